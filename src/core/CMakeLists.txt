@@ -1,0 +1,2 @@
+dbsync_room(core)
+target_link_libraries(dbsync_core PUBLIC fmt::fmt Threads::Threads)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dbsync {
+
+enum class Engine { kPostgres, kMysql, kSqlite, kOdbc };
+
+/// A parsed database URL. Every field is decoded, and empty if the URL does not give it.
+struct Endpoint {
+  Engine engine = Engine::kSqlite;
+  std::string user;
+  std::string password;
+  std::string host;      ///< IPv6 without brackets. For PostgreSQL also a socket folder, or a list with commas.
+  std::string port;      ///< For PostgreSQL also a list with commas.
+  std::string database;  ///< For SQLite the absolute path; for ODBC the whole connection string, secrets included.
+  /// PostgreSQL: libpq's keywords. MySQL: socket, connect_timeout (seconds), ssl-ca, ssl-cert, ssl-key, and
+  /// ssl-mode (disabled, preferred, required, verify_ca or verify_identity).
+  std::map<std::string, std::string> options;
+  std::vector<std::string> init_sql;  ///< Runs on each new connection, before dbsync's own settings.
+
+  /// The URL without any secret, for messages and for the store.
+  std::string Display() const;
+
+  bool operator==(const Endpoint&) const = default;
+};
+
+/// A relative SQLite path starts at `base`. Throws a contract error that does not repeat the password.
+Endpoint ParseEndpoint(std::string_view url, const std::filesystem::path& base);
+
+}  // namespace dbsync

@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+
+# One program for each room, from the files in the folder of its name.
+foreach(room core transfer service cli)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${room}/*_test.cpp)
+  if(sources)
+    add_executable(${room}_test ${sources})
+    target_link_libraries(${room}_test PRIVATE dbsync::${room} nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+    target_compile_definitions(${room}_test PRIVATE DBSYNC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_compile_options(${room}_test PRIVATE -O0)
+    add_test(NAME ${room} COMMAND ${room}_test)
+  endif()
+endforeach()
