@@ -1,0 +1,1 @@
+"""Throw-away servers, scratch databases and a network relay, for the end-to-end tests and the benchmarks."""
