@@ -22,6 +22,8 @@ struct Endpoint {
   /// ssl-mode (disabled, preferred, required, verify_ca or verify_identity).
   std::map<std::string, std::string> options;
   std::vector<std::string> init_sql;  ///< Runs on each new connection, before dbsync's own settings.
+  /// False if an untrusted contract gave the URL: the driver then uses no PG* variable, ~/.pgpass or option file.
+  bool ambient_credentials = true;
 
   /// The URL without any secret, for messages and for the store.
   std::string Display() const;
