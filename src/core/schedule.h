@@ -1,13 +1,14 @@
 #pragma once
 
-#include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "core/time.h"
 
 namespace dbsync {
-
-using Time = std::chrono::system_clock::time_point;
 
 /// A contract's `schedule` as it was written. Exactly one of `cron`, `every` and `once` is set.
 struct ScheduleSpec {
@@ -25,5 +26,8 @@ struct ScheduleSpec {
 
 /// Throws a contract error that names the field, if `spec` has no meaning.
 void ValidateSchedule(const ScheduleSpec& spec);
+
+/// The first `count` times due, or fewer, of a schedule that is put in place at `now`. It ignores `active`.
+std::vector<Time> NextTimesDue(const ScheduleSpec& spec, Time now, std::size_t count);
 
 }  // namespace dbsync
