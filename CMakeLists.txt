@@ -11,6 +11,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(src/core)
 add_subdirectory(src/transfer)
+add_subdirectory(src/service)
 
 include(CTest)
 if(BUILD_TESTING)

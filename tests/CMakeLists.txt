@@ -11,3 +11,5 @@ foreach(room core transfer service cli)
     add_test(NAME ${room} COMMAND ${room}_test)
   endif()
 endforeach()
+
+add_subdirectory(service)

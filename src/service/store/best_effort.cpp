@@ -1,0 +1,27 @@
+#include "service/store/best_effort.h"
+
+#include <spdlog/spdlog.h>
+
+#include <exception>
+
+namespace dbsync {
+
+bool BestEffort::Try(const std::function<void()>& use) {
+  constexpr int kRestPerFailure = 10;
+  constexpr std::chrono::hours kEndOfSeries(1);
+  const Steady::time_point start = Steady::now();
+  if (const std::lock_guard lock(mutex_); start < rest_until_) return false;
+  try {
+    use();
+    return true;
+  } catch (const std::exception& error) {
+    const Steady::time_point now = Steady::now();
+    const std::lock_guard lock(mutex_);
+    if (now >= quiet_until_) spdlog::warn("{}\n  Going on without the store: this costs time, not rows.", error.what());
+    quiet_until_ = now + kEndOfSeries;
+    rest_until_ = now + kRestPerFailure * (now - start);
+    return false;
+  }
+}
+
+}  // namespace dbsync

@@ -1,0 +1,34 @@
+#include "service/store/connection.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace dbsync {
+
+std::optional<std::int64_t> SqlRow::MaybeNumber() {
+  const std::string text = Text();
+  std::int64_t number = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc()) return std::nullopt;
+  return number;
+}
+
+std::optional<Time> SqlRow::MaybeTime() {
+  const std::optional<std::int64_t> millis = MaybeNumber();
+  return millis ? std::optional(FromUnixMillis(*millis)) : std::nullopt;
+}
+
+SqlRows Connection::Query(std::string_view sql, const SqlArguments& arguments) {
+  return RunQuery(Translate(sql), arguments);
+}
+
+void Connection::Execute(std::string_view script) { RunScript(Translate(script)); }
+
+std::string Connection::Translate(std::string_view sql) const {
+  const Dialect& words = dialect();
+  return fmt::format(fmt::runtime(sql), fmt::arg("now", words.now), fmt::arg("serial", words.serial),
+                     fmt::arg("blob", words.blob), fmt::arg("locked", words.locked),
+                     fmt::arg("skip_locked", words.skip_locked));
+}
+
+}  // namespace dbsync

@@ -1,0 +1,83 @@
+#include "service/store/database.h"
+
+#include <random>
+#include <utility>
+
+#include "core/error.h"
+#include "service/store/migrations.h"
+
+namespace dbsync {
+namespace {
+
+std::int64_t DrawNode() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::int64_t>(1, std::int64_t{1} << 62)(device);
+}
+
+// Leaves the connection fit for another use, if it can be.
+bool RollBack(Connection& connection) {
+  try {
+    connection.Execute(connection.dialect().roll_back);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Database::Database(Endpoint endpoint) : endpoint_(std::move(endpoint)), node_(DrawNode()) { Use(Migrate); }
+
+SqlRows Database::Query(std::string_view sql, const SqlArguments& arguments) {
+  SqlRows rows;
+  Use([&](Connection& connection) { rows = connection.Query(sql, arguments); });
+  return rows;
+}
+
+void Database::Use(const Work& work) {
+  std::unique_ptr<Connection> connection;
+  try {
+    connection = Borrow();
+    work(*connection);
+  } catch (Error& error) {
+    // A sound connection is kept, for it may be the only one that shows this node as present.
+    if (connection && RollBack(*connection)) {
+      Return(std::move(connection));
+    } else if (connection) {
+      const std::lock_guard lock(mutex_);
+      idle_.clear();  // What broke one has broken all.
+    }
+    if (error.kind() == ErrorKind::kConnection) error.In("store " + endpoint_.Display());
+    throw;
+  }
+  Return(std::move(connection));
+}
+
+void Database::Transact(const Work& work, Survives survives) {
+  Use([&](Connection& connection) {
+    const Dialect& dialect = connection.dialect();
+    connection.Execute(survives == Survives::kKill ? dialect.begin : dialect.begin_durable);
+    work(connection);
+    connection.Execute("COMMIT");
+  });
+}
+
+std::unique_ptr<Connection> Database::Borrow() {
+  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+    std::unique_ptr<Connection> connection = std::move(idle_.back());
+    idle_.pop_back();
+    return connection;
+  }
+  auto connection =
+      endpoint_.engine == Engine::kSqlite ? ConnectToSqliteStore(endpoint_) : ConnectToPostgresStore(endpoint_);
+  KnownVersion(*connection);
+  connection->Join(node_);
+  return connection;
+}
+
+void Database::Return(std::unique_ptr<Connection> connection) {
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(connection));
+}
+
+}  // namespace dbsync

@@ -1,0 +1,60 @@
+#include "service/store/lease_table.h"
+
+namespace dbsync::lease_table {
+namespace {
+
+Standing ReadStanding(SqlRows rows) {
+  if (rows.empty()) return Standing::kLost;
+  return rows.front().Flag() ? Standing::kCancelled : Standing::kHeld;
+}
+
+}  // namespace
+
+bool Take(Connection& connection, const RunTicket& ticket, std::int64_t node, std::chrono::milliseconds length) {
+  const bool sole = ticket.trigger != Trigger::kCommand;
+  if (sole && !connection.Query("SELECT 1 FROM dbsync_leases WHERE id = $1", {ticket.id}).empty()) return false;
+  // The unique index decides between nodes that have come this far together.
+  return !connection
+              .Query(
+                  "INSERT INTO dbsync_leases (run_id, id, sole, node, expires) VALUES ($1, $2, $3, $4, {now} + $5)"
+                  " ON CONFLICT DO NOTHING RETURNING 1",
+                  {ticket.run_id, ticket.id, sole, node, length.count()})
+              .empty();
+}
+
+Standing Renew(Connection& connection, const std::string& run_id, std::chrono::milliseconds length) {
+  return ReadStanding(connection.Query(
+      "UPDATE dbsync_leases SET expires = {now} + $2 WHERE run_id = $1 RETURNING cancel", {run_id, length.count()}));
+}
+
+Standing Fence(Connection& connection, const std::string& run_id) {
+  return ReadStanding(
+      connection.Query("UPDATE dbsync_leases SET committing = 1 WHERE run_id = $1 RETURNING cancel", {run_id}));
+}
+
+bool Release(Connection& connection, const std::string& run_id) {
+  return !connection.Query("DELETE FROM dbsync_leases WHERE run_id = $1 RETURNING 1", {run_id}).empty();
+}
+
+bool Cancel(Connection& connection, const std::string& id) {
+  return !connection.Query("UPDATE dbsync_leases SET cancel = 1 WHERE id = $1 RETURNING 1", {id}).empty();
+}
+
+std::vector<std::string> Abandoned(Connection& connection, std::int64_t own_node, bool has_renewed) {
+  std::vector<std::string> run_ids;
+  for (SqlRow& row : connection.Query(
+           "SELECT run_id, node, CASE WHEN expires < {now} THEN 1 ELSE 0 END, committing FROM dbsync_leases"
+           " WHERE expires < {now} OR (node <> $1 AND $2 = 1) {skip_locked}",
+           {own_node, connection.dialect().is_local})) {
+    std::string run_id = row.Text();
+    const std::int64_t node = row.Number();
+    const bool has_expired = row.Flag();
+    const bool is_committing = row.Flag();
+    if (node == own_node && !has_renewed) continue;
+    const bool is_gone = node != own_node && !connection.IsPresent(node);
+    if (is_gone || (has_expired && !is_committing)) run_ids.push_back(std::move(run_id));
+  }
+  return run_ids;
+}
+
+}  // namespace dbsync::lease_table

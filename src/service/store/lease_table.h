@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "service/run_record.h"
+#include "service/store/connection.h"
+
+/// The statements on dbsync_leases. A run is live for as long as it has a row there, and whoever removes the row
+/// writes the run's end. Leases are timed by the database's clock, so the nodes' clocks need not agree.
+namespace dbsync::lease_table {
+
+enum class Standing { kHeld, kCancelled, kLost };
+
+/// False if the id has a live run. Commands always get a lease: the store never stands in their way.
+bool Take(Connection& connection, const RunTicket& ticket, std::int64_t node, std::chrono::milliseconds length);
+
+Standing Renew(Connection& connection, const std::string& run_id, std::chrono::milliseconds length);
+
+/// Asks for leave to commit. With kHeld, the lease cannot be lost while the node is present, however long it freezes.
+Standing Fence(Connection& connection, const std::string& run_id);
+
+/// False if the lease was lost.
+bool Release(Connection& connection, const std::string& run_id);
+
+/// Asks the nodes that run `id` to cancel it. False if none does.
+bool Cancel(Connection& connection, const std::string& id);
+
+/// The runs whose node has died or has stopped renewing. In a transaction, they stay so until it ends.
+/// Those of `own_node` count only if it `has_renewed` all that it knows of.
+std::vector<std::string> Abandoned(Connection& connection, std::int64_t own_node, bool has_renewed);
+
+}  // namespace dbsync::lease_table

@@ -1,0 +1,57 @@
+#include "service/store/ledger.h"
+
+#include <fmt/format.h>
+
+#include "service/store/hook_table.h"
+#include "service/store/lease_table.h"
+#include "service/store/run_table.h"
+#include "service/store/schedule_table.h"
+
+namespace dbsync {
+
+bool Ledger::Begin(Connection& connection, const RunRecord& run) const {
+  if (!lease_table::Take(connection, run.ticket, node_, rules_.lease)) return false;
+  run_table::Insert(connection, run);
+  return true;
+}
+
+void Ledger::ArmHooks(Connection& connection, const RunTicket& ticket, const Contract& contract) const {
+  const Hooks& hooks = contract.hooks;
+  if (!hooks.on_success.empty())
+    hook_table::Arm(connection, ticket, hook_table::kOnSuccess, vault_.Seal(hooks.on_success));
+  if (!hooks.on_failure.empty())
+    hook_table::Arm(connection, ticket, hook_table::kOnFailure, vault_.Seal(hooks.on_failure));
+  if (contract.sla && !hooks.on_sla.empty() && ticket.trigger != Trigger::kSchedule) {
+    hook_table::ArmSla(connection, ticket.id, ticket.due, ticket.due + *contract.sla, vault_.Seal(hooks.on_sla));
+  }
+}
+
+void Ledger::End(Connection& connection, const RunRecord& run) const {
+  // A command runs on without its lease, so its own account of its end is the true one.
+  if (!lease_table::Release(connection, run.ticket.run_id) && run.ticket.trigger != Trigger::kCommand) return;
+  run_table::End(connection, run, rules_.history);
+  hook_table::Settle(connection, run);
+}
+
+std::size_t Ledger::Reap(Connection& connection, Time now, bool has_renewed) const {
+  const std::vector<std::string> abandoned = lease_table::Abandoned(connection, node_, has_renewed);
+  for (const std::string& run_id : abandoned) {
+    std::optional<RunRecord> run = run_table::Find(connection, run_id);
+    if (!run) {
+      lease_table::Release(connection, run_id);
+      continue;
+    }
+    const RunTicket& ticket = run->ticket;
+    run->job.status = Status::kError;
+    run->job.error = fmt::format("the process that ran it ({}) died or stopped answering", ticket.node);
+    run->job.end_time = now;
+    End(connection, *run);
+    if (ticket.trigger == Trigger::kSchedule &&
+        run_table::ForTimeDue(connection, ticket.id, ticket.due).size() < kMostAttempts) {
+      schedule_table::Redo(connection, ticket.id, ticket.due);
+    }
+  }
+  return abandoned.size();
+}
+
+}  // namespace dbsync

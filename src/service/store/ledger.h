@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "core/contract.h"
+#include "service/run_record.h"
+#include "service/store/connection.h"
+#include "service/store/vault.h"
+
+namespace dbsync {
+
+/// The steps in a run's life that change several of the store's tables together. Each needs a transaction.
+class Ledger {
+ public:
+  struct Rules {
+    std::int64_t history = 100;               ///< Runs kept for each id.
+    std::chrono::milliseconds lease{10'000};  ///< How long a node may be silent before its runs count as lost.
+  };
+
+  /// A time due whose node is lost is run again, up to this many times in all: the run may be what kills the nodes.
+  static constexpr std::size_t kMostAttempts = 5;
+
+  Ledger(Rules rules, std::int64_t node, Vault& vault) : rules_(rules), node_(node), vault_(vault) {}
+
+  const Rules& rules() const { return rules_; }
+
+  /// Records a run of this node, under a lease. False if the id has a live run.
+  bool Begin(Connection& connection, const RunRecord& run) const;
+
+  /// Prepares the contract's hooks for a run that has begun. A schedule prepares its own onSla, ahead of the run.
+  void ArmHooks(Connection& connection, const RunTicket& ticket, const Contract& contract) const;
+
+  /// Records a run's end and sets off its hook. If the lease was lost, the failure that was then recorded stands.
+  void End(Connection& connection, const RunRecord& run) const;
+
+  /// Fails the runs of dead and silent nodes. Returns how many. See `lease_table::Abandoned` for `has_renewed`.
+  std::size_t Reap(Connection& connection, Time now, bool has_renewed) const;
+
+ private:
+  const Rules rules_;
+  const std::int64_t node_;
+  Vault& vault_;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+
+#include <boost/algorithm/hex.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <map>
+#include <pqxx/pqxx>
+
+#include "core/error.h"
+#include "service/store/connection.h"
+
+namespace dbsync {
+namespace {
+
+constexpr Dialect kPostgres = {.now = "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
+                               .serial = "BIGSERIAL PRIMARY KEY",
+                               .blob = "BYTEA",
+                               .locked = "FOR UPDATE",
+                               .skip_locked = "FOR UPDATE SKIP LOCKED",
+                               .begin = "BEGIN",
+                               .begin_durable = "BEGIN",
+                               .roll_back = "ROLLBACK",
+                               .is_local = false};
+
+// The timeouts free the rows that a frozen node has locked, and the keepalives end a lost machine's presence.
+constexpr std::string_view kSettings = R"(
+  SET client_encoding = 'UTF8'; SET bytea_output = 'hex'; SET client_min_messages = 'error';
+  SET default_transaction_isolation = 'read committed';
+  SET statement_timeout = '10s'; SET idle_in_transaction_session_timeout = '3s';
+  SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3)";
+
+std::string ConnectionString(const Endpoint& endpoint) {
+  std::map<std::string, std::string> keywords = endpoint.options;
+  keywords.insert({{"user", endpoint.user},
+                   {"password", endpoint.password},
+                   {"host", endpoint.host},
+                   {"port", endpoint.port},
+                   {"dbname", endpoint.database},
+                   {"fallback_application_name", "dbsync store"},
+                   {"connect_timeout", "5"},
+                   {"keepalives_idle", "5"},
+                   {"keepalives_interval", "2"},
+                   {"tcp_user_timeout", "10000"}});
+  std::string text;
+  for (auto& [keyword, value] : keywords) {
+    boost::replace_all(value, "\\", "\\\\");
+    boost::replace_all(value, "'", "\\'");
+    if (!value.empty()) text += fmt::format("{}='{}' ", keyword, value);
+  }
+  return text;
+}
+
+struct AsText {
+  using Text = std::optional<std::string>;
+
+  Text operator()(std::monostate /*null*/) const { return std::nullopt; }
+  Text operator()(std::int64_t number) const { return std::to_string(number); }
+  Text operator()(std::string_view text) const { return std::string(text); }
+  Text operator()(Blob blob) const {
+    std::string text = "\\x";
+    boost::algorithm::hex(blob.bytes.begin(), blob.bytes.end(), std::back_inserter(text));
+    return text;
+  }
+};
+
+SqlRow ReadRow(const pqxx::row& row) {
+  constexpr pqxx::oid kBytea = 17;
+  std::vector<std::optional<std::string>> cells;
+  for (const pqxx::field& field : row) {
+    std::optional<std::string>& cell = cells.emplace_back();
+    if (field.is_null()) continue;
+    cell.emplace(field.c_str(), field.size());
+    if (field.type() == kBytea) cell = boost::algorithm::unhex(cell->substr(2));
+  }
+  return SqlRow(std::move(cells));
+}
+
+template <typename Action>
+auto WithOurErrors(const Action& action) {
+  try {
+    return action();
+  } catch (const pqxx::failure& failure) {
+    throw Error(ErrorKind::kConnection, boost::trim_copy(std::string(failure.what())));
+  }
+}
+
+class PostgresConnection final : public Connection {
+ public:
+  explicit PostgresConnection(const Endpoint& endpoint)
+      : connection_(ConnectionString(endpoint)), session_(connection_) {
+    Execute(kSettings);
+  }
+
+  const Dialect& dialect() const override { return kPostgres; }
+
+  int Version() override {
+    if (Query("SELECT 1 FROM pg_class WHERE relname = 'dbsync_version' AND pg_table_is_visible(oid)").empty()) return 0;
+    return static_cast<int>(Query("SELECT max(version) FROM dbsync_version").at(0).Number());
+  }
+
+  void BeginMigration() override { Execute("BEGIN; SELECT pg_advisory_xact_lock(hashtext('dbsync_version'), 0)"); }
+
+  void SetVersion(int version) override {
+    Execute("CREATE TABLE IF NOT EXISTS dbsync_version (version INTEGER NOT NULL); DELETE FROM dbsync_version");
+    Query("INSERT INTO dbsync_version VALUES ($1)", {version});
+  }
+
+  void Join(std::int64_t node) override { Query("SELECT pg_advisory_lock_shared($1)", {node}); }
+
+  bool IsPresent(std::int64_t node) override {
+    return !Query("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND (classid::int8 << 32) + objid::int8 = $1",
+                  {node})
+                .empty();
+  }
+
+ private:
+  SqlRows RunQuery(const std::string& sql, const SqlArguments& arguments) override {
+    std::vector<AsText::Text> texts;
+    for (const SqlArgument& argument : arguments) texts.push_back(std::visit(AsText(), argument.value()));
+    std::vector<const char*> values;
+    values.reserve(texts.size());
+    for (const AsText::Text& text : texts) values.push_back(text ? text->c_str() : nullptr);
+    return WithOurErrors([&] {
+      SqlRows rows;
+      for (const pqxx::row& row : session_.exec_params(sql, pqxx::prepare::make_dynamic_params(values))) {
+        rows.push_back(ReadRow(row));
+      }
+      return rows;
+    });
+  }
+
+  void RunScript(const std::string& script) override {
+    WithOurErrors([&] { session_.exec(script); });
+  }
+
+  pqxx::connection connection_;
+  pqxx::nontransaction session_;  // Database brackets the transactions, for both dialects.
+};
+
+}  // namespace
+
+std::unique_ptr<Connection> ConnectToPostgresStore(const Endpoint& endpoint) {
+  return WithOurErrors([&] { return std::make_unique<PostgresConnection>(endpoint); });
+}
+
+}  // namespace dbsync

@@ -1,0 +1,52 @@
+#include "service/store/store.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/error.h"
+
+namespace dbsync {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): dbsync never changes its environment.
+  return value != nullptr ? value : "";
+}
+
+fs::path StateFolder() {
+  if (fs::path state = Variable("XDG_STATE_HOME"); state.is_absolute()) return state;
+  return fs::absolute(fs::path(Variable("HOME")) / ".local/state");
+}
+
+}  // namespace
+
+Endpoint LocateStore(const std::string& url) {
+  const std::string named = url.empty() ? Variable("DBSYNC_STORE") : url;
+  if (named.empty()) return {.engine = Engine::kSqlite, .database = StateFolder() / "dbsync/store.db"};
+  try {
+    Endpoint endpoint = ParseEndpoint(named, fs::current_path());
+    if (endpoint.engine == Engine::kSqlite || endpoint.engine == Engine::kPostgres) return endpoint;
+    throw Error(ErrorKind::kContract, "only SQLite and PostgreSQL can hold it", "Write sqlite:PATH or postgres://...");
+  } catch (Error& error) {
+    error.In("store");
+    throw;
+  }
+}
+
+Store::Store(const Endpoint& endpoint, const StoreOptions& options)
+    : clock_(options.clock),
+      is_optional_(options.is_optional),
+      database_(endpoint),
+      vault_(options.key, endpoint.engine == Engine::kSqlite ? endpoint.database + "-key" : ""),
+      ledger_(options.rules, database_.node(), vault_),
+      memory_(database_, best_effort_, clock_) {}
+
+bool Store::Record(const Database::Work& work) {
+  if (is_optional_) return best_effort_.Try([&] { database_.Transact(work); });
+  database_.Transact(work);
+  return true;
+}
+
+}  // namespace dbsync

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/endpoint.h"
+#include "core/time.h"
+#include "service/store/best_effort.h"
+#include "service/store/database.h"
+#include "service/store/ledger.h"
+#include "service/store/stored_memory.h"
+#include "service/store/vault.h"
+
+namespace dbsync {
+
+/// The store that `url` names; if that is empty, DBSYNC_STORE, else a file under $XDG_STATE_HOME/dbsync.
+/// Throws a contract error for a URL that cannot be a store.
+Endpoint LocateStore(const std::string& url);
+
+struct StoreOptions {
+  Ledger::Rules rules;
+  std::string key;  ///< DBSYNC_STORE_KEY. Without it, a SQLite store gets a key file beside it.
+  Clock clock = SystemNow;
+  bool is_optional = false;  ///< Runs go on when it fails, as those of the command line do.
+};
+
+/// dbsync's own state: the engine's memory, runs, schedules and hooks. Any number of threads and processes share it.
+class Store {
+ public:
+  /// Throws a connection error.
+  explicit Store(const Endpoint& endpoint, const StoreOptions& options = {});
+
+  Database& database() { return database_; }
+  Vault& vault() { return vault_; }
+  const Ledger& ledger() const { return ledger_; }
+  Memory& memory() { return memory_; }
+  Time Now() const { return clock_(); }
+
+  /// Runs `work` in a transaction. If that fails, an optional store returns false and any other throws.
+  bool Record(const Database::Work& work);
+
+ private:
+  const Clock clock_;
+  const bool is_optional_;
+  Database database_;
+  Vault vault_;
+  Ledger ledger_;
+  BestEffort best_effort_;
+  StoredMemory memory_;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+
+#include "core/time.h"
+#include "service/store/best_effort.h"
+#include "service/store/database.h"
+#include "transfer/sync.h"
+
+namespace dbsync {
+
+/// The engine's memory, kept in the store. A damaged value reads as missing.
+class StoredMemory final : public Memory {
+ public:
+  /// An entry that no run has used for this long is removed. A monthly schedule stays within it.
+  static constexpr std::chrono::days kExpiry{45};
+
+  StoredMemory(Database& database, BestEffort& best_effort, Clock clock);
+
+  std::optional<std::string> Load(const std::string& key) override;
+  void Save(const std::vector<std::pair<std::string, std::string>>& entries) override;
+
+ private:
+  Database& database_;
+  BestEffort& best_effort_;
+  const Clock clock_;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <thread>
+
+namespace dbsync {
+
+/// A thread that does a chore again and again, until it is destroyed. A chore that throws is reported once and
+/// tried again each second. Declare it after the members that the chore uses.
+class Ticker {
+ public:
+  /// Returns how long to rest before the next turn.
+  using Chore = std::function<std::chrono::milliseconds()>;
+
+  /// `name` starts the log's lines.
+  Ticker(std::string name, std::chrono::milliseconds first_rest, Chore chore);
+
+  /// Cuts the current or the next rest short. Any thread may call it.
+  void Wake();
+
+ private:
+  void Loop(std::chrono::milliseconds rest, const std::stop_token& stop);
+
+  const std::string name_;
+  const Chore chore_;
+  std::mutex mutex_;
+  std::condition_variable_any woken_;
+  bool is_woken_ = false;  // Guarded by mutex_.
+  std::jthread thread_;
+};
+
+}  // namespace dbsync
