@@ -20,6 +20,7 @@ DIRECTIONS = tuple(itertools.product(ENGINES, ENGINES))
 SQL_ERRORS = (psycopg2.Error, pymysql.Error, sqlite3.Error)
 
 _ODBC_DRIVERS = {"postgres": "PostgreSQL Unicode", "mysql": "MariaDB Unicode"}
+_DATABASES = {"postgres": "select datname from pg_database", "mysql": "show databases"}
 _TABLES = {
     "postgres": "select nullif(nspname, 'public'), relname from pg_class join pg_namespace n on n.oid = relnamespace"
     " where relkind in ('r', 'p') and relpersistence <> 't' and nspname not in ('pg_catalog', 'information_schema')",
@@ -35,11 +36,14 @@ psycopg2.extras.register_default_jsonb(globally=True, loads=str)
 
 
 class Database(abc.ABC):
-    """An empty database. With `odbc`, its URL goes through ODBC. SQL may use the macros of `dialect`."""
+    """A database, made unless one has that name. With `odbc`, its URL goes through ODBC.
 
-    def __init__(self, engine: str, odbc: bool) -> None:
+    SQL may use the macros of `dialect`.
+    """
+
+    def __init__(self, engine: str, odbc: bool, name: str | None) -> None:
         self.engine, self.odbc = engine, odbc
-        self.name = f"scratch_{next(_numbers)}"
+        self.name = name or f"scratch_{next(_numbers)}"
 
     @abc.abstractmethod
     def url(self, read_only: bool = False, port: int | None = None) -> str:
@@ -83,10 +87,11 @@ class Database(abc.ABC):
 
 
 class SqliteDatabase(Database):
-    def __init__(self, folder: Path, odbc: bool = False) -> None:
-        super().__init__("sqlite", odbc)
+    def __init__(self, folder: Path, odbc: bool = False, name: str | None = None) -> None:
+        super().__init__("sqlite", odbc, name)
         self.path = folder / f"{self.name}.db"
-        self.sql("vacuum")  # Writes the file's header.
+        if not self.path.exists():
+            self.sql("vacuum")  # Writes the file's header.
 
     def url(self, read_only: bool = False, port: int | None = None) -> str:
         return f"odbc:Driver=SQLite3;Database={self.path}" if self.odbc else f"sqlite:{self.path}"
@@ -106,11 +111,12 @@ class SqliteDatabase(Database):
 
 
 class ServerDatabase(Database):
-    def __init__(self, server: Server, odbc: bool = False, options: str = "") -> None:
+    def __init__(self, server: Server, odbc: bool = False, name: str | None = None, options: str = "") -> None:
         """`options` end the CREATE DATABASE statement."""
-        super().__init__(server.engine, odbc)
+        super().__init__(server.engine, odbc, name)
         self.server = server
-        server.sql(f"create database {self.name} {options}")
+        if (self.name,) not in server.sql(_DATABASES[self.engine]):
+            server.sql(f"create database {self.name} {options}")
 
     def url(self, read_only: bool = False, port: int | None = None) -> str:
         user, port = READER if read_only else self.server.admin, port or self.server.port

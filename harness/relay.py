@@ -1,6 +1,7 @@
 """A TCP relay on loopback that counts, delays, throttles, stalls and cuts what passes through it."""
 
 import contextlib
+import math
 import queue
 import socket
 import threading
@@ -23,9 +24,9 @@ def _in_background(work: Callable[..., None], *arguments: object) -> None:
 class Wire:
     """One direction of the link, which all connections share."""
 
-    def __init__(self, bits_per_second: float) -> None:
+    def __init__(self) -> None:
         self.traffic = 0
-        self._seconds_per_byte = 8 / bits_per_second
+        self.bits_per_second = math.inf
         self._free_at = 0.0
         self._lock = threading.Lock()
 
@@ -33,7 +34,7 @@ class Wire:
         """When the last of these bytes will have left."""
         with self._lock:
             self.traffic += size
-            self._free_at = max(self._free_at, time.monotonic()) + size * self._seconds_per_byte
+            self._free_at = max(self._free_at, time.monotonic()) + 8 * size / self.bits_per_second
             return self._free_at
 
 
@@ -55,10 +56,9 @@ class Link:
 class Relay:
     """Listens on `port` for the length of a `with` block, and forwards to a port of 127.0.0.1."""
 
-    def __init__(self, target: int, round_trip: float = 0, bits_per_second: float = float("inf"),
-                 host: str = "127.0.0.1") -> None:
-        self.target, self.round_trip = target, round_trip
-        self.up, self.down = Wire(bits_per_second), Wire(bits_per_second)
+    def __init__(self, target: int, host: str = "127.0.0.1") -> None:
+        self.target, self.round_trip = target, 0.0
+        self.up, self.down = Wire(), Wire()
         # Sees each piece that a client sends, which waits until it returns. Called from many threads.
         self.on_request: Callable[[Link, bytes], None] = lambda link, piece: None
         self._listener = socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -81,6 +81,11 @@ class Relay:
     def traffic(self) -> int:
         """The bytes that it has carried, both ways."""
         return self.up.traffic + self.down.traffic
+
+    def slow_to(self, round_trip: float = 0, bits_per_second: float = math.inf) -> None:
+        """Sets the seconds that it adds to a round trip, and the bandwidth of each direction."""
+        self.round_trip = round_trip
+        self.up.bits_per_second = self.down.bits_per_second = bits_per_second
 
     def cut(self) -> None:
         """Breaks the open connections. New ones work."""

@@ -28,11 +28,6 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def process_tree(pid: int) -> list[int]:
-    """The process and its children."""
-    return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
-
-
 class Server(abc.ABC):
     """Runs from entering a `with` block until leaving it, which also removes its files."""
 
@@ -40,28 +35,35 @@ class Server(abc.ABC):
     admin: str
     account: str  # The system user that it runs as when we are root.
 
-    def __init__(self, *options: str, durable: bool = False, port: int | None = None) -> None:
-        """`options` go to the server's command line. Unless `durable`, it does not wait for the disk."""
-        self.options, self.durable = options, durable
+    def __init__(self, *options: str, durable: bool = False, port: int | None = None, home: Path | None = None) -> None:
+        """`options` go to the server's command line. Unless `durable`, it does not wait for the disk.
+
+        A server with a `home` keeps its files there, and finds them again the next time.
+        """
+        self.options, self.durable, self._kept = options, durable, home is not None
         self.port = port or free_port()
-        self.folder = Path(tempfile.mkdtemp(prefix=f"dbsync-{self.engine}-"))
+        self.folder = home or Path(tempfile.mkdtemp(prefix=f"dbsync-{self.engine}-"))
+        self.folder.mkdir(parents=True, exist_ok=True)
         self.data = self.folder / "data"
         self._process: subprocess.Popen[bytes] | None = None
         self.own(self.folder)
 
     def __enter__(self: AnyServer) -> AnyServer:
         try:
-            self._install()
+            if is_new := not self.data.exists():
+                self._install()
             self.start()
-            self._add_reader()
+            if is_new:
+                self._add_reader()
         except BaseException:
             self.__exit__()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop(crash=True)
-        shutil.rmtree(self.folder)
+        self.stop(crash=not self._kept)
+        if not self._kept:
+            shutil.rmtree(self.folder)
 
     def start(self) -> None:
         """Returns once the server accepts connections."""
@@ -93,8 +95,8 @@ class Server(abc.ABC):
     def cpu_seconds(self) -> float:
         """The processor time that the server has used since it started."""
         assert self._process
-        ticks = 0
-        for pid in process_tree(self._process.pid):
+        ticks, parent = 0, self._process.pid
+        for pid in [parent, *Path(f"/proc/{parent}/task/{parent}/children").read_text().split()]:
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 ticks += sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
         return ticks / os.sysconf("SC_CLK_TCK")
