@@ -12,6 +12,8 @@
 
 namespace dbsync {
 
+constexpr int kMostThreads = 256;
+
 enum class Mode { kMirror, kUpsert, kAppend };
 enum class SchemaChanges { kAdd, kFail };
 

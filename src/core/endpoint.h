@@ -31,6 +31,9 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
+/// True if `text` starts with the scheme of a database URL.
+bool IsDatabaseUrl(std::string_view text);
+
 /// A relative SQLite path starts at `base`. Throws a contract error that does not repeat the password.
 Endpoint ParseEndpoint(std::string_view url, const std::filesystem::path& base);
 

@@ -1,0 +1,150 @@
+#include "core/contract_parser.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/parser/access.h"
+#include "core/parser/document.h"
+#include "core/parser/environment.h"
+#include "core/parser/fields.h"
+#include "core/parser/tables.h"
+#include "core/parser/viant.h"
+#include "core/text.h"
+
+namespace dbsync {
+namespace {
+
+using parser::Fields;
+using parser::Node;
+
+/// Ids stand in URL paths, with commas between them.
+std::string ReadId(const Node& node) {
+  constexpr std::size_t kLongest = 200;
+  std::string id = node.Text();
+  const auto is_bad = [](unsigned char c) { return c < ' ' || c == '/' || c == ','; };
+  if (id.size() > kLongest || std::any_of(id.begin(), id.end(), is_bad)) {
+    node.Fail(fmt::format("an id has at most {} bytes, and no slash, comma or control character", kLongest));
+  }
+  return id;
+}
+
+std::string ReadHook(const Node& node) {
+  std::string url(text::Trim(node.Text()));
+  const std::string lower = text::Lower(url);
+  if (!url.empty() && !lower.starts_with("http://") && !lower.starts_with("https://")) {
+    node.Fail("expected a URL that starts with http:// or https://");
+  }
+  return url;
+}
+
+std::optional<ScheduleSpec> ReadSchedule(Fields& fields) {
+  if (fields.node().IsNull()) return std::nullopt;
+  constexpr int kFarthestPriority = 1'000'000;
+  ScheduleSpec spec;
+  fields.Read("cron", spec.cron, &Node::Text);
+  fields.Read("every", spec.every, &Node::Text);
+  fields.Read("once", spec.once, &Node::Text);
+  fields.Read("start", spec.start, &Node::Text);
+  fields.Read("repeats", spec.repeats, [](const Node& node) { return node.Integer(1); });
+  if (const Node* zone = fields.GetText("timezone")) spec.timezone = zone->text;
+  if (const Node* active = fields.Get("active")) spec.active = active->Flag();
+  if (const Node* priority = fields.Get("priority")) {
+    spec.priority = static_cast<int>(priority->Integer(-kFarthestPriority, kFarthestPriority));
+  }
+  return spec;
+}
+
+/// The keys that mean the same in dbsync's contracts and in viant/dbsync's.
+void ReadSharedKeys(Fields& root, Contract& contract) {
+  root.Read("id", contract.id, ReadId);
+  contract.tables = parser::ReadTables(root, contract.viant ? parser::ViantDefaults() : TableSpec());
+  root.Read("exclude", contract.exclude, &Node::Names);
+  contract.schedule = ReadSchedule(root.Section("schedule"));
+  root.Read("timeout", contract.timeout, &Node::Duration);
+  root.Read("sla", contract.sla, &Node::Duration);
+  root.Read("async", contract.async, &Node::Flag);
+  Fields& hooks = root.Section("hooks");
+  hooks.Read("onSuccess", contract.hooks.on_success, ReadHook);
+  hooks.Read("onFailure", contract.hooks.on_failure, ReadHook);
+  hooks.Read("onSla", contract.hooks.on_sla, ReadHook);
+}
+
+void ReadEndpoints(Fields& root, const ContractOrigin& origin, Contract& contract) {
+  const Node* source = root.Section("source").Get("url");
+  const Node* dest = root.Section("dest").Get("url");
+  root.Finish(nullptr);  // First, as a mistyped key explains a missing one.
+  const auto resolve = [&](const Node* url, const std::string& side) {
+    if (url == nullptr) root.node().Fail("the contract has no URL for " + side, "Add '" + side + ": URL'.");
+    const std::string written = url->Name();
+    return url->Blame([&] { return parser::ResolveEndpoint(written, origin); });
+  };
+  contract.source = resolve(source, "source");
+  contract.dest = resolve(dest, "dest");
+}
+
+bool NeedsMaskKey(const TableSpec& spec) {
+  return std::any_of(spec.mask.begin(), spec.mask.end(), [](const auto& entry) {
+    return entry.second.kind == Mask::Kind::kHash || entry.second.kind == Mask::Kind::kEmail;
+  });
+}
+
+void SetMaskKey(const Node& document, const ContractOrigin& origin, Contract& contract) {
+  constexpr std::size_t kShortestSafeKey = 16;
+  if (std::none_of(contract.tables.begin(), contract.tables.end(), NeedsMaskKey)) return;
+  if (origin.mask_key.empty()) {
+    document.Fail("the masks hash and email need a secret, and DBSYNC_MASK_KEY is not set",
+                  "Make one with 'openssl rand -hex 32', and use the same one for every run.");
+  }
+  if (origin.mask_key.size() < kShortestSafeKey) {
+    contract.notices.push_back(
+        fmt::format("DBSYNC_MASK_KEY has fewer than {} characters and could be guessed", kShortestSafeKey));
+  }
+  contract.mask_key = origin.mask_key;
+}
+
+std::string DefaultId(const ContractOrigin& origin, const Contract& contract) {
+  if (!origin.default_id.empty()) return origin.default_id;
+  const std::string& table = contract.tables.front().table;
+  return contract.tables.size() == 1 && text::IsWord(table, "_-.") ? table : "sync";
+}
+
+}  // namespace
+
+ContractOrigin FileOrigin(const std::filesystem::path& path) {
+  ContractOrigin origin{.name = path, .default_id = path.stem(), .folder = path.parent_path(), .trusted = true};
+  origin.environment = [](const std::string& name) -> std::optional<std::string> {
+    const char* value = std::getenv(name.c_str());
+    if (value == nullptr) return std::nullopt;
+    return value;
+  };
+  origin.mask_key = origin.environment("DBSYNC_MASK_KEY").value_or("");
+  return origin;
+}
+
+Contract ParseContract(std::string_view text, const ContractOrigin& origin) {
+  Node document = parser::ParseDocument(text, origin.name);
+  Contract contract{.viant = parser::IsViant(document)};
+  if (origin.trusted && !contract.viant) parser::ExpandEnvironment(document, origin);
+
+  Fields root(document);
+  root.Find("$schema");  // Editors read it.
+  ReadSharedKeys(root, contract);
+  if (contract.viant) {
+    parser::TranslateViant(root, origin, contract);
+    root.Finish(&contract.notices);
+  } else {
+    ReadEndpoints(root, origin, contract);
+  }
+  if (contract.schedule) root.Section("schedule").node().Blame([&contract] { ValidateSchedule(*contract.schedule); });
+  if (contract.id.empty()) contract.id = DefaultId(origin, contract);
+  SetMaskKey(document, origin, contract);
+  return contract;
+}
+
+Contract LoadContract(const std::filesystem::path& path, const ContractOrigin& origin) {
+  return ParseContract(parser::ReadDocumentFile(path), origin);
+}
+
+}  // namespace dbsync

@@ -1,0 +1,221 @@
+#include "core/parser/document.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <map>
+#include <memory>
+#include <set>
+#include <sstream>
+#include <system_error>
+
+#include "core/parser/yaml_text.h"
+#include "core/text.h"
+
+namespace dbsync::parser {
+namespace {
+
+constexpr std::size_t kMostBytes = std::size_t{2} << 20U;
+constexpr std::size_t kMostExpandedBytes = std::size_t{64} << 20U;
+constexpr std::size_t kDeepest = 32;
+
+/// Pairs the alternating keys and values of a map, and resolves `<<`.
+std::vector<Node> PairEntries(std::vector<Node> flat) {
+  std::vector<Node> entries;
+  std::vector<Node> merged;
+  std::set<std::string> keys;
+  for (std::size_t i = 0; i + 1 < flat.size(); i += 2) {
+    const Node& key = flat[i];
+    Node& value = flat[i + 1];
+    if (key.kind != Node::Kind::kScalar) key.Fail("expected a key", "Look for a stray comma, colon or bracket.");
+    value.key = key.text;
+    value.line = key.line;
+    if (key.text == "<<" && !key.quoted) {
+      for (const Node* map : value.Items()) merged.insert(merged.end(), map->Entries().begin(), map->Entries().end());
+      continue;
+    }
+    if (!keys.insert(key.text).second) value.Fail("duplicate key: it is given twice", "Remove one of them.");
+    if (value.kind == Node::Kind::kList) {
+      // A long key is not repeated in full, as each item would hold a copy.
+      for (Node& item : value.children) item.key = key.text.substr(0, 32);
+    }
+    entries.push_back(std::move(value));
+  }
+  for (Node& entry : merged) {
+    if (keys.insert(entry.key).second) entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+/// Builds nodes from yaml-cpp's events. Its own tree would hide duplicate keys and allow cycles.
+class Builder : public YAML::EventHandler {
+ public:
+  explicit Builder(std::string_view file) : file_(file) {}
+
+  Node TakeRoot() { return std::exchange(root_, {}); }
+
+  void OnDocumentStart(const YAML::Mark& /*mark*/) override { anchors_.clear(); }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { Add(Make(Node::Kind::kNull, mark), anchor); }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) Make(Node::Kind::kNull, mark).Fail("an alias refers to a value that holds it");
+    Add(Copy(found->second), YAML::NullAnchor);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    Node node = Make(Node::Kind::kScalar, mark);
+    node.text = RestoreScalar(value);
+    node.quoted = tag != "?";
+    if (tag.starts_with('!') && tag != "!") node.Fail("YAML tags mean nothing here", "Quote text that starts with !.");
+    if (!IsUtf8(node.text) || node.text.find('\0') != std::string::npos) {
+      node.Fail("the text is not UTF-8, or holds a NUL", "Save the file with the encoding UTF-8.");
+    }
+    Add(std::move(node), anchor);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    Open(Make(Node::Kind::kList, mark), anchor);
+  }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    Open(Make(Node::Kind::kMap, mark), anchor);
+  }
+
+  void OnSequenceEnd() override { Close(); }
+  void OnMapEnd() override { Close(); }
+
+ private:
+  Node Make(Node::Kind kind, const YAML::Mark& mark) const {
+    return {.kind = kind, .file = file_, .line = mark.line + 1};
+  }
+
+  void Open(Node node, YAML::anchor_t anchor) {
+    Charge(node, open_.size());
+    open_.emplace_back(std::move(node), anchor);
+  }
+
+  void Close() {
+    auto [node, anchor] = std::move(open_.back());
+    open_.pop_back();
+    if (node.kind == Node::Kind::kMap) node.children = PairEntries(std::move(node.children));
+    Add(std::move(node), anchor);
+  }
+
+  void Add(Node node, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = Copy(node);
+    if (open_.empty()) {
+      root_ = std::move(node);
+    } else {
+      open_.back().first.children.push_back(std::move(node));
+    }
+  }
+
+  Node Copy(const Node& node) {
+    Charge(node, open_.size());
+    return node;
+  }
+
+  /// Counts `node` and all below it against the limits.
+  void Charge(const Node& node, std::size_t depth) {
+    expanded_bytes_ += sizeof(Node) + node.key.size() + node.text.size();
+    if (depth > kDeepest) node.Fail(fmt::format("values are nested more than {} deep", kDeepest));
+    if (expanded_bytes_ > kMostExpandedBytes) {
+      node.Fail(fmt::format("aliases expand the contract past {} MiB", kMostExpandedBytes >> 20U));
+    }
+    for (const Node& child : node.children) Charge(child, depth + 1);
+  }
+
+  std::string_view file_;
+  std::vector<std::pair<Node, YAML::anchor_t>> open_;
+  std::map<YAML::anchor_t, Node> anchors_;
+  std::size_t expanded_bytes_ = 0;
+  Node root_;
+};
+
+/// yaml-cpp takes a tab for part of a value, or for no indentation, and so moves keys without a word.
+void RefuseTabs(std::string_view yaml, const Node& root, Node place) {
+  if (text::Trim(yaml).starts_with('{')) return;
+  for (const std::string_view line : text::Split(yaml, '\n')) {
+    const std::string_view content = text::Trim(line);
+    const bool has_tab = line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos;
+    // After blanks, a tab is fine in a block of SQL, so there it is blamed only if the syntax is wrong.
+    if (has_tab && (line.starts_with('\t') || root.IsNull()) && !content.empty() && !content.starts_with('#')) {
+      place.Fail("the line is indented with a tab, which YAML forbids", "Indent with spaces.");
+    }
+    ++place.line;
+  }
+}
+
+[[noreturn]] void RefuseSyntax(const YAML::Exception& error, std::string_view yaml, Node place) {
+  RefuseTabs(yaml, {}, place);
+  const auto lines = static_cast<int>(std::count(yaml.begin(), yaml.end() - 2, '\n')) + 1;
+  place.line = std::clamp(error.mark.line + 1, 1, lines);
+  if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) place.Fail("a quote is never closed");
+  place.Fail("not valid YAML or JSON: " + (IsUtf8(error.msg) ? error.msg : "unknown escape"),
+             "Check the indentation and brackets, and quote values that start with * or hold a colon and a blank.");
+}
+
+Node ReadOnlyDocument(const std::string& yaml, std::string_view file) {
+  std::istringstream stream(yaml);
+  YAML::Parser parser(stream);
+  Builder builder(file);
+  Node root;
+  // Stray "---" lines make empty documents. After a stray comma yaml-cpp yields them without end.
+  constexpr int kMostDocuments = 8;
+  for (int count = 1; parser.HandleNextDocument(builder); ++count) {
+    Node next = builder.TakeRoot();
+    if (count == kMostDocuments || (!next.IsNull() && !root.IsNull())) {
+      next.Fail("more follows the end of the contract", "Keep one contract in each file.");
+    }
+    if (!next.IsNull()) root = std::move(next);
+  }
+  return root;
+}
+
+}  // namespace
+
+Node ParseDocument(std::string_view text, std::string_view file) {
+  const Node start{.file = file};
+  if (text.size() > kMostBytes) start.Fail(fmt::format("the contract is larger than {} MiB", kMostBytes >> 20U));
+  const std::string yaml = start.Blame([text] { return PrepareYaml(text); });
+  if (yaml.find_first_of(std::string_view("\0\x04", 2)) != std::string::npos) {  // yaml-cpp stops at the second.
+    start.Fail("the contract holds control characters", "Save it as UTF-8 text.");
+  }
+  Node root;
+  try {
+    root = ReadOnlyDocument(yaml, file);
+  } catch (const YAML::Exception& error) {
+    RefuseSyntax(error, yaml, start);
+  }
+  RefuseTabs(yaml, root, start);
+  if (root.IsNull()) start.Fail("the contract is empty", "It needs at least source and dest.");
+  if (root.kind != Node::Kind::kMap) root.Fail("expected a map of keys, such as 'source: URL'");
+  return root;
+}
+
+std::string ReadDocumentFile(const std::filesystem::path& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string bytes;
+  for (std::string block(BUFSIZ, '\0'); file && bytes.size() <= kMostBytes;) {
+    const std::size_t count = std::fread(block.data(), 1, block.size(), file.get());
+    if (count == 0) break;
+    bytes.append(block, 0, count);
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw Error(ErrorKind::kContract,
+                fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
+  }
+  return bytes;
+}
+
+}  // namespace dbsync::parser

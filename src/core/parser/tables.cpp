@@ -1,0 +1,158 @@
+#include "core/parser/tables.h"
+
+#include <fmt/format.h>
+
+#include "core/text.h"
+
+namespace dbsync::parser {
+namespace {
+
+constexpr std::int64_t kLargestCount = 1'000'000'000'000'000;
+
+Mode ReadMode(const Node& node) { return static_cast<Mode>(node.Choice({"mirror", "upsert", "append"})); }
+
+SchemaChanges ReadSchemaChanges(const Node& node) { return static_cast<SchemaChanges>(node.Choice({"add", "fail"})); }
+
+DeleteLimit ReadDeleteLimit(const Node& node) {
+  const std::string written(text::Trim(node.Text()));
+  if (!written.ends_with('%')) return {.amount = static_cast<double>(node.Integer(0, kLargestCount))};
+  const double share = text::ToNumber(text::Trim(written.substr(0, written.size() - 1))).value_or(-1);
+  if (share < 0 || share > 100) node.Fail("expected a share from 0% to 100%, or a count of rows");
+  return {.amount = share, .is_percent = true};
+}
+
+std::int64_t ReadOverlap(const Node& node) {
+  if (text::ToNumber(node.Text())) return node.Integer(0, kLargestCount);
+  return std::chrono::ceil<std::chrono::seconds>(node.Duration()).count();
+}
+
+std::map<std::string, std::string> ReadTransform(const Node& node) {
+  std::map<std::string, std::string> transform;
+  for (const Node& entry : node.Entries()) {
+    transform[entry.key] = entry.IsNull() ? "NULL" : entry.Sql();
+    if (transform[entry.key].empty()) entry.Fail("the SQL expression is empty");
+  }
+  return transform;
+}
+
+Mask ReadMask(const Node& node) {
+  if (node.IsNull()) return {};
+  if (node.kind != Node::Kind::kMap) return {.kind = static_cast<Mask::Kind>(node.Choice({"null", "hash", "email"}))};
+  Fields fields(node);
+  const Node* value = fields.Find("value");
+  fields.Finish(nullptr);
+  if (value == nullptr) node.Fail("expected null, hash, email or {value: ...}");
+  return value->IsNull() ? Mask{} : Mask{.kind = Mask::Kind::kValue, .value = value->Text()};
+}
+
+/// A table's masks add to the contract's, so that naming one more column never exposes the others.
+void ReadMasks(Fields& fields, std::map<std::string, Mask>& masks) {
+  const Node* node = fields.Find("mask");
+  if (node == nullptr) return;
+  if (node->Entries().empty()) masks.clear();
+  for (const Node& entry : node->Entries()) masks[entry.key] = ReadMask(entry);
+}
+
+void ReadTableKeys(Fields& fields, TableSpec& spec) {
+  fields.Read("destTable", spec.dest_table, &Node::Name);
+  fields.Read("from", spec.query, &Node::Sql);
+  fields.Read("idColumns", spec.id_columns, &Node::Names);
+  fields.Read("columns", spec.columns, &Node::Names);
+  fields.Read("excludeColumns", spec.exclude_columns, &Node::Names);
+  fields.Read("where", spec.where, &Node::Sql);
+  fields.Read("destWhere", spec.dest_where, &Node::Sql);
+  fields.Read("mode", spec.mode, ReadMode);
+  fields.Read("cursor", spec.cursor, &Node::Text);
+  fields.Read("cursorOverlap", spec.cursor_overlap, ReadOverlap);
+  fields.Read("allowEmptySource", spec.allow_empty_source, &Node::Flag);
+  fields.Read("maxDeletes", spec.max_deletes, ReadDeleteLimit);
+  fields.Read("schemaChanges", spec.schema_changes, ReadSchemaChanges);
+  fields.Read("transform", spec.transform, ReadTransform);
+  ReadMasks(fields, spec.mask);
+
+  // viant/dbsync's contracts write 0 for "choose".
+  Fields& chunk = fields.Section("chunk");
+  chunk.Read("size", spec.chunk_size, [](const Node& node) { return node.Integer(0, kLargestCount); });
+  chunk.Read("threads", spec.threads, [](const Node& node) { return static_cast<int>(node.Integer(0, kMostThreads)); });
+  if (spec.chunk_size == 0) spec.chunk_size.reset();
+  if (spec.threads == 0) spec.threads.reset();
+
+  Fields& partition = fields.Section("partition", "columns");
+  if (partition.node().IsNull() && fields.Find("partition") != nullptr) spec.partition = {};
+  partition.Read("columns", spec.partition.columns, &Node::Names);
+}
+
+/// Settles the names of one table, of which `spec.table` may be missing.
+TableSpec Named(TableSpec spec, const Node& place) {
+  const bool is_pattern = spec.table.find_first_of("*?") != std::string::npos;
+  if (!spec.query.empty()) {
+    if (!spec.dest_table.empty()) spec.table = std::exchange(spec.dest_table, "");
+    if (spec.table.empty() || is_pattern) place.Fail("a query needs a table to fill", "Name it with the key table.");
+  }
+  if (spec.table.empty()) place.Fail("the source's table is not named", "Add the key table.");
+  return spec;
+}
+
+std::vector<TableSpec> ReadList(Fields& root, const Node& list, const TableSpec& defaults) {
+  if (list.IsNull() || list.Items().empty()) list.Fail("no table is listed", "Leave the key out to sync all tables.");
+  if (list.Items().size() > 1 && (!defaults.query.empty() || !defaults.dest_table.empty())) {
+    list.Fail("several tables cannot share one query or destination table", "Move from or destTable into an entry.");
+  }
+  std::vector<TableSpec> tables;
+  for (const Node* item : list.Items()) {
+    Fields& fields = root.Item(*item, "table");
+    TableSpec spec = defaults;
+    fields.Read("table", spec.table, &Node::Name);
+    ReadTableKeys(fields, spec);
+    if (spec.table.empty()) fields.Finish(nullptr);  // A mistyped key is the likelier cause.
+    tables.push_back(Named(std::move(spec), *item));
+  }
+  return tables;
+}
+
+/// Bounds the memory that copying the top-level keys into every table takes.
+void LimitSize(const Node& root, const Node& list) {
+  constexpr std::size_t kMostBytes = std::size_t{256} << 20U;
+  std::size_t bytes = 0;
+  for (std::vector<const Node*> pending{&root}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (node == &list) continue;
+    bytes += sizeof(Node) + node->key.size() + node->text.size();
+    for (const Node& child : node->children) pending.push_back(&child);
+  }
+  if (bytes * list.children.size() > kMostBytes) {
+    list.Fail("too many tables for a contract of this size", "Use patterns, or split the contract.");
+  }
+}
+
+}  // namespace
+
+std::vector<TableSpec> ReadTables(Fields& root, TableSpec defaults) {
+  Fields& source = root.Section("source", "url");
+  Fields& dest = root.Section("dest", "url");
+  const Node* table = root.Find("table");
+  const Node* list = root.Find("tables");
+  const Node* source_table = source.GetText("table");
+  ReadTableKeys(root, defaults);
+  source.Read("from", defaults.query, &Node::Sql);
+  dest.Read("table", defaults.dest_table, &Node::Text);
+
+  if (list != nullptr) {
+    if (table != nullptr || source_table != nullptr) list->Fail("table and tables are both given", "Keep one of them.");
+    LimitSize(root.node(), *list);
+    return ReadList(root, *list, defaults);
+  }
+  if (table != nullptr) defaults.table = table->Name();
+  if (source_table != nullptr) {
+    // The common name then stands for the destination alone.
+    if (defaults.dest_table.empty()) defaults.dest_table = defaults.table;
+    defaults.table = source_table->text;
+  }
+  if (defaults.table.empty() && defaults.query.empty()) {
+    defaults.table = defaults.dest_table.empty() ? "*" : defaults.dest_table;
+  }
+  return {Named(std::move(defaults), root.node())};
+}
+
+}  // namespace dbsync::parser

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// Works round the text that yaml-cpp 0.7 refuses or misreads. Line numbers stay as they are.
+namespace dbsync::parser {
+
+/// What to give yaml-cpp for a file's bytes. Throws a contract error for broken UTF-16.
+std::string PrepareYaml(std::string_view bytes);
+
+/// The true text of a scalar that yaml-cpp read from prepared text.
+std::string RestoreScalar(std::string_view scalar);
+
+bool IsUtf8(std::string_view bytes);
+
+}  // namespace dbsync::parser

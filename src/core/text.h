@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Small helpers for the ASCII syntax of URLs and contracts.
+namespace dbsync::text {
+
+std::string Lower(std::string_view text);
+
+/// Without blanks and line ends at either end.
+std::string_view Trim(std::string_view text);
+
+/// Keeps empty parts, so there is always at least one.
+std::vector<std::string_view> Split(std::string_view text, char separator);
+
+std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
+
+/// True if `text` is not empty and holds only ASCII letters, digits and characters of `also`.
+bool IsWord(std::string_view text, std::string_view also = "_");
+
+/// The finite decimal number that is all of `text`.
+std::optional<double> ToNumber(std::string_view text);
+
+/// The decimal integer that is all of `text`.
+std::optional<std::int64_t> ToInteger(std::string_view text);
+
+/// The one of `words` that takes the fewest edits to reach from `word`, whatever their case. `words` is not empty.
+std::string_view Nearest(std::string_view word, const std::vector<std::string_view>& words);
+
+}  // namespace dbsync::text
