@@ -12,6 +12,7 @@ find_package(nlohmann_json REQUIRED)
 add_subdirectory(src/core)
 add_subdirectory(src/transfer)
 add_subdirectory(src/service)
+add_subdirectory(src/cli)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,0 +1,73 @@
+#include "cli/contract_draft.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/console.h"
+#include "core/odbc_string.h"
+#include "core/text.h"
+#include "service/job_json.h"
+
+namespace dbsync::cli {
+namespace {
+
+constexpr std::string_view kOptionalKeys = R"(
+# Defaults for every table. An entry above can set its own, beside its "table" key.
+mode: mirror            # insert, update and delete; upsert never deletes, and append only inserts
+schemaChanges: add      # create missing tables and columns; or fail
+# maxDeletes: 10%       # fail, and change nothing, rather than delete more
+# where: "region = 'eu'"
+# excludeColumns: [password]
+# mask: {email: email}  # needs DBSYNC_MASK_KEY
+
+# For "dbsync serve --contracts FOLDER".
+# schedule: {every: 5m}
+)";
+
+std::string Scalar(const std::string& value) {
+  if (text::IsWord(value, "_.") && text::Lower(value) != "null") return value;
+  return QuotedJson(text::ReplaceAll(value, "${", "$${"));
+}
+
+bool MayHoldSecret(const Endpoint& endpoint) {
+  if (endpoint.engine != Engine::kOdbc) return !endpoint.password.empty() || endpoint.options.contains("sslpassword");
+  std::vector<OdbcAttribute> attributes = SplitOdbcString(endpoint.database);
+  std::erase_if(attributes, [](const OdbcAttribute& attribute) { return text::Lower(attribute.key) == "uid"; });
+  return attributes.size() != SplitOdbcString(endpoint.Display()).size();
+}
+
+std::string Side(std::string_view key, std::string_view variable, const std::string& url) {
+  const Endpoint endpoint = ParseEndpoint(url, "");
+  if (MayHoldSecret(endpoint)) {
+    return fmt::format("# Set {0} to the URL of {1}, with its password.\n{2}: ${{{0}}}\n", variable,
+                       Printable(endpoint.Display()), key);
+  }
+  // A relative path would start at the contract's folder, wherever that will be.
+  return fmt::format("{}: {}\n", key, Scalar(endpoint.engine == Engine::kSqlite ? endpoint.Display() : url));
+}
+
+std::string Entry(const TableOutline& table) {
+  const std::string key =
+      table.key.empty() ? "no key, so whole rows are compared" : fmt::format("key: {}", fmt::join(table.key, ", "));
+  std::vector<std::string> columns;
+  columns.reserve(table.columns.size());
+  for (const TableOutline::Column& column : table.columns) columns.push_back(Scalar(column.name));
+  std::string entry = fmt::format("  # About {} rows; {}.{}\n", Grouped(table.estimated_rows), Printable(key),
+                                  table.created ? " It will be created." : "");
+  for (const std::string& notice : table.notices) entry += fmt::format("  # {}\n", Printable(notice));
+  return entry + fmt::format("  - table: {}\n    # columns: [{}]\n", Scalar(table.source), fmt::join(columns, ", "));
+}
+
+}  // namespace
+
+std::string DraftContract(const std::string& source_url, const std::string& dest_url,
+                          const std::vector<TableOutline>& tables) {
+  std::string draft = "# Preview with \"dbsync diff FILE\", and sync with \"dbsync run FILE\".\n";
+  draft += Side("source", "SOURCE_URL", source_url) + Side("dest", "DEST_URL", dest_url) + "\ntables:\n";
+  for (const TableOutline& table : tables) draft += Entry(table);
+  if (tables.empty()) draft += "  - \"*\"\n";
+  return draft.append(kOptionalKeys);
+}
+
+}  // namespace dbsync::cli

@@ -1,0 +1,71 @@
+#include "cli/job_arguments.h"
+
+#include "core/contract_parser.h"
+#include "core/error.h"
+#include "core/text.h"
+
+namespace dbsync::cli {
+namespace {
+
+Endpoint ParseFlag(std::string_view flag, const std::string& url) {
+  try {
+    return ParseEndpoint(url, "");
+  } catch (Error& error) {
+    error.In(flag);
+    throw;
+  }
+}
+
+/// The same for the same destination, and different for most others, so that unrelated runs do not queue as one job.
+std::string IdOf(const Contract& contract) {
+  const Endpoint& dest = contract.dest;
+  std::string id = dest.engine == Engine::kOdbc ? dest.Display() : std::filesystem::path(dest.database).stem().string();
+  if (contract.tables.size() == 1 && contract.tables.front().table != "*") id += ":" + contract.tables.front().table;
+  std::erase_if(id, [](char c) { return !text::IsWord(std::string_view(&c, 1), "_-.:"); });
+  return id.empty() ? "sync" : id;
+}
+
+Contract ContractFromFlags(const JobArguments& arguments) {
+  Contract contract{.source = ParseFlag("--from", *arguments.from), .dest = ParseFlag("--to", *arguments.to)};
+  for (const std::string& table : arguments.names) {
+    if (table.empty()) throw Error(ErrorKind::kContract, "a table's name is empty");
+    contract.tables.push_back({.table = table});
+  }
+  if (contract.tables.empty()) contract.tables.push_back({.table = "*"});
+  contract.id = IdOf(contract);
+  return contract;
+}
+
+}  // namespace
+
+std::vector<Contract> LoadContracts(const JobArguments& arguments) {
+  if (arguments.from && arguments.to) return {ContractFromFlags(arguments)};
+  if (arguments.names.empty()) {
+    throw Error(ErrorKind::kContract, "no contract is given", "Name a contract file, or use --from URL --to URL.");
+  }
+  std::vector<Contract> contracts;
+  for (const std::string& path : arguments.names) {
+    // "Cannot read" would repeat the URL with its password.
+    if (IsDatabaseUrl(path) || path.find("://") != std::string::npos) {
+      throw Error(ErrorKind::kContract, "a URL stands where a contract file is expected", "Use --from URL --to URL.");
+    }
+    contracts.push_back(LoadContract(path, FileOrigin(path)));
+  }
+  return contracts;
+}
+
+SyncOptions ToSyncOptions(const JobArguments& arguments) {
+  constexpr std::int64_t kMostShards = 10'000;
+  const std::vector<std::string_view> parts = text::Split(arguments.shard, '/');
+  const std::int64_t index = text::ToInteger(parts.front()).value_or(-1);
+  const std::int64_t count = text::ToInteger(parts.back()).value_or(0);
+  if (parts.size() != 2 || index < 0 || index >= count || count > kMostShards) {
+    throw Error(ErrorKind::kContract, "--shard " + arguments.shard + " is not I/N with I from 0 to N - 1",
+                "The four shards of a run are 0/4 to 3/4. N is at most 10000.");
+  }
+  return {.full = arguments.full,
+          .threads = arguments.threads,
+          .shard = {static_cast<int>(index), static_cast<int>(count)}};
+}
+
+}  // namespace dbsync::cli

@@ -1,0 +1,136 @@
+// The one file that knows the command line's syntax.
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <functional>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/log.h"
+#include "core/text.h"
+
+namespace dbsync::cli {
+namespace {
+
+/// The command that the arguments chose.
+using Action = std::function<int()>;
+
+/// Adds a command, and returns it with the arguments that its options are to fill.
+template <typename Arguments>
+std::pair<CLI::App&, Arguments&> AddCommand(CLI::App& app, Action& action, const char* name, const char* help,
+                                            int (*command)(const Arguments&)) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App* added = app.add_subcommand(name, help);
+  added->callback([&action, command, arguments] { action = [=] { return command(*arguments); }; });
+  return {*added, *arguments};
+}
+
+void AddSides(CLI::App& command, JobArguments& arguments) {
+  CLI::Option* from = command.add_option("--from", arguments.from, "The source database")->type_name("URL");
+  CLI::Option* to = command.add_option("--to", arguments.to, "The destination database")->type_name("URL");
+  from->needs(to);
+  to->needs(from);
+}
+
+void AddJobOptions(CLI::App& command, JobArguments& arguments) {
+  command.add_option("CONTRACT", arguments.names, "Contract files; with --from and --to, tables (default: all)")
+      ->type_name("");
+  AddSides(command, arguments);
+  command.add_option("--store", arguments.store, "dbsync's own state (default: $DBSYNC_STORE, else a local file)")
+      ->type_name("URL");
+  command.add_option("--threads", arguments.threads, "How many chunks run at once")
+      ->type_name("N")
+      ->check(CLI::Range(1, kMostThreads).description(""));
+  command.add_option("--shard", arguments.shard, "Do share I, from 0, of N")->type_name("I/N");
+  command.add_flag("--full", arguments.full, "Compare every row, whatever earlier runs remembered");
+  command.add_flag("--json", arguments.json, "Print the jobs as JSON");
+  command.add_flag("-q,--quiet", arguments.quiet, "Show only notes and errors");
+  command.add_flag("-v,--verbose", arguments.verbose, "Log in more detail");
+}
+
+void AddRun(CLI::App& app, Action& action) {
+  auto [command, arguments] =
+      AddCommand(app, action, "run", "Make the destination's tables equal to the source's", RunCommand);
+  AddJobOptions(command, arguments);
+}
+
+void AddDiff(CLI::App& app, Action& action) {
+  auto [command, arguments] =
+      AddCommand(app, action, "diff", "Report what run would change, and write nothing", DiffCommand);
+  AddJobOptions(command, arguments);
+  command.add_option("--format", arguments.format, "csv and jsonl stream every differing row")
+      ->type_name("")
+      ->check(CLI::IsMember({"text", "csv", "jsonl"}));
+  command.add_option("--show", arguments.show, "How many differing rows of each table to show (default: 10)")
+      ->type_name("N")
+      ->check(CLI::Range(0, 100'000).description(""));
+}
+
+void AddCheck(CLI::App& app, Action& action) {
+  auto [command, arguments] =
+      AddCommand(app, action, "check", "Validate, connect, and print the plan and the next times due", CheckCommand);
+  AddJobOptions(command, arguments);
+  command.add_flag("--offline", arguments.offline, "Do not connect");
+}
+
+void AddInit(CLI::App& app, Action& action) {
+  auto [command, arguments] =
+      AddCommand(app, action, "init", "Write a commented contract from the databases' catalogs", InitCommand);
+  command.add_option("TABLE", arguments.names, "Tables or patterns (default: all)")->type_name("");
+  AddSides(command, arguments);
+  command.get_option("--from")->required();
+  command.add_option("-o,--output", arguments.output, "A new file (default: standard output)")->type_name("FILE");
+}
+
+void AddDemo(CLI::App& app, Action& action) {
+  app.add_subcommand("demo", "Sync two SQLite files that it makes, change one, and sync again")->callback([&action] {
+    action = DemoCommand;
+  });
+}
+
+/// CLI11 repeats the arguments that it cannot place, and a URL among them may hold a password.
+std::string WithoutUrls(const std::string& message) {
+  if (message.find("://") == std::string::npos && text::Lower(message).find("odbc:") == std::string::npos)
+    return message;
+  return "an argument was not expected; a URL goes after an option such as --from or --to";
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("dbsync makes tables in one database equal to those in another.", "dbsync");
+  app.set_version_flag("--version", "dbsync " DBSYNC_VERSION);
+  app.footer("A URL is postgres://..., mysql://..., sqlite:PATH or odbc:STRING.");
+  app.require_subcommand(0, 1);
+  Action action;
+  AddRun(app, action);
+  AddDiff(app, action);
+  AddCheck(app, action);
+  AddInit(app, action);
+  AddDemo(app, action);
+  try {
+    app.parse(argc, argv);
+    if (!action) throw CLI::RequiredError("A command");
+    const int status = action();
+    Flush();
+    return status;
+  } catch (const CLI::Success& request) {  // --help or --version
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    Tell("error", WithoutUrls(error.what()) + "\nSee dbsync --help, or dbsync COMMAND --help.");
+    return kBadUsage;
+  } catch (const std::exception& error) {
+    Tell("error", error.what());
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    if (app.got_subcommand("diff")) return kDiffTrouble;
+    return ours == nullptr ? kFailure : ExitStatus(ours->kind());
+  }
+}
+
+}  // namespace
+}  // namespace dbsync::cli
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);  // A closed socket or pipe is an error to report, not the end of the process.
+  dbsync::cli::OpenLog();
+  return dbsync::cli::Main(argc, argv);
+}
