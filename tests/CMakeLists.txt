@@ -13,3 +13,4 @@ foreach(room core transfer service cli)
 endforeach()
 
 add_subdirectory(service)
+add_subdirectory(fuzz)

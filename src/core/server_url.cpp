@@ -29,7 +29,7 @@ std::string Decode(std::string_view encoded) {
 /// The parts before and after the first `separator`; the second is empty without one.
 std::pair<std::string_view, std::string_view> Cut(std::string_view text, char separator) {
   const std::size_t at = text.find(separator);
-  return {text.substr(0, at), at == kNone ? std::string_view() : text.substr(at + 1)};
+  return {text.substr(0, at), text.substr(at == kNone ? text.size() : at + 1)};
 }
 
 bool IsQuery(std::string_view query) {
