@@ -129,6 +129,10 @@ Endpoint ParsePostgresKeywords(const std::string& keywords) {
   for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
     if (option->val != nullptr) SetOption(endpoint, option->keyword, option->val);
   }
+  // These fields are shown, and would hold the password if something else than blanks parts the pairs.
+  if ((endpoint.host + endpoint.user + endpoint.database).find('=') != std::string::npos) {
+    throw Error(ErrorKind::kContract, "one key=value pair runs into the next", "Put a plain blank between them.");
+  }
   CheckServer(endpoint);
   return endpoint;
 }

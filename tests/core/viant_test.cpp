@@ -90,6 +90,7 @@ TEST(Viant, RefusesConnectionsThatCannotWork) {
       {"{driver: mysql, dsn: 'u:[password]@/x'}", "nothing fills [password]"},
       {"{driver: mysql, dsn: /x, credentials: absent}", "no such credentials file"},
       {"{driver: mysql, dsn: /x, credentials: " + locked + "}", "only an EncryptedPassword"},
+      {"{driver: postgres, dsn: 'host=db;password=my:secret'}", "plain blank"},
       {"{table: x}", "source has no connection"},
   };
   for (const auto& one : cases) {

@@ -5,7 +5,6 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <map>
@@ -14,8 +13,8 @@
 #include <sstream>
 #include <system_error>
 
+#include "core/parser/syntax_errors.h"
 #include "core/parser/yaml_text.h"
-#include "core/text.h"
 
 namespace dbsync::parser {
 namespace {
@@ -142,29 +141,6 @@ class Builder : public YAML::EventHandler {
   Node root_;
 };
 
-/// yaml-cpp takes a tab for part of a value, or for no indentation, and so moves keys without a word.
-void RefuseTabs(std::string_view yaml, const Node& root, Node place) {
-  if (text::Trim(yaml).starts_with('{')) return;
-  for (const std::string_view line : text::Split(yaml, '\n')) {
-    const std::string_view content = text::Trim(line);
-    const bool has_tab = line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos;
-    // After blanks, a tab is fine in a block of SQL, so there it is blamed only if the syntax is wrong.
-    if (has_tab && (line.starts_with('\t') || root.IsNull()) && !content.empty() && !content.starts_with('#')) {
-      place.Fail("the line is indented with a tab, which YAML forbids", "Indent with spaces.");
-    }
-    ++place.line;
-  }
-}
-
-[[noreturn]] void RefuseSyntax(const YAML::Exception& error, std::string_view yaml, Node place) {
-  RefuseTabs(yaml, {}, place);
-  const auto lines = static_cast<int>(std::count(yaml.begin(), yaml.end() - 2, '\n')) + 1;
-  place.line = std::clamp(error.mark.line + 1, 1, lines);
-  if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) place.Fail("a quote is never closed");
-  place.Fail("not valid YAML or JSON: " + (IsUtf8(error.msg) ? error.msg : "unknown escape"),
-             "Check the indentation and brackets, and quote values that start with * or hold a colon and a blank.");
-}
-
 Node ReadOnlyDocument(const std::string& yaml, std::string_view file) {
   std::istringstream stream(yaml);
   YAML::Parser parser(stream);
@@ -195,11 +171,11 @@ Node ParseDocument(std::string_view text, std::string_view file) {
   try {
     root = ReadOnlyDocument(yaml, file);
   } catch (const YAML::Exception& error) {
-    RefuseSyntax(error, yaml, start);
+    RefuseSyntax(yaml, error.msg, {.file = file, .line = error.mark.line + 1});
   }
-  RefuseTabs(yaml, root, start);
+  RefuseLeadingTabs(yaml, file);
   if (root.IsNull()) start.Fail("the contract is empty", "It needs at least source and dest.");
-  if (root.kind != Node::Kind::kMap) root.Fail("expected a map of keys, such as 'source: URL'");
+  if (root.kind != Node::Kind::kMap) RefuseSyntax(yaml, "expected a map of keys, such as 'source: URL'", root);
   return root;
 }
 

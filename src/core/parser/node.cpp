@@ -50,7 +50,9 @@ std::int64_t Node::Integer(std::int64_t lowest, std::int64_t highest) const {
   const auto number = text::ToNumber(text::ReplaceAll(text::Trim(Text()), "_", ""));
   if (!number || *number != std::floor(*number) || *number < static_cast<double>(lowest) ||
       *number > static_cast<double>(highest)) {
-    Fail(fmt::format("expected a whole number from {} to {}", lowest, highest));
+    const bool is_open =
+        highest >= std::numeric_limits<int>::max() && number.value_or(0) <= static_cast<double>(highest);
+    Fail(fmt::format("expected a whole number from {} {}", lowest, is_open ? "up" : fmt::format("to {}", highest)));
   }
   return static_cast<std::int64_t>(*number);
 }
