@@ -7,7 +7,9 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/jobs.h"
 #include "cli/log.h"
+#include "cli/serve.h"
 #include "core/text.h"
 
 namespace dbsync::cli {
@@ -33,12 +35,16 @@ void AddSides(CLI::App& command, JobArguments& arguments) {
   to->needs(from);
 }
 
+void AddStore(CLI::App& command, std::string& url) {
+  command.add_option("--store", url, "dbsync's own state (default: $DBSYNC_STORE, else a local file)")
+      ->type_name("URL");
+}
+
 void AddJobOptions(CLI::App& command, JobArguments& arguments) {
   command.add_option("CONTRACT", arguments.names, "Contract files; with --from and --to, tables (default: all)")
       ->type_name("");
   AddSides(command, arguments);
-  command.add_option("--store", arguments.store, "dbsync's own state (default: $DBSYNC_STORE, else a local file)")
-      ->type_name("URL");
+  AddStore(command, arguments.store);
   command.add_option("--threads", arguments.threads, "How many chunks run at once")
       ->type_name("N")
       ->check(CLI::Range(1, kMostThreads).description(""));
@@ -83,6 +89,43 @@ void AddInit(CLI::App& app, Action& action) {
   command.add_option("-o,--output", arguments.output, "A new file (default: standard output)")->type_name("FILE");
 }
 
+void AddServe(CLI::App& app, Action& action) {
+  auto [command, arguments] =
+      AddCommand(app, action, "serve", "Run the job API, the scheduler and the dashboard", ServeCommand);
+  const auto range = [](int lowest, int highest) { return CLI::Range(lowest, highest).description(""); };
+  command.add_option("--listen", arguments.listen, "Beyond loopback it needs $DBSYNC_TOKEN (default: 127.0.0.1:8081)")
+      ->type_name("HOST:PORT");
+  command.add_option("--contracts", arguments.contracts, "Schedule the contract files in this folder")
+      ->type_name("DIR");
+  AddStore(command, arguments.store);
+  command.add_option("--connections", arguments.connections, "Names that contracts may use for URLs")
+      ->type_name("FILE");
+  command.add_option("--allow-path", arguments.allowed_paths, "Let HTTP callers use SQLite files in this folder")
+      ->type_name("DIR");
+  command.add_option("--credentials", arguments.credentials, "Let HTTP callers name viant/dbsync credentials in it")
+      ->type_name("DIR");
+  command.add_option("--workers", arguments.workers, "How many jobs run at once (default: 8)")
+      ->type_name("N")
+      ->check(range(1, 256));
+  command.add_option("--queue", arguments.queue, "How many requested runs may wait (default: 1000)")
+      ->type_name("N")
+      ->check(range(0, 10'000));
+  command.add_option("--history", arguments.history, "How many runs of each id are kept (default: 100)")
+      ->type_name("N")
+      ->check(range(1, 100'000));
+  command.add_option("--lease", arguments.lease, "How long a silent node keeps its runs (default: 10s)")
+      ->type_name("DURATION");
+  command.add_flag("-v,--verbose", arguments.verbose, "Log in more detail");
+}
+
+void AddJobs(CLI::App& app, Action& action) {
+  auto [command, arguments] = AddCommand(app, action, "jobs", "List a server's jobs", JobsCommand);
+  command.add_option("ID", arguments.ids, "Only these (default: the running and recent jobs)")->type_name("");
+  command.add_option("--server", arguments.server, "Its address (default: http://127.0.0.1:8081)")->type_name("URL");
+  command.add_flag("--watch", arguments.watch, "Follow the jobs until they have ended");
+  command.add_flag("--json", arguments.json, "Print the jobs as JSON");
+}
+
 void AddDemo(CLI::App& app, Action& action) {
   app.add_subcommand("demo", "Sync two SQLite files that it makes, change one, and sync again")->callback([&action] {
     action = DemoCommand;
@@ -106,9 +149,12 @@ int Main(int argc, char** argv) {
   AddDiff(app, action);
   AddCheck(app, action);
   AddInit(app, action);
+  AddServe(app, action);
+  AddJobs(app, action);
   AddDemo(app, action);
   try {
-    app.parse(argc, argv);
+    const std::vector<std::string> arguments = RouteViantFlags({argv + 1, argv + argc});
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));  // CLI11 takes them backwards.
     if (!action) throw CLI::RequiredError("A command");
     const int status = action();
     Flush();

@@ -31,7 +31,8 @@ void CallHookNow(const std::string& url, std::string_view event, Run& run, const
 
 CommandRunner::CommandRunner(Registry& registry, const std::string& store_url) : registry_(registry) {
   const Endpoint endpoint = LocateStore(store_url);
-  BestEffort().Try([&] { store_ = std::make_unique<Store>(endpoint, StoreOptions{.is_optional = true}); });
+  const StoreOptions options = {.rules = {.history = {.commands_only = true}}, .is_optional = true};
+  BestEffort().Try([&] { store_ = std::make_unique<Store>(endpoint, options); });
 }
 
 CommandRunner::~CommandRunner() = default;

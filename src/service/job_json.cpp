@@ -24,6 +24,8 @@ std::string CountFields(const Counts& counts) {
   return fmt::to_string(out);
 }
 
+std::string TimeJson(std::optional<Time> time) { return time ? '"' + FormatTime(*time) + '"' : "null"; }
+
 // Every field but Items, without the braces.
 std::string JobFields(const JobState& job) {
   std::vector<std::string> notices;
@@ -46,11 +48,17 @@ std::string JobsJson(std::span<const JobState> jobs) {
   return fmt::format(R"({{"Jobs":[{}]}})", fmt::join(objects, ","));
 }
 
-std::string RunJson(const RunRecord& run, bool with_items) {
+std::string RunJson(const RunRecord& run) {
+  std::string json;
+  AppendRunJson(json, run, true);
+  return json;
+}
+
+void AppendRunJson(std::string& json, const RunRecord& run, bool with_items) {
   constexpr std::array<std::string_view, 3> kTriggers = {"command", "request", "schedule"};
   const RunTicket& ticket = run.ticket;
   const JobState& job = run.job;
-  std::string json = fmt::format(
+  json += fmt::format(
       R"({{{},"Trigger":"{}","DueTime":{},"Node":{},"Shard":{},"JobID":{},"TimeTakenInMs":{},{})", JobFields(job),
       kTriggers.at(static_cast<std::size_t>(ticket.trigger)), TimeJson(ticket.due), QuotedJson(ticket.node),
       ticket.shard.count > 1 ? fmt::format(R"("{}/{}")", ticket.shard.index, ticket.shard.count) : "null",
@@ -59,11 +67,11 @@ std::string RunJson(const RunRecord& run, bool with_items) {
       CountFields(job.progress.counts));
   if (with_items) {
     constexpr std::string_view kKey = R"(,"Items":)";
-    json.reserve(json.size() + kKey.size() + run.items.size() + 1);
+    constexpr std::size_t kClosings = 8;  // Room for what follows saves a second copy of a large job.
+    json.reserve(json.size() + kKey.size() + run.items.size() + kClosings);
     json.append(kKey).append(run.items);
   }
   json += '}';
-  return json;
 }
 
 std::string ItemsJson(std::span<const Transferable> items) {
@@ -86,7 +94,5 @@ std::string ItemsJson(std::span<const Transferable> items) {
 std::string QuotedJson(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
-
-std::string TimeJson(std::optional<Time> time) { return time ? '"' + FormatTime(*time) + '"' : "null"; }
 
 }  // namespace dbsync

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -14,7 +15,9 @@ namespace {
 
 using lease_table::Standing;
 
-constexpr std::chrono::milliseconds kBeat(500);
+std::chrono::milliseconds BeatOf(const Store& store) {
+  return std::min(std::chrono::milliseconds(500), store.ledger().rules().lease / 4);
+}
 
 // Stops the run if its standing calls for that, and says whether it did.
 bool StopFor(Standing standing, Run& run) {
@@ -30,9 +33,9 @@ bool StopFor(Standing standing, Run& run) {
 }  // namespace
 
 LeaseKeeper::LeaseKeeper(Store& store)
-    : store_(store), ticker_("leases", kBeat, [this] {
+    : store_(store), ticker_("leases", BeatOf(store), [this] {
         Beat();
-        return kBeat;
+        return BeatOf(store_);
       }) {}
 
 void LeaseKeeper::Hold(const std::shared_ptr<Run>& run) {
@@ -95,6 +98,7 @@ void LeaseKeeper::Publish(Connection& connection, Held& held, const std::shared_
     store_.ledger().End(connection, *snapshot);
   } else if (held.published.lock() != snapshot && now >= held.publish_at) {
     run_table::Report(connection, *snapshot);
+    if (snapshot->job.status == Status::kRunning) lease_table::MarkProgress(connection, snapshot->ticket.run_id);
     held.published = snapshot;
     held.publish_at = now + kRestPerByte * snapshot->items.size();
   }

@@ -37,9 +37,13 @@ std::shared_ptr<Run> Runner::Admit(const Contract& contract, RunTicket ticket) {
   return run;
 }
 
-std::shared_ptr<Run> Runner::Adopt(RunTicket ticket) {
-  std::shared_ptr<Run> run = registry_.Create(std::move(ticket), Now());
-  if (run) leases_->Hold(run);
+std::shared_ptr<Run> Runner::Adopt(const RunTicket& ticket) {
+  std::shared_ptr<Run> run;
+  while (!(run = registry_.Create(ticket, Now()))) {
+    // The store gave the id to this run, so the other has lost its lease or is about to be refused one.
+    if (const std::shared_ptr<Run> other = registry_.Find(ticket.id)) registry_.Remove(*other);
+  }
+  leases_->Hold(run);
   return run;
 }
 

@@ -22,8 +22,8 @@ class Runner {
   /// Queues a run, in the Registry and the store. Returns null if the id has a live run.
   std::shared_ptr<Run> Admit(const Contract& contract, RunTicket ticket);
 
-  /// Queues a run that has already begun in the store. Returns null if the id has a live run here.
-  std::shared_ptr<Run> Adopt(RunTicket ticket);
+  /// Queues a run that has already begun in the store.
+  std::shared_ptr<Run> Adopt(const RunTicket& ticket);
 
   /// Runs a queued run to its end, on this thread. Returns the kind of error, if it failed.
   std::optional<ErrorKind> Execute(Run& run, const Contract& contract, SyncOptions options);

@@ -27,6 +27,18 @@ Standing Renew(Connection& connection, const std::string& run_id, std::chrono::m
       "UPDATE dbsync_leases SET expires = {now} + $2 WHERE run_id = $1 RETURNING cancel", {run_id, length.count()}));
 }
 
+void MarkProgress(Connection& connection, const std::string& run_id) {
+  connection.Query("UPDATE dbsync_leases SET progressed = {now} WHERE run_id = $1", {run_id});
+}
+
+std::set<std::string> Stalled(Connection& connection, std::chrono::milliseconds span) {
+  std::set<std::string> ids;
+  for (SqlRow& row : connection.Query("SELECT id FROM dbsync_leases WHERE progressed < {now} - $1", {span.count()})) {
+    ids.insert(row.Text());
+  }
+  return ids;
+}
+
 Standing Fence(Connection& connection, const std::string& run_id) {
   return ReadStanding(
       connection.Query("UPDATE dbsync_leases SET committing = 1 WHERE run_id = $1 RETURNING cancel", {run_id}));

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,12 @@ enum class Standing { kHeld, kCancelled, kLost };
 bool Take(Connection& connection, const RunTicket& ticket, std::int64_t node, std::chrono::milliseconds length);
 
 Standing Renew(Connection& connection, const std::string& run_id, std::chrono::milliseconds length);
+
+/// Notes that the run has got further.
+void MarkProgress(Connection& connection, const std::string& run_id);
+
+/// The ids with a run that has started and has got no further for `span`.
+std::set<std::string> Stalled(Connection& connection, std::chrono::milliseconds span);
 
 /// Asks for leave to commit. With kHeld, the lease cannot be lost while the node is present, however long it freezes.
 Standing Fence(Connection& connection, const std::string& run_id);

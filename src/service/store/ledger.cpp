@@ -4,7 +4,6 @@
 
 #include "service/store/hook_table.h"
 #include "service/store/lease_table.h"
-#include "service/store/run_table.h"
 #include "service/store/schedule_table.h"
 
 namespace dbsync {
@@ -29,7 +28,8 @@ void Ledger::ArmHooks(Connection& connection, const RunTicket& ticket, const Con
 void Ledger::End(Connection& connection, const RunRecord& run) const {
   // A command runs on without its lease, so its own account of its end is the true one.
   if (!lease_table::Release(connection, run.ticket.run_id) && run.ticket.trigger != Trigger::kCommand) return;
-  run_table::End(connection, run, rules_.history);
+  run_table::End(connection, run);
+  run_table::Prune(connection, run, rules_.history);
   hook_table::Settle(connection, run);
 }
 

@@ -6,6 +6,7 @@
 #include "core/contract.h"
 #include "service/run_record.h"
 #include "service/store/connection.h"
+#include "service/store/run_table.h"
 #include "service/store/vault.h"
 
 namespace dbsync {
@@ -14,7 +15,7 @@ namespace dbsync {
 class Ledger {
  public:
   struct Rules {
-    std::int64_t history = 100;               ///< Runs kept for each id.
+    run_table::Retention history;
     std::chrono::milliseconds lease{10'000};  ///< How long a node may be silent before its runs count as lost.
   };
 

@@ -35,6 +35,8 @@ CREATE INDEX dbsync_leases_by_id ON dbsync_leases (id);
 CREATE UNIQUE INDEX dbsync_leases_sole ON dbsync_leases (id) WHERE sole = 1)",
 
     R"(
+ALTER TABLE dbsync_leases ADD COLUMN progressed BIGINT;
+
 CREATE TABLE dbsync_schedules (
   id TEXT PRIMARY KEY,
   due BIGINT GENERATED ALWAYS AS (CASE WHEN active = 1 THEN coalesce(redo, next_run) END) STORED,

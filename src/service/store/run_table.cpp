@@ -97,26 +97,6 @@ std::int64_t ChooseBatch(Connection& connection, const RunRecord& run) {
   return is_going_on ? newest->batch : newest->batch + 1;
 }
 
-void Prune(Connection& connection, const RunRecord& run, std::int64_t history) {
-  constexpr std::int64_t kRunsWithAllItems = 10;
-  constexpr std::int64_t kLongestOldItems = 16 << 10;
-  constexpr std::string_view kPositionAfter =
-      "(SELECT position FROM dbsync_runs WHERE id = $1 ORDER BY position DESC LIMIT 1 OFFSET $2)";
-  const std::string& id = run.ticket.id;
-  const std::int64_t shards = run.ticket.shard.count;
-  connection.Query(
-      fmt::format("DELETE FROM dbsync_runs WHERE id = $1 AND end_time IS NOT NULL AND latest = 0 AND position <= {}",
-                  kPositionAfter),
-      {id, std::max(history, shards)});
-  connection.Query(
-      fmt::format("UPDATE dbsync_runs SET items = NULL WHERE position = {} AND length(items) > $3", kPositionAfter),
-      {id, std::max(kRunsWithAllItems, shards), kLongestOldItems});
-  connection.Query(
-      "DELETE FROM dbsync_runs WHERE position IN (SELECT position FROM dbsync_runs r WHERE end_time < $1"
-      " AND (latest = 0 OR NOT EXISTS (SELECT 1 FROM dbsync_schedules s WHERE s.id = r.id)) LIMIT 100 {skip_locked})",
-      {*run.job.end_time - kLongestHistory});
-}
-
 }  // namespace
 
 void Insert(Connection& connection, const RunRecord& run) {
@@ -130,7 +110,7 @@ void Insert(Connection& connection, const RunRecord& run) {
 
 void Report(Connection& connection, const RunRecord& run) { Write(connection, run, "AND end_time IS NULL"); }
 
-void End(Connection& connection, const RunRecord& run, std::int64_t history) {
+void End(Connection& connection, const RunRecord& run) {
   Write(connection, run, "");
   std::int64_t failures = 0;
   for (SqlRow& before : connection.Query(
@@ -139,7 +119,27 @@ void End(Connection& connection, const RunRecord& run, std::int64_t history) {
   }
   connection.Query("UPDATE dbsync_runs SET latest = 1, failures = $2 WHERE run_id = $1",
                    {run.ticket.run_id, run.job.status == Status::kError ? failures + 1 : 0});
-  Prune(connection, run, history);
+}
+
+void Prune(Connection& connection, const RunRecord& run, Retention retention) {
+  constexpr std::int64_t kRunsWithAllItems = 10;
+  constexpr std::int64_t kLongestOldItems = 16 << 10;
+  constexpr std::string_view kPositionAfter =
+      "(SELECT position FROM dbsync_runs WHERE id = $1 ORDER BY position DESC LIMIT 1 OFFSET $2)";
+  const std::string& id = run.ticket.id;
+  const std::int64_t shards = run.ticket.shard.count;
+  connection.Query(
+      fmt::format("DELETE FROM dbsync_runs WHERE id = $1 AND end_time IS NOT NULL AND latest = 0 AND position <= {}"
+                  " AND ($3 = 0 OR cause = $4)",
+                  kPositionAfter),
+      {id, std::max(retention.runs, shards), retention.commands_only, static_cast<int>(Trigger::kCommand)});
+  connection.Query(
+      fmt::format("UPDATE dbsync_runs SET items = NULL WHERE position = {} AND length(items) > $3", kPositionAfter),
+      {id, std::max(kRunsWithAllItems, shards), kLongestOldItems});
+  connection.Query(
+      "DELETE FROM dbsync_runs WHERE position IN (SELECT position FROM dbsync_runs r WHERE end_time < $1"
+      " AND (latest = 0 OR NOT EXISTS (SELECT 1 FROM dbsync_schedules s WHERE s.id = r.id)) LIMIT 100 {skip_locked})",
+      {*run.job.end_time - kLongestHistory});
 }
 
 std::optional<RunRecord> Find(Connection& connection, const std::string& run_id) {
@@ -150,19 +150,19 @@ std::vector<RunRecord> ForTimeDue(Connection& connection, const std::string& id,
   return Select(connection, Items::kWith, "id = $1 AND due = $2 ORDER BY position DESC", {id, due});
 }
 
-std::optional<RunRecord> Current(Connection& connection, const std::string& id, Items items) {
-  return FirstOf(Select(connection, items,
+std::optional<RunRecord> Current(Connection& connection, const std::string& id) {
+  return FirstOf(Select(connection, Items::kWithout,
                         "run_id = coalesce((SELECT max(run_id) FROM dbsync_leases WHERE id = $1),"
                         " (SELECT max(run_id) FROM dbsync_runs WHERE id = $1 AND latest = 1))",
                         {id}));
 }
 
-std::vector<RunRecord> Live(Connection& connection, Items items) {
-  return Select(connection, items, "run_id IN (SELECT run_id FROM dbsync_leases) ORDER BY position", {});
+std::vector<RunRecord> Live(Connection& connection) {
+  return Select(connection, Items::kWithout, "run_id IN (SELECT run_id FROM dbsync_leases) ORDER BY position", {});
 }
 
-std::vector<RunRecord> Latest(Connection& connection, std::int64_t limit, Items items) {
-  return Select(connection, items,
+std::vector<RunRecord> Latest(Connection& connection, std::int64_t limit) {
+  return Select(connection, Items::kWithout,
                 "position IN (SELECT position FROM dbsync_runs WHERE latest = 1 ORDER BY position DESC LIMIT $1)"
                 " ORDER BY position DESC",
                 {limit});

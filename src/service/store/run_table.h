@@ -1,8 +1,8 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +16,13 @@ namespace dbsync::run_table {
 /// Runs older than this are removed, except the latest of a schedule.
 constexpr std::chrono::days kLongestHistory{90};
 
+struct Retention {
+  std::int64_t runs = 100;     ///< For each id.
+  bool commands_only = false;  ///< A command does not know how many runs `serve` wants to keep.
+};
+
+constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
+
 enum class Items { kWithout, kWith };
 
 /// Adds a run that has not ended. A shard joins the batch of the shards that started before it.
@@ -24,22 +31,25 @@ void Insert(Connection& connection, const RunRecord& run);
 /// Writes a live run's progress. Does nothing if the run has ended.
 void Report(Connection& connection, const RunRecord& run);
 
-/// Writes a run's end, makes it its id's latest, and keeps `history` runs of that id.
-void End(Connection& connection, const RunRecord& run, std::int64_t history);
+/// Writes a run's end, and makes it its id's latest.
+void End(Connection& connection, const RunRecord& run);
+
+/// Removes old runs after `run` has ended: those of its id beyond `retention`, and any beyond kLongestHistory.
+void Prune(Connection& connection, const RunRecord& run, Retention retention);
 
 std::optional<RunRecord> Find(Connection& connection, const std::string& run_id);
 
 /// The runs of `id` for one time due, newest first.
 std::vector<RunRecord> ForTimeDue(Connection& connection, const std::string& id, Time due);
 
-/// The newest run of `id`, a live one before any that ended.
-std::optional<RunRecord> Current(Connection& connection, const std::string& id, Items items);
+/// The newest run of `id`, a live one before any that ended. This and the next two leave out the Items.
+std::optional<RunRecord> Current(Connection& connection, const std::string& id);
 
 /// The runs that have not ended, oldest first.
-std::vector<RunRecord> Live(Connection& connection, Items items);
+std::vector<RunRecord> Live(Connection& connection);
 
 /// The last ended run of each id, newest first.
-std::vector<RunRecord> Latest(Connection& connection, std::int64_t limit, Items items);
+std::vector<RunRecord> Latest(Connection& connection, std::int64_t limit = kAll);
 
 /// The ended runs of `id` below the position `before`, newest first.
 std::vector<RunRecord> History(Connection& connection, const std::string& id, std::int64_t before, std::int64_t limit,

@@ -1,19 +1,14 @@
 #include "service/store/store.h"
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "core/error.h"
+#include "service/variable.h"
 
 namespace dbsync {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): dbsync never changes its environment.
-  return value != nullptr ? value : "";
-}
 
 fs::path StateFolder() {
   if (fs::path state = Variable("XDG_STATE_HOME"); state.is_absolute()) return state;

@@ -1,0 +1,16 @@
+#include "service/http/message.h"
+
+#include "service/job_json.h"
+
+namespace dbsync::http {
+
+std::string_view Request::Header(const std::string& name) const {
+  const auto header = headers.find(name);
+  return header == headers.end() ? std::string_view() : header->second;
+}
+
+Response ErrorResponse(Code code, std::string_view message) {
+  return {code, R"({"Status":"error","Error":)" + QuotedJson(message) + "}"};
+}
+
+}  // namespace dbsync::http

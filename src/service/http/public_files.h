@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+
+#include "service/http/message.h"
+
+namespace dbsync::http {
+
+/// The answer if the request is for liveness or one of the dashboard's files, which are compiled in.
+std::optional<Response> PublicFile(const Request& request);
+
+}  // namespace dbsync::http

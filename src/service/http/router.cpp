@@ -1,0 +1,99 @@
+#include "service/http/router.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "service/http/public_files.h"
+#include "service/http/routes.h"
+
+namespace dbsync::http {
+namespace {
+
+struct Route {
+  std::string_view method;
+  std::string_view pattern;  // `*` stands for one segment.
+  Answer (*handle)(Node&, const Call&);
+};
+
+constexpr std::array<Route, 15> kRoutes = {{{"POST", "/v1/api/sync", PostSync},
+                                            {"GET", "/v1/api/jobs", GetJobs},
+                                            {"GET", "/v1/api/job/*", GetJob},
+                                            {"POST", "/v1/api/job/*/cancel", CancelJob},
+                                            {"GET", "/v1/api/history/*", GetHistory},
+                                            {"GET", "/v1/api/job/history/*", GetHistory},
+                                            {"GET", "/v1/api/schedules", GetSchedules},
+                                            {"GET", "/v1/api/schedules/*", GetSchedule},
+                                            {"PUT", "/v1/api/schedules/*", PutSchedule},
+                                            {"DELETE", "/v1/api/schedules/*", DeleteSchedule},
+                                            {"POST", "/v1/api/schedules/*/run", RunSchedule},
+                                            {"POST", "/v1/api/schedules/*/pause", PauseSchedule},
+                                            {"POST", "/v1/api/schedules/*/resume", ResumeSchedule},
+                                            {"GET", "/v1/api/status", GetStatus},
+                                            {"GET", "/metrics", GetMetrics}}};
+constexpr std::size_t kThreads = 4;
+
+// What stands for the pattern's `*`, or "" if it has none; nullopt if the path does not fit.
+std::optional<std::string> Match(std::string_view pattern, std::string_view path) {
+  if (path.ends_with('/')) path.remove_suffix(1);
+  const std::size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == path ? std::optional<std::string>("") : std::nullopt;
+  if (path.size() < pattern.size() || !path.starts_with(pattern.substr(0, star)) ||
+      !path.ends_with(pattern.substr(star + 1))) {
+    return std::nullopt;
+  }
+  const std::string_view subject = path.substr(star, path.size() - pattern.size() + 1);
+  return subject.find('/') == std::string_view::npos ? std::optional<std::string>(subject) : std::nullopt;
+}
+
+Response NoRoute(const Request& request) {
+  std::vector<std::string_view> methods;
+  for (const Route& route : kRoutes) {
+    if (Match(route.pattern, request.path)) methods.push_back(route.method);
+  }
+  if (methods.empty()) return ErrorResponse(Code::kNotFound, "there is no such route");
+  const std::string allowed = fmt::to_string(fmt::join(methods, ", "));
+  Response refusal = ErrorResponse(Code::kMethodNotAllowed, "this route takes " + allowed);
+  refusal.headers["Allow"] = allowed;
+  return refusal;
+}
+
+Answer Handle(const Route& route, Node& node, const Call& call) {
+  try {
+    return route.handle(node, call);
+  } catch (const Error& error) {
+    return ErrorResponse(error.kind() == ErrorKind::kContract ? Code::kBadRequest : Code::kUnavailable, error.what());
+  } catch (const std::exception& error) {
+    spdlog::error("{} {}: {}", route.method, route.pattern, error.what());
+    return ErrorResponse(Code::kInternalError, "an internal error; the server's log has its cause");
+  }
+}
+
+}  // namespace
+
+Router::Router(Node& node, std::string token)
+    : node_(node), guard_(std::move(token)), readers_(kThreads), writers_(kThreads) {}
+
+std::optional<Response> Router::Screen(const Request& request) const {
+  return guard_.Check(request, PublicFile(request).has_value());
+}
+
+void Router::Serve(Request request, Respond respond) {
+  if (std::optional<Response> file = PublicFile(request)) return respond(*std::move(file));
+  for (const Route& route : kRoutes) {
+    std::optional<std::string> subject =
+        route.method == request.method ? Match(route.pattern, request.path) : std::nullopt;
+    if (!subject) continue;
+    (route.method == "GET" ? readers_ : writers_)
+        .Post([this, &route, call = Call(std::move(request), *std::move(subject), std::move(respond))] {
+          if (Answer answer = Handle(route, node_, call)) call.respond()(*std::move(answer));
+        });
+    return;
+  }
+  respond(NoRoute(request));
+}
+
+}  // namespace dbsync::http

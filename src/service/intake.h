@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/contract_parser.h"
+#include "service/store/store.h"
+
+namespace dbsync {
+
+/// What the operator lets contracts reach.
+struct Permissions {
+  std::filesystem::path connections_file;
+  std::vector<std::filesystem::path> allowed_paths;
+  std::filesystem::path credentials_folder;
+};
+
+/// Throws a contract error unless the text can be a job's id, in a URL's path and in the store.
+void ValidateId(std::string_view id);
+
+/// Reads the contracts that reach `serve`, each with the trust that its origin deserves. All methods throw
+/// contract errors, and any thread may call them.
+class Intake {
+ public:
+  Intake(const Permissions& permissions, Store& store);
+
+  /// A file of the operator's.
+  Contract FromFile(const std::filesystem::path& path) const;
+
+  /// The body of a request to run now.
+  Contract FromRequest(std::string_view text) const;
+
+  /// The body of a request to schedule `id`, which the store keeps.
+  Contract FromSchedule(std::string_view text, const std::string& id) const;
+
+ private:
+  void Check(const Contract& contract) const;
+  void KeepOffTheStore(const Contract& contract) const;
+  bool HoldsPassword(const Endpoint& endpoint) const;
+
+  ContractOrigin untrusted_;
+  const Endpoint store_;
+  const bool can_seal_;
+};
+
+}  // namespace dbsync

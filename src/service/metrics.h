@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "service/run_record.h"
+#include "service/survey.h"
+
+namespace dbsync {
+
+/// Prometheus metrics. Counters and histograms cover this process's runs, and gauges all that shares the store.
+/// Any thread may call any method.
+class Metrics {
+ public:
+  struct NodeState {
+    std::size_t workers = 0;
+    std::size_t busy_workers = 0;
+    std::size_t queued_runs = 0;
+    std::size_t broken_files = 0;
+  };
+
+  Metrics();
+  ~Metrics();
+
+  void Count(const RunRecord& ended);
+
+  /// In the text format.
+  std::string Scrape(const Survey& survey, const NodeState& node) const;
+
+ private:
+  struct Totals;
+  std::unique_ptr<Totals> totals_;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,36 @@
+#include "service/node.h"
+
+namespace dbsync {
+
+Node::Node(const NodeOptions& options)
+    : store(options.store, options.store_options),
+      intake(options.permissions, store),
+      board(registry, store),
+      book(store, options.contracts),
+      folder(options.contracts, intake, store, book),
+      hooks(store),
+      runner(registry, &store),
+      dispatcher(
+          options.limits, store, runner, book, [this](const Schedulable& schedule) { return ContractOf(schedule); },
+          [this](const RunRecord& ended, std::optional<ErrorKind> /*failure*/) {
+            metrics.Count(ended);
+            hooks.Wake();
+          }),
+      folder_watch("contracts", std::chrono::milliseconds(0), [this] {
+        const std::chrono::milliseconds rest = folder.Scan();
+        dispatcher.Wake();
+        return rest;
+      }) {
+  // Now rather than at the first beat, so that no answer shows a dead process's run as running.
+  store.Record([this](Connection& connection) { store.ledger().Reap(connection, store.Now(), false); });
+  dispatcher.Wake();
+}
+
+std::shared_ptr<const Contract> Node::ContractOf(const Schedulable& schedule) {
+  if (!schedule.file.empty()) return folder.Find(schedule);
+  // It is parsed for each run, so that it gets today's connections and permissions.
+  return std::make_shared<const Contract>(
+      intake.FromSchedule(store.vault().Open(schedule.sealed_contract), schedule.id));
+}
+
+}  // namespace dbsync

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+
+#include "service/contract_folder.h"
+#include "service/dispatcher.h"
+#include "service/hook_sender.h"
+#include "service/intake.h"
+#include "service/job_board.h"
+#include "service/metrics.h"
+#include "service/registry.h"
+#include "service/runner.h"
+#include "service/store/schedule_book.h"
+#include "service/store/store.h"
+#include "service/ticker.h"
+
+namespace dbsync {
+
+struct NodeOptions {
+  Endpoint store;
+  StoreOptions store_options;
+  std::filesystem::path contracts;  ///< An absolute path, or empty for none.
+  Permissions permissions;
+  Dispatcher::Limits limits;
+};
+
+/// All of `serve` but HTTP, wired together. It runs schedules from construction to destruction.
+/// Each part uses only those above it, and any thread may use any of them.
+struct Node {
+  /// Throws if the store or the operator's settings cannot be used.
+  explicit Node(const NodeOptions& options);
+
+  /// The contract that a schedule runs. Throws a contract error if it can no longer be read.
+  std::shared_ptr<const Contract> ContractOf(const Schedulable& schedule);
+
+  const std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
+  Store store;
+  Intake intake;
+  Registry registry;
+  JobBoard board;
+  Metrics metrics;
+  ScheduleBook book;
+  ContractFolder folder;
+  HookSender hooks;
+  Runner runner;
+  Dispatcher dispatcher;
+  Ticker folder_watch;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,98 @@
+#include "service/store/schedule_book.h"
+
+#include <utility>
+
+#include "service/store/hook_table.h"
+#include "service/store/run_table.h"
+#include "service/store/schedule_table.h"
+
+namespace dbsync {
+namespace {
+
+void ArmSla(Connection& connection, const Schedulable& schedule, Time now) {
+  if (!schedule.active || !schedule.next_run || schedule.sealed_on_sla.empty()) return;
+  const Time deadline = *schedule.next_run + schedule.sla;
+  if (deadline > now) hook_table::ArmSla(connection, schedule.id, *schedule.next_run, deadline, schedule.sealed_on_sla);
+}
+
+void DisarmSla(Connection& connection, const Schedulable& schedule, Time now) {
+  if (schedule.next_run) hook_table::DisarmSla(connection, schedule.id, *schedule.next_run, now);
+}
+
+}  // namespace
+
+void ScheduleBook::PutText(Connection& connection, const Contract& contract, const std::string& text) {
+  Put(connection, contract, {.sealed_contract = store_.vault().Seal(text)});
+}
+
+void ScheduleBook::PutFile(Connection& connection, const Contract& contract, const std::string& file) {
+  Put(connection, contract, {.folder = folder_, .file = file});
+}
+
+void ScheduleBook::Remove(Connection& connection, const Schedulable& schedule) {
+  DisarmSla(connection, schedule, store_.Now());
+  schedule_table::Remove(connection, schedule.id);
+}
+
+void ScheduleBook::SetActive(Connection& connection, const Schedulable& schedule, bool active) {
+  Schedulable changed = schedule;
+  changed.SetActive(active, store_.Now());
+  Save(connection, schedule, changed);
+}
+
+std::optional<ScheduleBook::Claim> ScheduleBook::ClaimNext(std::optional<Urgency> rival, bool even_failing) {
+  std::optional<Claim> claim;
+  store_.Record([&](Connection& connection) {
+    const Time now = store_.Now();
+    std::optional<Schedulable> schedule = schedule_table::LockNextDue(connection, folder_, now, even_failing);
+    if (!schedule || (rival && *rival <= Urgency{schedule->spec.priority, *schedule->Due()})) return;
+    const std::optional<RunRecord> last = run_table::Current(connection, schedule->id);
+    RunTicket ticket = NewTicket(schedule->id, Trigger::kSchedule, *schedule->Due());
+    if (!store_.ledger().Begin(connection, {.ticket = ticket, .job = {.start_time = now}})) return;
+    const bool is_redo = schedule->redo.has_value();
+    schedule->Advance(now);
+    schedule_table::Write(connection, *schedule);
+    if (!is_redo) ArmSla(connection, *schedule, now);
+    claim = Claim{*std::move(schedule), std::move(ticket), last && last->failures > 0};
+  });
+  return claim;
+}
+
+std::optional<Time> ScheduleBook::EarliestDue() {
+  std::optional<Time> due;
+  store_.database().Use([&](Connection& connection) { due = schedule_table::EarliestDue(connection, folder_); });
+  return due;
+}
+
+void ScheduleBook::Rewind() {
+  constexpr std::chrono::seconds kClockSkew(2);  // Between nodes.
+  store_.Record([&](Connection& connection) {
+    for (const std::string& id : schedule_table::PlannedAfter(connection, store_.Now() + kClockSkew)) {
+      const std::optional<Schedulable> before = schedule_table::Lock(connection, id);
+      if (!before) continue;
+      Schedulable after = *before;
+      after.Rewind(store_.Now());
+      Save(connection, before, after);
+    }
+  });
+}
+
+void ScheduleBook::Put(Connection& connection, const Contract& contract, Schedulable schedule) {
+  schedule.id = contract.id;
+  schedule.spec = *contract.schedule;
+  if (contract.sla) schedule.sla = *contract.sla;
+  if (contract.sla && !contract.hooks.on_sla.empty())
+    schedule.sealed_on_sla = store_.vault().Seal(contract.hooks.on_sla);
+  const std::optional<Schedulable> before = schedule_table::Lock(connection, schedule.id);
+  schedule.Plan(before, store_.Now());
+  Save(connection, before, schedule);
+}
+
+void ScheduleBook::Save(Connection& connection, const std::optional<Schedulable>& before, const Schedulable& after) {
+  const Time now = store_.Now();
+  if (before) DisarmSla(connection, *before, now);
+  schedule_table::Write(connection, after);
+  ArmSla(connection, after, now);
+}
+
+}  // namespace dbsync

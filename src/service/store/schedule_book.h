@@ -1,0 +1,64 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+
+#include "core/contract.h"
+#include "service/run_record.h"
+#include "service/schedulable.h"
+#include "service/store/store.h"
+
+namespace dbsync {
+
+/// The order in which waiting runs get a worker: the least goes first.
+struct Urgency {
+  int priority = ScheduleSpec().priority;
+  Time due;
+
+  auto operator<=>(const Urgency&) const = default;
+};
+
+/// Changes schedules in the store, and keeps each one's onSla in step with its next run. The methods that take a
+/// connection need a transaction. Any thread may call any method.
+class ScheduleBook {
+ public:
+  /// `folder` is this node's --contracts, or empty.
+  ScheduleBook(Store& store, std::string folder) : store_(store), folder_(std::move(folder)) {}
+
+  /// Whether a file of this node defines the schedule.
+  bool IsOwnFile(const Schedulable& schedule) const { return !folder_.empty() && schedule.folder == folder_; }
+
+  /// Stores or replaces the schedule of a contract that was sent as `text`.
+  void PutText(Connection& connection, const Contract& contract, const std::string& text);
+
+  /// Stores or replaces the schedule of a contract in this node's folder.
+  void PutFile(Connection& connection, const Contract& contract, const std::string& file);
+
+  void Remove(Connection& connection, const Schedulable& schedule);
+  void SetActive(Connection& connection, const Schedulable& schedule, bool active);
+
+  struct Claim {
+    Schedulable schedule;
+    RunTicket ticket;
+    bool is_failing = false;  ///< The id's last run failed.
+  };
+
+  /// Takes the most urgent time that is due, unless `rival` goes before it: in one transaction, it begins the run and
+  /// moves the schedule on.
+  std::optional<Claim> ClaimNext(std::optional<Urgency> rival, bool even_failing);
+
+  std::optional<Time> EarliestDue();
+
+  /// Plans again the schedules that were planned before the clock was set back.
+  void Rewind();
+
+ private:
+  void Put(Connection& connection, const Contract& contract, Schedulable schedule);
+  void Save(Connection& connection, const std::optional<Schedulable>& before, const Schedulable& after);
+
+  Store& store_;
+  const std::string folder_;
+};
+
+}  // namespace dbsync
