@@ -13,6 +13,7 @@ add_subdirectory(src/core)
 add_subdirectory(src/transfer)
 add_subdirectory(src/service)
 add_subdirectory(src/cli)
+include(cmake/Install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,0 +1,9 @@
+# Gives find_package(dbsync) the targets dbsync::core and dbsync::transfer.
+# They are static libraries, so all that they link is found again here.
+include(CMakeFindDependencyMacro)
+find_dependency(PkgConfig)
+find_dependency(Threads)
+find_dependency(fmt)
+pkg_check_modules(PARSERS REQUIRED IMPORTED_TARGET libpq liburiparser yaml-cpp)
+
+include(${CMAKE_CURRENT_LIST_DIR}/dbsyncTargets.cmake)
