@@ -21,6 +21,8 @@ SQL_ERRORS = (psycopg2.Error, pymysql.Error, sqlite3.Error)
 
 _ODBC_DRIVERS = {"postgres": "PostgreSQL Unicode", "mysql": "MariaDB Unicode"}
 _DATABASES = {"postgres": "select datname from pg_database", "mysql": "show databases"}
+_SESSIONS = {"postgres": "select 1 from pg_stat_activity where datname = '{}' and backend_type = 'client backend'",
+             "mysql": "select 1 from information_schema.processlist where db = '{}'"}
 _TABLES = {
     "postgres": "select nullif(nspname, 'public'), relname from pg_class join pg_namespace n on n.oid = relnamespace"
     " where relkind in ('r', 'p') and relpersistence <> 't' and nspname not in ('pg_catalog', 'information_schema')",
@@ -74,6 +76,10 @@ class Database(abc.ABC):
     def value(self, query: Script) -> Any:
         ((value,),) = self.rows(query)
         return value
+
+    def analyze(self, table: str) -> None:
+        """Brings the server's idea of the table's size up to date."""
+        self.sql({"postgres": f"analyze {table}", "mysql": f"analyze table {table}"})
 
     def tables(self) -> dict[str, str]:
         """Each table's name, after its schema's unless that is the default, and how SQL spells it."""
@@ -131,6 +137,10 @@ class ServerDatabase(Database):
     def sql(self, script: Script) -> None:
         if text := translate(script, self.engine):
             self.server.sql(text, self.name)
+
+    def sessions(self) -> int:
+        """How many clients are connected to it."""
+        return len(self.server.sql(_SESSIONS[self.engine].format(self.name)))
 
     def drop(self) -> None:
         self.server.sql(f"drop database {self.name}" + (" with (force)" if self.engine == "postgres" else ""))

@@ -69,10 +69,11 @@ class Dbsync(contextlib.ExitStack):
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(("DBSYNC", "PG"))}
         self.environment.update(DBSYNC_STORE=f"sqlite:{self.store}", TMPDIR=str(self.spill),
                                 XDG_STATE_HOME=str(folder / "state"))
+        self.launcher: list[str] = []  # A command that replaces itself with dbsync.
         self._numbers = itertools.count(1)
 
     def start(self, *arguments: str | Path, **environment: str) -> Running:
-        running = Running([str(BINARY), *map(str, arguments)], {**self.environment, **environment},
+        running = Running([*self.launcher, str(BINARY), *map(str, arguments)], {**self.environment, **environment},
                           self.folder / f"process_{next(self._numbers)}")
         self.callback(running.kill)
         return running

@@ -8,6 +8,10 @@ import threading
 import time
 from collections.abc import Callable
 
+# Patterns by which a watcher knows a request.
+COMMIT = rb"(?i)(?<!on )(?<!auto)commit\b"
+BULK_LOAD = rb"(?i)from stdin|load data"
+
 _PIECE_BYTES = 1 << 17
 _PIECES_IN_FLIGHT = 64
 

@@ -92,11 +92,16 @@ class Server(abc.ABC):
                 pass
             return list(cursor.fetchall()) if cursor.description else []
 
+    def pids(self) -> list[int]:
+        """The server's process and its children."""
+        assert self._process
+        parent = self._process.pid
+        return [parent, *map(int, Path(f"/proc/{parent}/task/{parent}/children").read_text().split())]
+
     def cpu_seconds(self) -> float:
         """The processor time that the server has used since it started."""
-        assert self._process
-        ticks, parent = 0, self._process.pid
-        for pid in [parent, *Path(f"/proc/{parent}/task/{parent}/children").read_text().split()]:
+        ticks = 0
+        for pid in self.pids():
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 ticks += sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
         return ticks / os.sysconf("SC_CLK_TCK")

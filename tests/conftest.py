@@ -10,6 +10,11 @@ from harness.program import Dbsync
 from harness.servers import Servers
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--thorough", action="store_true", help="try every direction and moment, not a sample")
+    parser.addoption("--seeds", type=int, help="how many seeds the model and fault tests run")
+
+
 @pytest.fixture(scope="session")
 def servers() -> Iterator[Servers]:
     """`servers["postgres"]` and `servers["mysql"]`, which all tests share."""

@@ -1,0 +1,41 @@
+- {from: mysql, type: tinyint, values: "-128 | 127"}
+- {from: mysql, type: tinyint(1), odbc: true, values: "0 | 1 | 2 | -128"}
+- {from: mysql, type: tinyint unsigned, odbc: true, values: "0 | 255"}
+- {from: mysql, type: smallint unsigned, values: "0 | 65535"}
+- {from: mysql, type: mediumint, values: "-8388608 | 8388607"}
+- {from: mysql, type: int unsigned, odbc: true, values: "2147483648 | 4294967295"}
+- {from: mysql, type: int(6) zerofill, values: "0 | 42 | 1234567"}
+- {from: mysql, type: bigint unsigned, odbc: true, values: "0 | 9223372036854775807 | 9223372036854775808 | 18446744073709551615"}
+- {from: mysql, type: "decimal(65,0) unsigned", values: "99999999999999999999999999999999999999999999999999999999999999999 | 0"}
+- {from: mysql, type: "decimal(8,2) zerofill", values: "1.5 | 0"}
+- &float {from: mysql, opaque: true, exact: "cast({0} as double)", type: float, values: "0.1 | 1.0000001 | 1.0000002 | 16777216 | 3.40282e38 | 1e-38"}
+- {<<: *float, type: "float(7,3)", values: "0.1 | 9999.999"}
+- {<<: *float, type: "double(12,2)", values: "0.1 | 1234567890.12"}
+- &opaque {from: mysql, opaque: true, type: bit(1), values: "0 | 1"}
+- {<<: *opaque, type: bit(10), values: "0 | 10 | 92 | 1023"}
+- {<<: *opaque, type: bit(64), values: "1 | 9223372036854775808 | 18446744073709551615"}
+- {from: mysql, type: year, values: "0 | 1901 | 2000 | 2155"}
+- {from: mysql, name: an enum of numbers, type: "enum('3', '2', '1', '0')", values: "'0' | '1' | '3'"}
+- {from: mysql, name: an enum of awkward labels, type: "enum('', 'it''s', 'a)b', 'a\\b', 'é', 'NULL')", values: "'' | 'it''s' | 'a)b' | 'a\\b' | 'é' | 'NULL'"}
+- {from: mysql, name: a set, type: "set('b', 'a', '1', 'x y')", values: "'' | 'a,b' | '1' | 'x y,1'"}
+- {from: mysql, name: time past a day, type: time(3), values: "'838:59:59' | '-838:59:59' | '-00:00:00.001' | '25:00:00.5'"}
+- {from: mysql, type: datetime, values: "'1000-01-01 00:00:00' | '9999-12-31 23:59:59'"}
+- {from: mysql, type: timestamp(3) null, values: "'1970-01-01 00:00:01' | '2025-10-26 00:30:00.001' | '2038-01-19 03:14:07.999'"}
+- {<<: *opaque, name: zero dates, type: date, may_fail: postgres, values: "'0000-00-00' | '2025-00-00' | '2025-03-00' | '0000-01-01'"}
+- {<<: *opaque, name: a zero timestamp, type: timestamp null, may_fail: postgres, values: "'0000-00-00 00:00:00'"}
+- {from: mysql, type: binary(3), odbc: true, values: "x'' | x'01' | x'202020' | x'ff00ff'"}
+- {from: mysql, type: varbinary(3), values: "x'' | x'00' | x'0000' | x'20' | x'c328'"}
+- {from: mysql, type: tinyblob, values: "repeat(x'ff', 255)"}
+- {from: mysql, type: tinytext, values: "repeat('a', 255) | repeat('é', 127)"}
+- {from: mysql, type: varchar(16000), values: "repeat('🦀', 16000)"}
+- {from: mysql, type: varchar(4) charset latin1, odbc: true, values: "'ÿ€Š' | 'Ã©' | _latin1 x'819d'"}
+- {from: mysql, type: text charset utf8mb3, values: "'東京' | 'ß'"}
+- {from: mysql, type: varchar(4) charset utf16, values: "'🦀a' | ''"}
+- {from: mysql, type: varchar(4) charset sjis, values: "'表示' | 'ソ'"}
+- {from: mysql, type: varchar(4) charset cp1251, values: "'Жук'"}
+- {from: mysql, type: varchar(4) collate utf8mb4_bin, values: "'é' | 'é '"}
+- {from: mysql, name: text with NUL, type: text, may_fail: postgres, values: "concat('a', char(0 using utf8mb4), 'b') | 'a'"}
+- {<<: *opaque, type: geometry, values: "point(0.1, 2) | st_geomfromtext('polygon((0 0,1 0,1 1,0 0))') | st_geomfromtext('point(1 2)', 4326)"}
+- {<<: *opaque, type: linestring, values: "st_geomfromtext('linestring(0 0,1 1)')"}
+- {from: mysql, mariadb: true, type: inet6, values: "'2001:db8::1' | '::ffff:192.0.2.1'"}
+- {from: mysql, mariadb: true, type: inet4, values: "'192.0.2.1' | '0.0.0.0'"}
