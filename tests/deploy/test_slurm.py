@@ -51,7 +51,7 @@ def test_an_array_loads_a_table_and_syncs_it_again(slurm, tmp_path):
     with Servers() as servers, Scratch(servers, tmp_path) as database, Dbsync(tmp_path) as dbsync:
         source, dest = database("postgres"), database("postgres")
         command = ["sbatch", "--wait", ROOT / "packaging" / "slurm" / "sync.sbatch", dbsync.contract(source, dest)]
-        for change in ("create table t (id int primary key, v int); insert into t select i, i from SERIES(50000)",
+        for change in ("create table t (id int primary key, v int); insert into t select i, i from $series(50000)",
                        "delete from t where id % 100 = 0; update t set v = 0 where id % 77 = 0"):
             source.sql(change)
             subprocess.run(command, env=dbsync.environment, cwd=tmp_path, check=True, timeout=180)

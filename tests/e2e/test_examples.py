@@ -1,0 +1,132 @@
+"""Runs the files in contracts/, and the commands of the manual's getting started and recipes."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness.program import BINARY, ROOT
+
+SHOP = """
+    create table customers (id int primary key, name varchar(40) not null, email varchar(60), phone varchar(20),
+                            password varchar(40));
+    create table orders (id int primary key, customer int not null references customers (id),
+                         status varchar(10) not null, total int not null, updated_at $timestamp not null);
+    create table import_tmp (id int primary key);
+    insert into customers values (1, 'Ada', 'ada@example.com', '555-0100', 'hunter2'), (2, 'Bo', null, null, 'x');
+    insert into orders values (1, 1, 'paid', 10, '2027-01-01 10:00:00'), (2, 1, 'draft', 20, '2027-01-02 10:00:00'),
+                              (3, 2, 'shipped', 30, '2027-01-03 10:00:00')
+"""
+
+
+def blocks(page, language, heading=""):
+    """The code blocks of a page, or of its section that starts with `heading`."""
+    text = (ROOT / "docs" / page).read_text()
+    section = text.split(f"\n## {heading}")[1].split("\n## ")[0] if heading else text
+    return re.findall(f"```{language}\n(.*?)```", section, re.DOTALL)
+
+
+@pytest.fixture
+def shop(database, dbsync):
+    """`shop(source, dest)` gives a filled source and an empty destination, which the examples then use."""
+    shutil.copytree(ROOT / "contracts", dbsync.folder / "contracts")
+
+    def make(source_engine, dest_engine):
+        source, dest = database(source_engine), database(dest_engine)
+        source.sql(SHOP)
+        dbsync.environment.update(SOURCE_URL=source.url(read_only=True), DEST_URL=dest.url())
+        return source, dest
+
+    return make
+
+
+@pytest.fixture
+def shell(dbsync):
+    def run(*scripts):
+        environment = {**dbsync.environment, "PATH": f"{BINARY.parent}:{dbsync.environment['PATH']}"}
+        return subprocess.check_output(["sh", "-ec", "".join(scripts)], cwd=dbsync.folder, env=environment, text=True)
+
+    return run
+
+
+def test_getting_started_prints_what_it_shows(shell):
+    output = shell(*blocks("getting-started.md", "sh"))
+    shown = blocks("getting-started.md", "text")
+    assert shown and [block for block in shown if block not in output] == []
+
+
+def test_the_recipes_show_the_example_files():
+    shown = blocks("recipes.md", "yaml")
+    assert shown and set(shown) < {path.read_text() for path in (ROOT / "contracts").iterdir()}
+
+
+def test_reporting_replica(shop, shell):
+    _, dest = shop("postgres", "postgres")
+    shell(*blocks("recipes.md", "sh", "A reporting replica"))
+    assert dest.query("select * from customers")[0] == ["id", "name", "email", "phone"]
+    assert dest.rows("select id from orders order by id") == [(1,), (3,)]
+
+
+def test_masked_staging(shop, shell):
+    _, dest = shop("postgres", "mysql")
+    shell(*blocks("recipes.md", "sh", "Production to staging"))
+    (row,) = dest.rows("select name, email, phone, password from customers where id = 1")
+    assert re.fullmatch(r"\w{16} \w{16}@example.invalid None locked", " ".join(map(str, row)))
+    assert dest.value("select count(*) from orders") == 3
+
+
+def test_migration(shop, shell, dbsync):
+    source, dest = shop("mysql", "postgres")
+    load, switch = blocks("recipes.md", "sh", "From MySQL to PostgreSQL")
+    shell(load)
+    source.sql("delete from orders where id = 2; update customers set name = 'ADA' where id = 1")
+    shell(switch)
+    assert list(dest.tables()) == ["customers", "orders"]
+    for query in ("select * from customers order by id", "select * from orders order by id"):
+        assert dest.rows(query) == source.rows(query)
+    assert (dbsync.folder / "audit.csv").read_text() == "Table,Change,Key,Old,New\n"
+
+
+def test_archive(shop, shell):
+    source, dest = shop("mysql", "sqlite")
+    commands = blocks("recipes.md", "sh", "An archive")
+    shell(*commands)
+    source.sql("delete from orders where id = 1;"
+               "update orders set status = 'paid', updated_at = '2027-01-04 10:00:00' where id = 2")
+    shell(*commands)
+    assert dest.rows("select id, status from order_archive order by id") == [(1, "PAID"), (2, "PAID"), (3, "SHIPPED")]
+
+
+def test_totals(shop, dbsync):
+    _, dest = shop("postgres", "sqlite")
+    dbsync.sync(ROOT / "contracts" / "totals.json")
+    assert dest.rows("select * from customer_totals order by customer") == [(1, 2, 20), (2, 1, 30)]
+
+
+def test_minimal(shop, dbsync):
+    source, _ = shop("sqlite", "sqlite")
+    shutil.copy(source.path, dbsync.folder / "contracts" / "shop.db")
+    assert dbsync("run", "--json", "contracts/minimal.yaml").expect(0).writes == (5, 0, 0)
+    assert (dbsync.folder / "contracts" / "replica.db").exists()
+
+
+def test_viant(shop, dbsync):
+    source, dest = shop("mysql", "postgres")
+    dest.sql("create table orders (id int primary key, status text, total int);"
+             "insert into orders values (1, 'paid', 99), (8, 'paid', 0), (9, 'out of scope', 0)")
+    login = {"Username": "viant_example", "Password": "p@ss/w:rd[x]"}
+    source.server.add_user(*login.values())
+    (dbsync.folder / ".secret").mkdir()
+    (dbsync.folder / ".secret" / "shop-reader.json").write_text(json.dumps(login))
+    path = dbsync.folder / "contracts" / "viant.yaml"
+    path.write_text(
+        path.read_text().replace("shop-db:3306", f"127.0.0.1:{source.server.port}")
+        .replace("reports-db port=5432 user=sync", f"127.0.0.1 port={dest.server.port} user={dest.server.admin}")
+        .replace("dbname: shop", f"dbname: {source.name}").replace("dbname: reports", f"dbname: {dest.name}"))
+
+    result = dbsync("run", "--json", path, HOME=str(dbsync.folder)).expect(0)
+    assert result.job["ID"] == f"{dest.name}:orders"
+    assert result.stderr.count("not needed") == 1
+    assert dest.rows("select * from orders order by id") == [(1, "paid", 10), (3, "shipped", 30), (9, "out of scope", 0)]
