@@ -28,6 +28,8 @@ std::pair<CLI::App&, Arguments&> AddCommand(CLI::App& app, Action& action, const
   return {*added, *arguments};
 }
 
+CLI::Validator Between(int lowest, int highest) { return CLI::Range(lowest, highest).description(""); }
+
 void AddSides(CLI::App& command, JobArguments& arguments) {
   CLI::Option* from = command.add_option("--from", arguments.from, "The source database")->type_name("URL");
   CLI::Option* to = command.add_option("--to", arguments.to, "The destination database")->type_name("URL");
@@ -47,7 +49,7 @@ void AddJobOptions(CLI::App& command, JobArguments& arguments) {
   AddStore(command, arguments.store);
   command.add_option("--threads", arguments.threads, "How many chunks run at once")
       ->type_name("N")
-      ->check(CLI::Range(1, kMostThreads).description(""));
+      ->check(Between(1, kMostThreads));
   command.add_option("--shard", arguments.shard, "Do share I, from 0, of N")->type_name("I/N");
   command.add_flag("--full", arguments.full, "Compare every row, whatever earlier runs remembered");
   command.add_flag("--json", arguments.json, "Print the jobs as JSON");
@@ -65,12 +67,12 @@ void AddDiff(CLI::App& app, Action& action) {
   auto [command, arguments] =
       AddCommand(app, action, "diff", "Report what run would change, and write nothing", DiffCommand);
   AddJobOptions(command, arguments);
-  command.add_option("--format", arguments.format, "csv and jsonl stream every differing row")
-      ->type_name("")
-      ->check(CLI::IsMember({"text", "csv", "jsonl"}));
+  command.add_option("--format", arguments.format, "text, or csv or jsonl for every differing row")
+      ->type_name("FORMAT")
+      ->check(CLI::IsMember({"text", "csv", "jsonl"}).description(""));
   command.add_option("--show", arguments.show, "How many differing rows of each table to show (default: 10)")
       ->type_name("N")
-      ->check(CLI::Range(0, 100'000).description(""));
+      ->check(Between(0, 100'000));
 }
 
 void AddCheck(CLI::App& app, Action& action) {
@@ -92,7 +94,6 @@ void AddInit(CLI::App& app, Action& action) {
 void AddServe(CLI::App& app, Action& action) {
   auto [command, arguments] =
       AddCommand(app, action, "serve", "Run the job API, the scheduler and the dashboard", ServeCommand);
-  const auto range = [](int lowest, int highest) { return CLI::Range(lowest, highest).description(""); };
   command.add_option("--listen", arguments.listen, "Beyond loopback it needs $DBSYNC_TOKEN (default: 127.0.0.1:8081)")
       ->type_name("HOST:PORT");
   command.add_option("--contracts", arguments.contracts, "Schedule the contract files in this folder")
@@ -106,13 +107,13 @@ void AddServe(CLI::App& app, Action& action) {
       ->type_name("DIR");
   command.add_option("--workers", arguments.workers, "How many jobs run at once (default: 8)")
       ->type_name("N")
-      ->check(range(1, 256));
+      ->check(Between(1, 256));
   command.add_option("--queue", arguments.queue, "How many requested runs may wait (default: 1000)")
       ->type_name("N")
-      ->check(range(0, 10'000));
+      ->check(Between(0, 10'000));
   command.add_option("--history", arguments.history, "How many runs of each id are kept (default: 100)")
       ->type_name("N")
-      ->check(range(1, 100'000));
+      ->check(Between(1, 100'000));
   command.add_option("--lease", arguments.lease, "How long a silent node keeps its runs (default: 10s)")
       ->type_name("DURATION");
   command.add_flag("-v,--verbose", arguments.verbose, "Log in more detail");
@@ -134,8 +135,9 @@ void AddDemo(CLI::App& app, Action& action) {
 
 /// CLI11 repeats the arguments that it cannot place, and a URL among them may hold a password.
 std::string WithoutUrls(const std::string& message) {
-  if (message.find("://") == std::string::npos && text::Lower(message).find("odbc:") == std::string::npos)
-    return message;
+  const bool has_url =
+      message.find("://") != std::string::npos || text::Lower(message).find("odbc:") != std::string::npos;
+  if (!has_url) return message;
   return "an argument was not expected; a URL goes after an option such as --from or --to";
 }
 

@@ -44,7 +44,7 @@ def slurm(daemon, tmp_path, monkeypatch):
     wait_until((tmp_path / "munge.socket").exists, "munged")
     daemon("slurmctld", "-D")
     daemon("slurmd", "-D")
-    wait_until(lambda: b"idle\n" in subprocess.run(["sinfo", "--format=%t"], capture_output=True).stdout, "an idle node")
+    wait_until(lambda: subprocess.getoutput("sinfo --noheader --format=%t") == "idle", "an idle node")
 
 
 def test_an_array_loads_a_table_and_syncs_it_again(slurm, tmp_path):

@@ -115,7 +115,7 @@ def test_minimal(shop, dbsync):
 def test_viant(shop, dbsync):
     source, dest = shop("mysql", "postgres")
     dest.sql("create table orders (id int primary key, status text, total int);"
-             "insert into orders values (1, 'paid', 99), (8, 'paid', 0), (9, 'out of scope', 0)")
+             "insert into orders values (1, 'paid', 99), (8, 'paid', 0), (9, 'draft', 0)")
     login = {"Username": "viant_example", "Password": "p@ss/w:rd[x]"}
     source.server.add_user(*login.values())
     (dbsync.folder / ".secret").mkdir()
@@ -129,4 +129,4 @@ def test_viant(shop, dbsync):
     result = dbsync("run", "--json", path, HOME=str(dbsync.folder)).expect(0)
     assert result.job["ID"] == f"{dest.name}:orders"
     assert result.stderr.count("not needed") == 1
-    assert dest.rows("select * from orders order by id") == [(1, "paid", 10), (3, "shipped", 30), (9, "out of scope", 0)]
+    assert dest.rows("select * from orders order by id") == [(1, "paid", 10), (3, "shipped", 30), (9, "draft", 0)]
