@@ -7,7 +7,10 @@
 namespace dbsync::cli {
 namespace {
 
-Endpoint ParseFlag(std::string_view flag, const std::string& url) {
+using Connections = std::map<std::string, Endpoint>;
+
+Endpoint ParseFlag(std::string_view flag, const std::string& url, const Connections& connections) {
+  if (connections.contains(url)) return connections.at(url);
   try {
     return ParseEndpoint(url, "");
   } catch (Error& error) {
@@ -25,8 +28,9 @@ std::string IdOf(const Contract& contract) {
   return id.empty() ? "sync" : id;
 }
 
-Contract ContractFromFlags(const JobArguments& arguments) {
-  Contract contract{.source = ParseFlag("--from", *arguments.from), .dest = ParseFlag("--to", *arguments.to)};
+Contract ContractFromFlags(const JobArguments& arguments, const Connections& connections) {
+  Contract contract{.source = ParseFlag("--from", *arguments.from, connections),
+                    .dest = ParseFlag("--to", *arguments.to, connections)};
   for (const std::string& table : arguments.names) {
     if (table.empty()) throw Error(ErrorKind::kContract, "a table's name is empty");
     contract.tables.push_back({.table = table});
@@ -39,7 +43,8 @@ Contract ContractFromFlags(const JobArguments& arguments) {
 }  // namespace
 
 std::vector<Contract> LoadContracts(const JobArguments& arguments) {
-  if (arguments.from && arguments.to) return {ContractFromFlags(arguments)};
+  const Connections connections = LoadConnections(arguments.connections);
+  if (arguments.from && arguments.to) return {ContractFromFlags(arguments, connections)};
   if (arguments.names.empty()) {
     throw Error(ErrorKind::kContract, "no contract is given", "Name a contract file, or use --from URL --to URL.");
   }
@@ -49,7 +54,9 @@ std::vector<Contract> LoadContracts(const JobArguments& arguments) {
     if (IsDatabaseUrl(path) || path.find("://") != std::string::npos) {
       throw Error(ErrorKind::kContract, "a URL stands where a contract file is expected", "Use --from URL --to URL.");
     }
-    contracts.push_back(LoadContract(path, FileOrigin(path)));
+    ContractOrigin origin = FileOrigin(path);
+    origin.connections = connections;
+    contracts.push_back(LoadContract(path, origin));
   }
   return contracts;
 }

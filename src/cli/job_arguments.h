@@ -15,6 +15,7 @@ struct JobArguments {
   std::optional<std::string> from;
   std::optional<std::string> to;
   std::string store;
+  std::string connections;  ///< A file of names that stand for URLs.
   std::optional<int> threads;
   std::string shard = "0/1";
   bool full = false;

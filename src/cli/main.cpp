@@ -42,11 +42,16 @@ void AddStore(CLI::App& command, std::string& url) {
       ->type_name("URL");
 }
 
+void AddConnections(CLI::App& command, std::string& file) {
+  command.add_option("--connections", file, "Names that contracts may use for URLs")->type_name("FILE");
+}
+
 void AddJobOptions(CLI::App& command, JobArguments& arguments) {
   command.add_option("CONTRACT", arguments.names, "Contract files; with --from and --to, tables (default: all)")
       ->type_name("");
   AddSides(command, arguments);
   AddStore(command, arguments.store);
+  AddConnections(command, arguments.connections);
   command.add_option("--threads", arguments.threads, "How many chunks run at once")
       ->type_name("N")
       ->check(Between(1, kMostThreads));
@@ -99,8 +104,7 @@ void AddServe(CLI::App& app, Action& action) {
   command.add_option("--contracts", arguments.contracts, "Schedule the contract files in this folder")
       ->type_name("DIR");
   AddStore(command, arguments.store);
-  command.add_option("--connections", arguments.connections, "Names that contracts may use for URLs")
-      ->type_name("FILE");
+  AddConnections(command, arguments.connections);
   command.add_option("--allow-path", arguments.allowed_paths, "Let HTTP callers use SQLite files in this folder")
       ->type_name("DIR");
   command.add_option("--credentials", arguments.credentials, "Let HTTP callers name viant/dbsync credentials in it")

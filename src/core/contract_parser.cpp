@@ -147,4 +147,18 @@ Contract LoadContract(const std::filesystem::path& path, const ContractOrigin& o
   return ParseContract(parser::ReadDocumentFile(path), origin);
 }
 
+std::map<std::string, Endpoint> LoadConnections(const std::filesystem::path& path) {
+  std::map<std::string, Endpoint> connections;
+  if (path.empty()) return connections;
+  const ContractOrigin origin = FileOrigin(path);
+  Node document = parser::ParseDocument(parser::ReadDocumentFile(path), origin.name);
+  parser::ExpandEnvironment(document, origin);
+  for (const Node& entry : document.Entries()) {
+    if (!text::IsWord(entry.key, "_-.")) entry.Fail("a connection's name has only letters, digits and _-.");
+    const std::string url = entry.Name();
+    connections[entry.key] = entry.Blame([&] { return ParseEndpoint(url, origin.folder); });
+  }
+  return connections;
+}
+
 }  // namespace dbsync

@@ -36,4 +36,7 @@ Contract ParseContract(std::string_view text, const ContractOrigin& origin);
 /// Reads the file at `path` and parses it.
 Contract LoadContract(const std::filesystem::path& path, const ContractOrigin& origin);
 
+/// Reads a file that maps names to URLs, for `ContractOrigin::connections`. An empty path gives none.
+std::map<std::string, Endpoint> LoadConnections(const std::filesystem::path& path);
+
 }  // namespace dbsync

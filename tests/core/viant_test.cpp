@@ -148,6 +148,16 @@ TEST(Viant, TranslatesSchedules) {
   for (const auto& [keys, expected] : cases) EXPECT_EQ(Parse(Text("schedule: " + keys)).schedule, expected) << keys;
 }
 
+TEST(Viant, TakesGosZeroValuesForKeysLeftOut) {
+  const Contract contract = Parse(R"({"ID": "", "Table": "", "Columns": null, "Criteria": null, "Chunk": {"Size": 0},
+      "Schedule": {"Frequency": null, "Disabled": false}, "Partition": {"ProviderSQL": "", "Columns": null},
+      "Source": {"Driver": "mysql", "DriverName": "", "DSN": "/x", "Table": "a", "From": "", "Credentials": ""},
+      "Dest": {"Driver": "mysql", "DSN": "/y", "Table": "", "URL": ""}})");
+  EXPECT_EQ(contract.id, "a");
+  EXPECT_FALSE(contract.schedule);
+  EXPECT_FALSE(contract.tables.at(0).chunk_size);
+}
+
 TEST(Viant, WarnsOfUnknownKeysAndTellsOnceOfIdleOnes) {
   const Contract contract =
       Parse(Text("Transfer: {BatchSize: 1}\nChunk: {SynMode: x}\nDiff: {CountOnly: true}", ", poolSize: 2"));

@@ -52,6 +52,14 @@ def test_run_takes_tables_and_relative_paths(dbsync, sides):
     assert dest.contents() == {"t": source.contents()["t"]}
 
 
+def test_connections_have_the_names_that_serve_gives_them(dbsync, sides):
+    names = dbsync.folder / "connections.yaml"
+    names.write_text(f"shop: {sides[0].url()}\nreplica: ${{REPLICA}}\n")
+    dbsync.environment["REPLICA"] = sides[1].url()
+    assert dbsync.sync(dbsync.contract("shop", "replica"), "--connections", names).writes == (1, 1, 1)
+    dbsync("diff", "--connections", names, "--from", "shop", "--to", "replica").expect(0)
+
+
 def test_a_failed_job_does_not_stop_the_next(dbsync, sides):
     result = dbsync("run", "--json", dbsync.contract(*sides, "bad", table="absent"), dbsync.contract(*sides, "good"))
     jobs = json.loads(result.expect(1).stdout)["Jobs"]

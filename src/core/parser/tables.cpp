@@ -143,7 +143,9 @@ std::vector<TableSpec> ReadTables(Fields& root, TableSpec defaults) {
     LimitSize(root.node(), *list);
     return ReadList(root, *list, defaults);
   }
-  if (table != nullptr) defaults.table = table->Name();
+  // An empty name must not come to mean all tables, but it is harmless beside the source's own.
+  if (table != nullptr)
+    defaults.table = source_table == nullptr || !table->children.empty() ? table->Name() : table->text;
   if (source_table != nullptr) {
     // The common name then stands for the destination alone.
     if (defaults.dest_table.empty()) defaults.dest_table = defaults.table;

@@ -189,6 +189,10 @@ void TranslateViant(Fields& root, const ContractOrigin& origin, Contract& contra
   contract.dest = dest->endpoint;
   for (TableSpec& spec : contract.tables) TranslateTable(root, contract, spec);
   if (contract.schedule) TranslateSchedule(root.Section("schedule"), *contract.schedule);
+  if (contract.schedule && (contract.schedule->cron + contract.schedule->every + contract.schedule->once).empty()) {
+    contract.schedule.reset();  // viant/dbsync runs such a contract when it is posted.
+    contract.notices.emplace_back("schedule: it has neither frequency nor at, so nothing is scheduled");
+  }
   if (contract.id.empty()) contract.id = DefaultId(origin, contract.tables.front(), dest->dbname);
   if (const auto seconds = Count(root, "dmlTimeout")) contract.write_timeout = std::chrono::seconds(*seconds);
   contract.full = IsSet(root, "force");
