@@ -19,10 +19,15 @@ std::optional<Time> SqlRow::MaybeTime() {
 }
 
 SqlRows Connection::Query(std::string_view sql, const SqlArguments& arguments) {
-  return RunQuery(Translate(sql), arguments);
+  SqlRows rows = RunQuery(Translate(sql), arguments);
+  ++successes_;
+  return rows;
 }
 
-void Connection::Execute(std::string_view script) { RunScript(Translate(script)); }
+void Connection::Execute(std::string_view script) {
+  RunScript(Translate(script));
+  ++successes_;
+}
 
 std::string Connection::Translate(std::string_view sql) const {
   const Dialect& words = dialect();

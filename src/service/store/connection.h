@@ -89,6 +89,9 @@ class Connection {
   /// Runs statements that have no arguments and no result.
   void Execute(std::string_view script);
 
+  /// How many calls of `Query` and `Execute` have succeeded.
+  std::uint64_t successes() const { return successes_; }
+
   /// The version of the store's tables; 0 if there are none.
   virtual int Version() = 0;
 
@@ -107,6 +110,8 @@ class Connection {
   virtual void RunScript(const std::string& script) = 0;
 
   std::string Translate(std::string_view sql) const;
+
+  std::uint64_t successes_ = 0;
 };
 
 std::unique_ptr<Connection> ConnectToSqliteStore(const Endpoint& endpoint);

@@ -26,7 +26,9 @@ bool RollBack(Connection& connection) {
 
 }  // namespace
 
-Database::Database(Endpoint endpoint) : endpoint_(std::move(endpoint)), node_(DrawNode()) { Use(Migrate); }
+Database::Database(Endpoint endpoint) : endpoint_(std::move(endpoint)), node_(DrawNode()) {
+  Use([](Connection& connection) { Migrate(connection, kStoreVersion); });
+}
 
 SqlRows Database::Query(std::string_view sql, const SqlArguments& arguments) {
   SqlRows rows;
@@ -35,22 +37,13 @@ SqlRows Database::Query(std::string_view sql, const SqlArguments& arguments) {
 }
 
 void Database::Use(const Work& work) {
-  std::unique_ptr<Connection> connection;
   try {
-    connection = Borrow();
-    work(*connection);
+    // An idle connection may have been cut since its last use.
+    if (!TryOn(Borrow(), work, true)) TryOn(Connect(), work, false);
   } catch (Error& error) {
-    // A sound connection is kept, for it may be the only one that shows this node as present.
-    if (connection && RollBack(*connection)) {
-      Return(std::move(connection));
-    } else if (connection) {
-      const std::lock_guard lock(mutex_);
-      idle_.clear();  // What broke one has broken all.
-    }
     if (error.kind() == ErrorKind::kConnection) error.In("store " + endpoint_.Display());
     throw;
   }
-  Return(std::move(connection));
 }
 
 void Database::Transact(const Work& work, Survives survives) {
@@ -62,12 +55,35 @@ void Database::Transact(const Work& work, Survives survives) {
   });
 }
 
+bool Database::TryOn(std::unique_ptr<Connection> connection, const Work& work, bool may_retry) {
+  const std::uint64_t successes_before = connection->successes();
+  try {
+    work(*connection);
+  } catch (const Error&) {
+    // A sound connection is kept, for it may be the only one that shows this node as present.
+    if (RollBack(*connection)) {
+      Return(std::move(connection));
+      throw;
+    }
+    const std::lock_guard lock(mutex_);
+    idle_.clear();  // What broke one has broken all.
+    if (may_retry && connection->successes() == successes_before) return false;
+    throw;
+  }
+  Return(std::move(connection));
+  return true;
+}
+
 std::unique_ptr<Connection> Database::Borrow() {
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     std::unique_ptr<Connection> connection = std::move(idle_.back());
     idle_.pop_back();
     return connection;
   }
+  return Connect();
+}
+
+std::unique_ptr<Connection> Database::Connect() const {
   auto connection =
       endpoint_.engine == Engine::kSqlite ? ConnectToSqliteStore(endpoint_) : ConnectToPostgresStore(endpoint_);
   KnownVersion(*connection);

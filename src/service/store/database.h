@@ -37,7 +37,10 @@ class Database {
   std::int64_t node() const { return node_; }
 
  private:
+  /// Returns false, rather than throw, if it `may_retry` and the connection was broken before `work` did anything.
+  bool TryOn(std::unique_ptr<Connection> connection, const Work& work, bool may_retry);
   std::unique_ptr<Connection> Borrow();
+  std::unique_ptr<Connection> Connect() const;
   void Return(std::unique_ptr<Connection> connection);
 
   const Endpoint endpoint_;

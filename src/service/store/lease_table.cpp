@@ -52,8 +52,8 @@ bool Cancel(Connection& connection, const std::string& id) {
   return !connection.Query("UPDATE dbsync_leases SET cancel = 1 WHERE id = $1 RETURNING 1", {id}).empty();
 }
 
-std::vector<std::string> Abandoned(Connection& connection, std::int64_t own_node, bool has_renewed) {
-  std::vector<std::string> run_ids;
+std::vector<Lapsed> Abandoned(Connection& connection, std::int64_t own_node, bool has_renewed) {
+  std::vector<Lapsed> lapsed;
   for (SqlRow& row : connection.Query(
            "SELECT run_id, node, CASE WHEN expires < {now} THEN 1 ELSE 0 END, committing FROM dbsync_leases"
            " WHERE expires < {now} OR (node <> $1 AND $2 = 1) {skip_locked}",
@@ -64,9 +64,9 @@ std::vector<std::string> Abandoned(Connection& connection, std::int64_t own_node
     const bool is_committing = row.Flag();
     if (node == own_node && !has_renewed) continue;
     const bool is_gone = node != own_node && !connection.IsPresent(node);
-    if (is_gone || (has_expired && !is_committing)) run_ids.push_back(std::move(run_id));
+    if (is_gone || (has_expired && !is_committing)) lapsed.push_back({std::move(run_id), is_committing});
   }
-  return run_ids;
+  return lapsed;
 }
 
 }  // namespace dbsync::lease_table

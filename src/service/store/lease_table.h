@@ -35,8 +35,13 @@ bool Release(Connection& connection, const std::string& run_id);
 /// Asks the nodes that run `id` to cancel it. False if none does.
 bool Cancel(Connection& connection, const std::string& id);
 
+struct Lapsed {
+  std::string run_id;
+  bool was_committing = false;  ///< It had passed the fence.
+};
+
 /// The runs whose node has died or has stopped renewing. In a transaction, they stay so until it ends.
 /// Those of `own_node` count only if it `has_renewed` all that it knows of.
-std::vector<std::string> Abandoned(Connection& connection, std::int64_t own_node, bool has_renewed);
+std::vector<Lapsed> Abandoned(Connection& connection, std::int64_t own_node, bool has_renewed);
 
 }  // namespace dbsync::lease_table

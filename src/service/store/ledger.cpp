@@ -34,8 +34,8 @@ void Ledger::End(Connection& connection, const RunRecord& run) const {
 }
 
 std::size_t Ledger::Reap(Connection& connection, Time now, bool has_renewed) const {
-  const std::vector<std::string> abandoned = lease_table::Abandoned(connection, node_, has_renewed);
-  for (const std::string& run_id : abandoned) {
+  const std::vector<lease_table::Lapsed> abandoned = lease_table::Abandoned(connection, node_, has_renewed);
+  for (const auto& [run_id, was_committing] : abandoned) {
     std::optional<RunRecord> run = run_table::Find(connection, run_id);
     if (!run) {
       lease_table::Release(connection, run_id);
@@ -43,7 +43,8 @@ std::size_t Ledger::Reap(Connection& connection, Time now, bool has_renewed) con
     }
     const RunTicket& ticket = run->ticket;
     run->job.status = Status::kError;
-    run->job.error = fmt::format("the process that ran it ({}) died or stopped answering", ticket.node);
+    run->job.error = fmt::format("the process that ran it ({}) {}", ticket.node,
+                                 was_committing ? "died after it had begun to commit" : "died or stopped answering");
     run->job.end_time = now;
     End(connection, *run);
     if (ticket.trigger == Trigger::kSchedule &&

@@ -12,7 +12,7 @@ namespace {
 
 // Entry N leads from version N to N + 1. A released entry never changes: add another.
 // Times are Unix milliseconds and flags are 0 or 1. Large columns come last, where SQLite need not read them.
-constexpr std::array<std::string_view, 2> kMigrations = {
+constexpr std::array<std::string_view, kStoreVersion> kMigrations = {
     R"(
 CREATE TABLE dbsync_memory (key TEXT PRIMARY KEY, used BIGINT NOT NULL, checksum BIGINT NOT NULL, value {blob} NOT NULL);
 CREATE INDEX dbsync_memory_by_use ON dbsync_memory (used);
@@ -53,28 +53,28 @@ CREATE TABLE dbsync_hooks (
   call_at BIGINT, attempts INTEGER NOT NULL DEFAULT 0, url {blob} NOT NULL, body TEXT);
 CREATE INDEX dbsync_hooks_by_time ON dbsync_hooks (call_at);
 CREATE INDEX dbsync_hooks_by_id ON dbsync_hooks (id))"};
-constexpr int kVersion = kMigrations.size();
 
 }  // namespace
 
 int KnownVersion(Connection& connection) {
   const int version = connection.Version();
-  if (version < 0 || version > kVersion) {
-    throw Error(ErrorKind::kConnection,
-                fmt::format("a newer dbsync wrote it: its version is {}, and this one knows {}", version, kVersion),
-                "It was left untouched. Upgrade dbsync, or name another store with --store.");
+  if (version < 0 || version > kStoreVersion) {
+    throw Error(
+        ErrorKind::kConnection,
+        fmt::format("a newer dbsync wrote it: its version is {}, and this one knows {}", version, kStoreVersion),
+        "It was left untouched. Upgrade dbsync, or name another store with --store.");
   }
   return version;
 }
 
-void Migrate(Connection& connection) {
-  if (KnownVersion(connection) == kVersion) return;
+void Migrate(Connection& connection, int target) {
+  if (KnownVersion(connection) == target) return;
   connection.BeginMigration();
   // Another process may have been first.
-  for (int version = KnownVersion(connection); version < kVersion; ++version) {
+  for (int version = KnownVersion(connection); version < target; ++version) {
     connection.Execute(kMigrations.at(version));
   }
-  connection.SetVersion(kVersion);
+  connection.SetVersion(target);
   connection.Execute("COMMIT");
 }
 

@@ -4,10 +4,12 @@
 
 namespace dbsync {
 
+constexpr int kStoreVersion = 2;
+
 /// The store's version. Throws if it is newer than this dbsync.
 int KnownVersion(Connection& connection);
 
-/// Brings the store's tables to the current version, in one transaction.
-void Migrate(Connection& connection);
+/// Brings the store's tables up to the version `target`, in one transaction.
+void Migrate(Connection& connection, int target);
 
 }  // namespace dbsync
