@@ -1,0 +1,225 @@
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <thread>
+
+#include "core/error.h"
+#include "service/job_json.h"
+#include "service/store/hook_table.h"
+#include "service/store/lease_table.h"
+#include "service/store/migrations.h"
+#include "store_fixture.h"
+
+namespace dbsync {
+namespace {
+
+using namespace std::chrono_literals;
+using lease_table::Standing;
+using std::chrono::days;
+
+using StoredVersion = StoreFixture;
+
+TEST_F(StoredVersion, AnOlderStoreIsMigratedWithItsContents) {
+  Migrate(*Bare(), 1);
+  Bare()->Query("INSERT INTO dbsync_memory VALUES ('kept', 0, 0, $1)", {Blob{"value"}});
+  EXPECT_EQ(Open()->database().Query("SELECT key FROM dbsync_memory").at(0).Text(), "kept");
+  EXPECT_EQ(Bare()->Version(), kStoreVersion);
+}
+
+TEST_F(StoredVersion, ANewerStoreIsRefused) {
+  Bare()->SetVersion(kStoreVersion + 1);
+  EXPECT_THAT([&] { Open(); }, testing::ThrowsMessage<Error>(testing::HasSubstr("newer")));
+  EXPECT_THROW(Bare()->Query("SELECT 1 FROM dbsync_runs"), Error);
+}
+
+TEST_F(StoredVersion, NodesThatStartTogetherMigrateOnce) {
+  std::vector<std::jthread> nodes(8);
+  for (std::jthread& node : nodes) node = std::jthread([&] { EXPECT_NO_THROW(Open()); });
+}
+
+using StoredMemories = StoreFixture;
+
+TEST_F(StoredMemories, KeepAnyBytesAndTheLastValue) {
+  const std::string bytes("\0\xff'\\x", 5);
+  Open()->memory().Save({{"a", "old"}, {"empty", ""}});
+  Open()->memory().Save({{"a", bytes}});
+  EXPECT_EQ(Open()->memory().Load("a"), bytes);
+  EXPECT_EQ(Open()->memory().Load("empty"), "");
+  EXPECT_EQ(Open()->memory().Load("absent"), std::nullopt);
+}
+
+TEST_F(StoredMemories, ADamagedOrMisplacedValueIsMissing) {
+  const auto store = Open();
+  store->memory().Save({{"a", "value"}, {"b", "value"}});
+  store->database().Query("UPDATE dbsync_memory SET value = $1 WHERE key = 'a'", {Blob{"valve"}});
+  store->database().Query("UPDATE dbsync_memory SET key = 'c' WHERE key = 'b'");
+  EXPECT_EQ(store->memory().Load("a"), std::nullopt);
+  EXPECT_EQ(store->memory().Load("c"), std::nullopt);
+}
+
+TEST_F(StoredMemories, ExpireUnlessTheyAreUsed) {
+  const auto store = Open();
+  store->memory().Save({{"used", "1"}, {"unused", "2"}});
+  now_ += StoredMemory::kExpiry - days(1);
+  store->memory().Load("used");
+  now_ += days(2);
+  store->memory().Save({{"new", "3"}});
+  EXPECT_EQ(store->memory().Load("used"), "1");
+  EXPECT_EQ(store->memory().Load("unused"), std::nullopt);
+}
+
+TEST_F(StoredMemories, ABrokenStoreThrowsNothing) {
+  const auto store = Open();
+  Bare()->Execute("DROP TABLE dbsync_memory");
+  store->memory().Save({{"a", "1"}});
+  EXPECT_EQ(store->memory().Load("a"), std::nullopt);
+}
+
+class StoredRuns : public StoreFixture {
+ protected:
+  std::optional<RunTicket> Begin(Store& store, Trigger trigger = Trigger::kRequest, Shard shard = {}) {
+    const RunRecord run = {NewTicket("a", trigger, now_, shard)};
+    const bool has_begun = In(store, [&](Connection& connection) { return store.ledger().Begin(connection, run); });
+    return has_begun ? std::optional(run.ticket) : std::nullopt;
+  }
+
+  static RunRecord Find(Store& store, const RunTicket& ticket) {
+    return In(store, [&](Connection& connection) { return run_table::Find(connection, ticket.run_id); }).value();
+  }
+
+  static Standing Fence(Store& store, const RunTicket& ticket) {
+    return In(store, [&](Connection& connection) { return lease_table::Fence(connection, ticket.run_id); });
+  }
+
+  static std::int64_t Count(Store& store) {
+    return store.database().Query("SELECT count(*) FROM dbsync_runs").at(0).Number();
+  }
+
+  // A PostgreSQL server takes a moment to notice that a client has gone.
+  std::size_t ReapSoon(Store& store) const {
+    for (int attempt = 0; attempt < 500; ++attempt, std::this_thread::sleep_for(10ms)) {
+      if (const std::size_t reaped = Reap(store)) return reaped;
+    }
+    return 0;
+  }
+};
+
+TEST_F(StoredRuns, KeepEveryField) {
+  const auto store = Open();
+  const RunTicket ticket = *Begin(*store, Trigger::kCommand, {1, 4});
+  const std::string odd("\xff'\0{now}", 8);
+  const RunRecord run = {ticket,
+                         {"a",
+                          ticket.run_id,
+                          Status::kError,
+                          odd,
+                          true,
+                          now_,
+                          now_ + 1500ms,
+                          {41.5, {5'000'000'000, 2, 3, 4, 5}},
+                          {},
+                          {"one", "two"}},
+                         "[{}]"};
+  store->Record([&](Connection& connection) { store->ledger().End(connection, run); });
+  EXPECT_EQ(RunJson(Find(*Open(), ticket)), RunJson(run));
+}
+
+TEST_F(StoredRuns, OneOfManyNodesGetsAnId) {
+  std::atomic<int> begun = 0;
+  std::vector<std::unique_ptr<Store>> nodes(8);
+  for (auto& node : nodes) node = Open();
+  std::vector<std::jthread> racers;
+  for (const auto& node : nodes) racers.emplace_back([&] { begun += Begin(*node) ? 1 : 0; });
+  racers.clear();
+  EXPECT_EQ(begun, 1);
+  EXPECT_TRUE(Begin(*nodes[0], Trigger::kCommand));
+}
+
+TEST_F(StoredRuns, ASilentNodeLosesItsRunAndCanNeitherCommitNorOverwriteTheEnd) {
+  const auto silent = Open(kSilentNode);
+  const RunTicket ticket = *Begin(*silent);
+  EXPECT_EQ(Reap(*Open()), 1);
+  EXPECT_EQ(Fence(*silent, ticket), Standing::kLost);
+  End(*silent, ticket);
+  EXPECT_EQ(Find(*silent, ticket).job.status, Status::kError);
+}
+
+TEST_F(StoredRuns, ARenewedLeaseIsKeptAndCarriesACancel) {
+  const auto node = Open(kSilentNode);
+  const RunTicket ticket = *Begin(*node);
+  const auto renew = [&](Connection& connection) { return lease_table::Renew(connection, ticket.run_id, 1h); };
+  EXPECT_EQ(In(*node, renew), Standing::kHeld);
+  now_ += days(1);  // The nodes' clocks have no say.
+  EXPECT_EQ(Reap(*Open()), 0);
+  EXPECT_TRUE(In(*Open(), [](Connection& connection) { return lease_table::Cancel(connection, "a"); }));
+  EXPECT_EQ(In(*node, renew), Standing::kCancelled);
+}
+
+TEST_F(StoredRuns, PastTheFenceOnlyDeathLosesTheLease) {
+  auto frozen = Open(kSilentNode);
+  const auto other = Open();
+  const RunTicket ticket = *Begin(*frozen);
+  EXPECT_EQ(Fence(*frozen, ticket), Standing::kHeld);
+  EXPECT_EQ(Reap(*other), 0);
+  frozen.reset();
+  EXPECT_EQ(ReapSoon(*other), 1);
+  EXPECT_THAT(Find(*other, ticket).job.error, testing::HasSubstr("had begun to commit"));
+}
+
+TEST_F(StoredRuns, ASuspendedCommandHasTheLastWord) {
+  const auto command = Open(kSilentNode);
+  const RunTicket ticket = *Begin(*command, Trigger::kCommand);
+  EXPECT_EQ(Reap(*Open()), 1);
+  End(*command, ticket);
+  EXPECT_EQ(Find(*command, ticket).job.status, Status::kDone);
+}
+
+TEST_F(StoredRuns, HistoryIsBoundedInLengthAndAge) {
+  const auto server = Open({.history = {3}});
+  for (int run = 0; run < 5; ++run) End(*server, *Begin(*server));
+  EXPECT_EQ(Count(*server), 3);
+  const auto command = Open({.history = {1, true}});
+  for (int run = 0; run < 5; ++run) End(*command, *Begin(*command, Trigger::kCommand));
+  EXPECT_EQ(Count(*server), 4);
+  now_ += run_table::kLongestHistory + days(1);
+  End(*server, *Begin(*server));
+  EXPECT_EQ(Count(*server), 1);
+}
+
+TEST_F(StoredRuns, ShardsShareABatchUntilOneRunsAgainAfterSuccess) {
+  const auto store = Open();
+  const auto run_shard = [&](int index, Status status) {
+    const RunTicket ticket = *Begin(*store, Trigger::kCommand, {index, 2});
+    End(*store, ticket, status);
+    return Find(*store, ticket).batch;
+  };
+  EXPECT_EQ(run_shard(0, Status::kDone), 1);
+  EXPECT_EQ(run_shard(1, Status::kError), 1);
+  EXPECT_EQ(run_shard(1, Status::kDone), 1);
+  EXPECT_EQ(run_shard(1, Status::kDone), 2);
+  now_ += days(1);
+  EXPECT_EQ(run_shard(0, Status::kDone), 3);
+}
+
+TEST_F(StoredRuns, TheirEndSetsOffOneHookWhichFallsDueAgainUntilItIsFinished) {
+  const auto store = Open();
+  const RunTicket ticket = *Begin(*store);
+  const Contract contract = {.sla = 1min, .hooks = {"http://good", "http://bad", "http://late"}};
+  store->Record([&](Connection& connection) { store->ledger().ArmHooks(connection, ticket, contract); });
+  const auto take = [&](Connection& connection) { return hook_table::Take(connection, now_, now_ + 1h, 9); };
+  EXPECT_TRUE(In(*store, take).empty());
+  End(*store, ticket);
+  EXPECT_EQ(In(*store, take).size(), 1);
+  EXPECT_TRUE(In(*store, take).empty());
+
+  now_ += 1h;
+  const std::vector<hook_table::Call> calls = In(*store, take);
+  ASSERT_EQ(calls.size(), 1);
+  EXPECT_EQ(store->vault().Open(calls[0].url), "http://good");
+  EXPECT_EQ(calls[0].attempts, 2);
+  store->Record([&](Connection& connection) { hook_table::Finish(connection, calls[0], std::nullopt); });
+  EXPECT_EQ(In(*store, hook_table::CountPending), 0);
+}
+
+}  // namespace
+}  // namespace dbsync
