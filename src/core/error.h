@@ -42,6 +42,13 @@ class Error : public std::exception {
     return *this;
   }
 
+  /// Notes that the cause now says which database it is about, so that no caller adds another.
+  Error& Placed() {
+    placed_ = true;
+    return *this;
+  }
+
+  bool is_placed() const { return placed_; }
   ErrorKind kind() const { return kind_; }
   const std::string& cause() const { return cause_; }
   const std::string& advice() const { return advice_; }
@@ -58,6 +65,7 @@ class Error : public std::exception {
   std::string advice_;
   std::string text_;
   std::optional<std::uint64_t> row_;
+  bool placed_ = false;
 };
 
 }  // namespace dbsync

@@ -1,15 +1,124 @@
 #include "transfer/sync.h"
 
+#include <fmt/format.h>
+
+#include <array>
+#include <chrono>
+#include <condition_variable>
+#include <thread>
+
 #include "core/error.h"
+#include "transfer/attempt.h"
 
 namespace dbsync {
+namespace {
 
-void Sync(const Contract&, const SyncOptions&, Job&, const std::stop_token&) {
-  throw Error(ErrorKind::kConnection, "this build has no drivers");
+using std::chrono::milliseconds;
+
+/// Together they outlast a server's restart.
+constexpr std::array kPauses = {milliseconds(100), milliseconds(400), milliseconds(1500), milliseconds(4000), milliseconds(10'000)};
+
+/// False if it was stopped.
+bool Sleep(milliseconds time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
 }
 
-std::vector<TableOutline> Outline(const Contract&, const SyncOptions&, const std::stop_token&) {
-  throw Error(ErrorKind::kConnection, "this build has no drivers");
+/// Drops the work tables of a failed attempt, over a connection of its own. What stays goes with the next run.
+void CleanUp(const Contract& contract, const std::vector<TableName>& tables, const std::string& lock_part, const std::stop_token& cancel) {
+  const std::stop_source give_up;
+  const std::jthread timer([&](const std::stop_token& done) {
+    constexpr milliseconds kStep(100);
+    milliseconds left(30'000);
+    for (; left.count() > 0 && Sleep(kStep, done); left -= kStep) left = cancel.stop_requested() ? std::min(left, milliseconds(900)) : left;
+    if (left.count() <= 0) give_up.request_stop();
+  });
+  try {
+    const auto database = OpenDatabase(contract.dest, {.is_dest = true, .write = true, .stop = give_up.get_token()});
+    if (tables.empty() || database->WorkName(tables.front()) == tables.front()) return;
+    const auto session = database->Connect(give_up.get_token());
+    session->Lock(tables, lock_part);
+    for (const TableName& table : tables) session->Discard(database->WorkName(table));
+  } catch (const Error&) {  // The failure that led here is the one to report.
+  }
+}
+
+class Runner {
+ public:
+  Runner(const Contract& contract, const SyncOptions& options, Job& job, const std::stop_token& stop)
+      : contract_(contract), options_(options), job_(job), stop_(stop), meter_(job) {
+    options_.full = options.full || contract.full;
+  }
+
+  /// Tries until it succeeds, or fails in a way that trying again will not mend.
+  void Persist(const std::string& lock_part, void (Attempt::*work)()) {
+    for (const auto* pause = kPauses.begin();; job_.Restart()) {
+      try {
+        return Try(lock_part, work);
+      } catch (const Error& error) {
+        ThrowIfStopped(stop_);
+        if ((redo_.survey && !std::exchange(survey_, true)) || (redo_.full && !std::exchange(options_.full, true))) continue;
+        // After a lost commit, the next attempt's compare finds out what happened. A server that went away
+        // refuses connections for a while.
+        const bool passing = error.kind() == ErrorKind::kTransient || error.kind() == ErrorKind::kCommitUnknown ||
+                             (error.kind() == ErrorKind::kConnection && pause != kPauses.begin());
+        if (!passing || pause == kPauses.end() || has_shown_rows_) throw;
+        job_.Notice("tried again after: " + error.cause());
+        Sleep(*pause++, stop_);
+      }
+    }
+  }
+
+ private:
+  void Try(const std::string& lock_part, void (Attempt::*work)()) {
+    SyncOptions options = options_;
+    // Differences that were shown cannot be taken back, so an attempt that has shown some is the last.
+    if (options.on_difference) {
+      options.on_difference = [&](const Difference& difference) {
+        has_shown_rows_ = true;
+        return options_.on_difference(difference);
+      };
+    }
+    auto attempt = std::make_unique<Attempt>(contract_, options, job_, meter_, redo_, stop_);
+    try {
+      attempt->Prepare({!options.dry_run, lock_part, {survey_, options.shard.count == 1}});
+      ((*attempt).*work)();
+    } catch (...) {
+      const std::vector<TableName> unfinished = attempt->unfinished();
+      attempt.reset();
+      if (!unfinished.empty()) CleanUp(contract_, unfinished, lock_part, stop_);
+      throw;
+    }
+  }
+
+  const Contract& contract_;
+  SyncOptions options_;
+  Job& job_;
+  std::stop_token stop_;
+  Meter meter_;
+  Redo redo_;
+  bool survey_ = false;
+  bool has_shown_rows_ = false;
+};
+
+}  // namespace
+
+void Sync(const Contract& contract, const SyncOptions& options, Job& job, const std::stop_token& stop) {
+  Runner runner(contract, options, job, stop);
+  if (options.shard.count == 1) return runner.Persist("", &Attempt::Execute);
+  // No shard can fill a table alone, so whichever comes first makes it, and each then inserts its share.
+  if (!options.dry_run) runner.Persist("definitions", &Attempt::CreateMissing);
+  runner.Persist(fmt::format("{}/{}", options.shard.index, options.shard.count), &Attempt::Execute);
+}
+
+std::vector<TableOutline> Outline(const Contract& contract, const SyncOptions& options, const std::stop_token& stop) {
+  Job job(contract.id, "", {});
+  Meter meter(job);
+  Redo redo;
+  Attempt attempt(contract, options, job, meter, redo, stop);
+  attempt.Prepare({});
+  return attempt.Outline();
 }
 
 }  // namespace dbsync

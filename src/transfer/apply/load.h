@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+
+#include "transfer/compare/table_run.h"
+
+namespace dbsync {
+
+/// The work that `Load` will report to the meter.
+double LoadWork(const TableRun& table);
+
+/// Makes a missing table under its work name, fills it on up to `threads` threads, and builds its indexes.
+void Load(TableRun& table, std::size_t threads);
+
+}  // namespace dbsync

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "transfer/compare/table_run.h"
+
+// Servers check a unique key row by row, so rows cannot simply exchange values. They can once each has first
+// been moved to a value that nobody wants. Unlike deleting and inserting them, that fires no cascade.
+
+namespace dbsync {
+
+/// One column of each unique index in which a row stands in another's way. `doomed` says that rows which are
+/// to be deleted still hold their values when others are written.
+std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool doomed);
+
+/// Moves those columns of the rows with these keys out of the way. Values are numbered from `first` on.
+void Park(const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys, std::uint64_t first);
+
+}  // namespace dbsync

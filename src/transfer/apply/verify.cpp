@@ -1,0 +1,91 @@
+#include "transfer/apply/verify.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "transfer/compare/judge.h"
+#include "transfer/compare/lookup.h"
+#include "transfer/compare/pass.h"
+#include "transfer/values/text.h"
+
+namespace dbsync {
+namespace {
+
+Judge Objector(const TableRun& table, bool deletes) {
+  return {table, deletes, [&table](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& changed) {
+            const Scope& scope = table.plan.dest;
+            const Dialect& dialect = table.context.dest.dialect();
+            const std::string key = MentionKey(wanted ? *wanted : *found, scope, dialect, table.plan.masks);
+            std::string cause = fmt::format("{} at {}: the destination {} this row", table.plan.label, key, wanted ? "would lose or change" : "would gain");
+            if (found && wanted) {
+              const auto column = static_cast<std::size_t>(std::find(changed.begin(), changed.end(), true) - changed.begin());
+              Buffer scratch;
+              const auto mention = [&](Row row) { return Mention(dialect.Decode(row.At(column), scope.columns[column].type, scratch)); };
+              cause = fmt::format("{}.{} at {}: the destination stores {} as {}", table.plan.label, scope.columns[column].name, key, mention(*wanted),
+                                  table.plan.masks[column] == nullptr ? mention(*found) : "something else");
+            }
+            throw Error(ErrorKind::kData, cause,
+                        "Nothing was changed. Its type, a trigger or a cascade does this: change that, or use transform or excludeColumns.");
+          }};
+}
+
+}  // namespace
+
+bool MayAlterRows(const TablePlan& plan) {
+  for (std::size_t i = 0; i < plan.masks.size(); ++i) {
+    const Type& from = plan.source.columns[i].type;
+    const Type& to = plan.dest.columns[i].type;
+    const bool is_interval = from.kind == Kind::kTime && plan.create;
+    if (to.opaque && (from != to || plan.masks[i] != nullptr) && !is_interval) return true;
+  }
+  return plan.dest.table.has_triggers;
+}
+
+void VerifyWritten(TableRun& table) {
+  if (table.plan.key_size() == 0) return VerifyAll(table, table.plan.dest.table.name);
+  Judge objector = Objector(table, false);
+  objector.CheckUpdates();
+  LookUp(table, table.differences.inserts(), objector);
+  LookUp(table, table.differences.updates(), objector);
+}
+
+void VerifyAll(TableRun& table, const TableName& name) {
+  TablePlan plan = table.plan;
+  plan.dest.table.name = name;
+  if (std::exchange(plan.create, false)) plan.dest.filter.clear();
+  TableRun again(plan, table.context);
+  const bool may_hide = table.selection.by_key || (plan.key_size() > 0 && !plan.dest.filter.empty());
+  const auto on_parts = [&](const Spool& source, const Spool& dest, double /*share*/) {
+    SpillSpace space(0);
+    Spool strangers(space);
+    Judge objector = Objector(again, table.Deletes());
+    Judge judge(again, table.Deletes(), [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
+      if (found) return wanted ? objector.Differ(*found, *wanted) : objector.OnlyInDest(*found);
+      may_hide ? strangers.Add(*wanted) : objector.OnlyInSource(*wanted);
+    });
+    Match(source, dest, RulesFor(again), judge);
+    LookUp(again, strangers, objector);
+  };
+  Pass{again, table.selection, static_cast<std::uint64_t>(plan.Bytes()), table.Threads(), false, nullptr, on_parts}.Run();
+}
+
+std::optional<std::string> FindMergedKeys(const TableRun& table) {
+  if (table.plan.key_size() == 0) return std::nullopt;
+  SpillSpace space(RowBatch::kFullBytes);
+  Spool refused(space);
+  Judge finder(table, false, [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
+    if (!found && refused.empty()) refused.Add(*wanted);
+  });
+  LookUp(table, table.differences.inserts(), finder);
+  std::vector<std::string> keys;
+  Judge collector(table, true, [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
+    keys.push_back(MentionKey(wanted ? *wanted : *found, table.plan.dest, table.context.dest.dialect()));
+  });
+  LookUp(table, refused, collector);
+  if (keys.size() < 2) return std::nullopt;
+  return fmt::format("the destination's collation takes {} and {} for the same key", keys[1], keys[0]);
+}
+
+}  // namespace dbsync

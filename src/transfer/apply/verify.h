@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "transfer/compare/table_run.h"
+
+// Reading back what was written, before the commit, where the destination may not have stored what it was given.
+
+namespace dbsync {
+
+/// True if a trigger, or a type whose rules we do not know, may change a row as it is written.
+bool MayAlterRows(const TablePlan& plan);
+
+/// Throws unless the inserted and updated rows are there as they were written.
+void VerifyWritten(TableRun& table);
+
+/// Throws unless comparing the source with the destination's table `name` again finds nothing to do.
+void VerifyAll(TableRun& table, const TableName& name);
+
+/// After an insert has hit a unique key: names two keys that differ, but that the destination takes for one.
+std::optional<std::string> FindMergedKeys(const TableRun& table);
+
+}  // namespace dbsync

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "transfer/compare/table_run.h"
+#include "transfer/plan/planner.h"
+#include "transfer/run_context.h"
+#include "transfer/sync.h"
+
+namespace dbsync {
+
+/// One try at a job: plan, compare, load, apply, commit. Ending it closes its connections, which rolls back.
+class Attempt {
+ public:
+  /// The references must outlive it.
+  Attempt(const Contract& contract, const SyncOptions& options, Job& job, Meter& meter, Redo& redo, const std::stop_token& stop);
+
+  /// Comes first, and writes nothing.
+  void Prepare(const PlanRules& rules);
+  /// Makes the missing tables, empty, and adds the missing columns.
+  void CreateMissing();
+  void Execute();
+  std::vector<TableOutline> Outline() const;
+
+  /// The tables whose work tables a failure may have left.
+  const std::vector<TableName>& unfinished() const { return unfinished_; }
+
+ private:
+  using TableWork = std::function<void(TableRun&, std::size_t threads)>;
+
+  std::size_t SessionsWanted(const std::vector<TableRun*>& tables) const;
+  void ShareSnapshots(const std::vector<TableRun*>& compared);
+  /// Large tables one after another, each on all threads; the others side by side.
+  void ForEachTable(const std::vector<TableRun*>& tables, const TableWork& work);
+  void LoadTables(const std::vector<TableRun*>& tables, const TableWork& work);
+  void Commit(const std::vector<TableRun*>& created);
+
+  const Contract& contract_;
+  const SyncOptions& options_;
+  Job& job_;
+  Meter& meter_;
+  Redo& redo_;
+  Crew crew_;
+  Side source_;
+  Side dest_;
+  SpillSpace space_;
+  std::mutex listener_;
+  std::optional<RunContext> context_;
+  std::vector<TablePlan> plans_;
+  std::deque<TableRun> tables_;
+  std::vector<TableName> unfinished_;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,134 @@
+#include "transfer/compare/compare.h"
+
+#include <algorithm>
+
+#include "transfer/compare/cutter.h"
+#include "transfer/compare/judge.h"
+#include "transfer/compare/lookup.h"
+#include "transfer/compare/pass.h"
+
+namespace dbsync {
+namespace {
+
+/// After a scan for changed buckets, reading them usually takes about this share of the scan's time.
+constexpr double kFetchShare = 0.25;
+
+/// Books the differences of one pair of parts.
+class Recorder {
+ public:
+  Recorder(TableRun& table, Accounts::Chunk chunk) : table_(table), chunk_(std::move(chunk)), slotter_(table.slotting), strangers_(space_) {}
+
+  void Run(const Spool& source, const Spool& dest, bool by_key) {
+    // A row that is missing from the destination's scope may be there all the same, outside of it.
+    const Scope& scope = table_.plan.dest;
+    const bool may_hide = by_key || (!table_.plan.create && !scope.filter.empty() && scope.key_size > 0 && scope.KeyIsUnique());
+    Judge judge(table_, table_.Deletes(), [&](std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
+      may_hide && !old_row ? strangers_.Add(*new_row) : Record(old_row, new_row, changed, true);
+    });
+    Match(source, dest, RulesFor(table_), judge);
+    if (!strangers_.empty()) LookForStrangers(by_key);
+    chunk_.Flush();
+  }
+
+ private:
+  void LookForStrangers(bool by_key) {
+    std::uint64_t recorded = 0;
+    Judge judge(table_, false, [&](std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
+      Record(old_row, new_row, changed, false);
+      ++recorded;
+    });
+    const std::int64_t found = LookUp(table_, strangers_, judge);
+    if (by_key) chunk_.Count({.dest = found});
+    // A row that stays outside of the scope has no fingerprint, so a change to it would go unseen.
+    if (recorded < strangers_.size() && table_.ledger.IsActive()) table_.ledger.Spoil();
+  }
+
+  void Record(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed, bool was_in_scope) {
+    const Row row = new_row ? *new_row : *old_row;
+    chunk_.Change(row, !old_row ? &Counts::inserted : !new_row ? &Counts::deleted : &Counts::updated);
+    table_.differences.Add(old_row, new_row, changed);
+    if (!table_.ledger.IsActive()) return;
+    const std::uint32_t slot = slotter_.Of(row, table_.plan.dest, table_.context.dest.dialect().codec());
+    if (old_row && was_in_scope) table_.ledger.Foresee(*old_row, slot, -1);
+    if (new_row) table_.ledger.Foresee(*new_row, slot, 1);
+  }
+
+  TableRun& table_;
+  Accounts::Chunk chunk_;
+  Slotter slotter_;
+  SpillSpace space_{std::size_t{4} << 20U};
+  Spool strangers_;
+};
+
+/// Compares `share` of the table as one Transferable.
+void CompareChunk(TableRun& table, const Selection& selection, double share, std::size_t threads, Meter::Step& step, double step_share) {
+  constexpr double kReadingShare = 0.85;
+  Accounts::Chunk chunk = table.accounts.Open();
+  const double rows = share * static_cast<double>(table.plan.source.table.rows + table.plan.dest.table.rows) + 1;
+  const auto on_rows = [&](const Counts& read) {
+    Accounts::Chunk mine = chunk;
+    mine.Count(read);
+    mine.Flush();
+    step.Advance(step_share * kReadingShare * std::min(static_cast<double>(read.source + read.dest) / rows, 1.0));
+  };
+  const auto on_parts = [&](const Spool& source, const Spool& dest, double part) {
+    Recorder(table, chunk).Run(source, dest, selection.by_key);
+    step.Advance(step_share * (1 - kReadingShare) * part);
+  };
+  const auto bytes = static_cast<std::uint64_t>(share * static_cast<double>(table.plan.Bytes()));
+  Pass{table, selection, bytes, threads, true, on_rows, on_parts}.Run();
+  if (table.ledger.IsActive()) chunk.Count(table.ledger.Skipped());
+  chunk.Flush(Status::kDone);
+}
+
+void CompareBuckets(TableRun& table, const BucketSet& changed, std::size_t threads, Meter::Step& step) {
+  const auto count = std::count(changed.begin(), changed.end(), true);
+  if (count == 0) {
+    Accounts::Chunk chunk = table.accounts.Open();
+    chunk.Count(table.ledger.Skipped());
+    return chunk.Flush(Status::kDone);
+  }
+  const auto within = [&](const Dialect& dialect, const Scope& scope) { return dialect.InBuckets(*dialect.Slot(scope, table.slotting), changed); };
+  const Selection selection{within(table.context.source.dialect(), table.plan.source), within(table.context.dest.dialect(), table.plan.dest)};
+  CompareChunk(table, selection, static_cast<double>(count) / static_cast<double>(changed.size()), threads, step, 1);
+}
+
+void CompareAll(TableRun& table, std::size_t threads, Meter::Step& step) {
+  const Selection& selection = table.selection;
+  const auto rows = static_cast<double>(table.plan.source.table.rows);
+  const double share = static_cast<double>(Cutter::ChunkRows(table.plan)) / std::max(rows, 1.0);
+  if (selection.by_key || (share >= 1 && !table.plan.spec->chunk_size) || !Cutter::CanCut(table.plan)) {
+    return CompareChunk(table, selection, selection.by_key ? 0 : 1, threads, step, 1);
+  }
+  Cutter cutter(table);
+  table.context.crew.ForEach(threads, threads, [&](std::size_t /*thread*/) {
+    while (const auto range = cutter.Next()) {
+      const Selection chunk{AllOf({selection.source, range->source}), AllOf({selection.dest, range->dest})};
+      CompareChunk(table, chunk, std::min(share, 1.0), 1, step, std::min(share, 1.0));
+    }
+  });
+}
+
+}  // namespace
+
+double CompareWork(const TableRun& table) {
+  const double scan = table.ledger.IsActive() ? table.ledger.ExpectedScan().count() : 0;
+  return scan > 0 ? scan * (1 + kFetchShare) : table.ReadingWork();
+}
+
+void Compare(TableRun& table, std::size_t threads) {
+  Meter& meter = table.context.meter;
+  const Seconds scan = table.ledger.IsActive() ? table.ledger.ExpectedScan() : Seconds();
+  const double rest = CompareWork(table) - scan.count();
+  std::optional<BucketSet> changed;
+  {
+    const Meter::Step step(meter, scan.count(), scan);
+    table.Select();
+    if (table.ledger.IsActive()) changed = table.ledger.FindChanged();
+  }
+  Meter::Step step(meter, rest);
+  changed ? CompareBuckets(table, *changed, threads, step) : CompareAll(table, threads, step);
+  table.differences.Close();
+}
+
+}  // namespace dbsync

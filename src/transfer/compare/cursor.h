@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "transfer/plan/table_plan.h"
+#include "transfer/run_context.h"
+
+namespace dbsync {
+
+/// Limits a run to the source's rows at or near the highest value that an earlier run saw in one column.
+///
+/// A row can commit long after it got its value. So a higher bound first waits, and takes effect only once all
+/// transactions that were open when it was seen have ended.
+class Cursor {
+ public:
+  Cursor(const TablePlan& plan, const RunContext& context);
+
+  /// The condition on the rows to read, inside the source's snapshot; empty for all rows.
+  std::string Window();
+
+  /// The key and the value to store after the commit.
+  std::pair<std::string, std::string> Close() const;
+
+ private:
+  std::string Since(const std::string& bound) const;
+  /// The highest value from `bound` on, less the overlap, as a literal; nullopt if there are no such rows.
+  std::optional<std::string> NextBound(const std::string& bound) const;
+  void Settle();
+
+  const TablePlan& plan_;
+  const RunContext& context_;
+  Column column_;
+  std::string key_;
+  std::string bound_;    ///< A literal; empty for none.
+  std::string waiting_;  ///< The next bound, if there is one.
+  std::string writers_;  ///< What it waits for.
+};
+
+/// Does the scope have a row?
+bool HasRows(SessionPool& pool, const Scope& scope);
+
+}  // namespace dbsync

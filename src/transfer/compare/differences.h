@@ -1,0 +1,49 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "transfer/plan/table_plan.h"
+#include "transfer/run_context.h"
+#include "transfer/support/spool.h"
+
+namespace dbsync {
+
+/// What one table needs, in the destination's spelling. A dry run shows the rows instead of keeping them.
+/// Any thread may add; read it when all have finished.
+class Differences {
+ public:
+  Differences(const TablePlan& plan, const RunContext& context);
+
+  /// An insert has no `old_row`, and a delete no `new_row`. For an update, `changed` tells the columns that differ.
+  void Add(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed);
+  /// Gives back the memory that adding took.
+  void Close();
+
+  const Spool& inserts() const { return inserts_; }
+  const Spool& updates() const { return updates_; }
+  const Spool& deletes() const { return deletes_; }
+  /// The updated rows that give up a value in a unique index.
+  const Spool& movers() const { return movers_; }
+  bool empty() const { return inserts_.empty() && updates_.empty() && deletes_.empty(); }
+
+  /// Does an update change any of these columns of the destination?
+  bool Changes(const std::vector<std::string>& columns) const;
+
+ private:
+  void Show(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed);
+
+  const TablePlan& plan_;
+  const RunContext& context_;
+  std::vector<std::size_t> unique_columns_;
+  std::mutex mutex_;  // Guards all below.
+  Spool inserts_;
+  Spool updates_;
+  Spool deletes_;
+  Spool movers_;
+  std::vector<bool> changed_;
+  bool showing_;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,144 @@
+#include "transfer/compare/ledger.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "core/error.h"
+#include "transfer/compare/converter.h"
+#include "transfer/compare/memory_key.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync {
+namespace {
+
+constexpr std::int64_t kSmallestTable = 64'000;
+/// A bucket has one to two times so many bytes of rows. Then the entry takes under 1% of the table, and a change
+/// in every thousandth row makes a run read a few percent of it.
+constexpr std::uint64_t kBucketBytes = 3600;
+constexpr std::uint64_t kMostBuckets = std::uint64_t{1} << 19U;
+/// So many times too few buckets are worth one full read, which is the only way to split them.
+constexpr std::size_t kOutgrown = 4;
+
+std::size_t BucketsFor(std::uint64_t bytes) { return std::bit_floor(std::clamp<std::uint64_t>(bytes / kBucketBytes, 16, kMostBuckets)); }
+
+std::string WhyNot(const TablePlan& plan, const Slotting& slotting, const RunContext& context) {
+  if (context.options.memory == nullptr) return "there is no store";
+  if (context.options.shard.count > 1) return "the run is one shard";
+  if (!plan.spec->cursor.empty() || plan.spec->new_ids_only) return "the contract chooses the rows to read";
+  if (!plan.added.empty()) return "a column is new";
+  if (!plan.source.table.transactional) return "the source's table has no snapshots";
+  if (plan.Bytes() < kSmallestTable) return "the table is small";
+  return slotting.terms.empty() ? "the two sides cannot hash any column of the key alike" : "";
+}
+
+}  // namespace
+
+Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext& context)
+    : plan_(plan), context_(context), why_not_(WhyNot(plan, slotting, context)) {
+  if (why_not_.empty()) source_tracker_ = context.source.database().Track(plan.source, slotting, why_not_);
+  if (why_not_.empty()) dest_tracker_ = context.dest.database().Track(plan.dest, slotting, why_not_);
+  if (!IsActive()) return;
+  mirrors_source_ = plan.create && Converter(plan, context).IsIdentity();
+  const std::string terms = Join(slotting.terms, " ", [](const Slotting::Term& term) { return fmt::format("{}:{}:{}", term.column, static_cast<int>(term.form), term.divisor); });
+  key_ = MemoryKey(fmt::format("buckets 1 {} {}", slotting.hash.name, terms), plan, context);
+  if (plan.create || context.options.full) return;
+  auto entry = LedgerEntry::Decode(context.options.memory->Load(key_).value_or(""));
+  if (entry) entry_ = std::move(*entry);
+  remembered_ = entry && entry_.source.tally.size() * kOutgrown > FittingBuckets();
+}
+
+std::string Ledger::Method() const {
+  if (!IsActive()) return "full: both sides are read, since " + why_not_;
+  if (context_.options.full) return "full: both sides are read, as was asked";
+  return fmt::format("remembered: only changed buckets are read, found in the source by {} and in the destination by {}{}",
+                     source_tracker_->Method(), dest_tracker_->Method(), remembered_ ? "" : "; this run has yet to read all rows");
+}
+
+Seconds Ledger::ExpectedScan() const {
+  if (!remembered_) return {};
+  const auto bytes = static_cast<double>(entry_.source.tally.Rows() * entry_.row_bytes + 1);
+  return Seconds((bytes / source_tracker_->Speed() + bytes / dest_tracker_->Speed()) / 2);
+}
+
+std::optional<BucketSet> Ledger::FindChanged() {
+  const auto remark = [&](LedgerEntry::Side& side, const Tracker& tracker, SessionPool& pool, const Scope& scope) {
+    return std::exchange(side.mark, pool.Labelled([&] { return tracker.Mark(*pool.Take(), scope.table.name); }));
+  };
+  std::string source_then;
+  std::string dest_then;
+  context_.crew.Both([&] { source_then = remark(entry_.source, *source_tracker_, context_.source, plan_.source); },
+                     [&] { dest_then = plan_.create ? "" : remark(entry_.dest, *dest_tracker_, context_.dest, plan_.dest); });
+  if (remembered_ && source_tracker_->Follows(source_then, entry_.source.mark) && dest_tracker_->Follows(dest_then, entry_.dest.mark)) {
+    BucketSet in_dest;
+    context_.crew.Both([&] { changed_ = source_tracker_->Changed(context_.source, entry_.source.tally, source_then); },
+                       [&] { in_dest = dest_tracker_->Changed(context_.dest, entry_.dest.tally, dest_then); });
+    for (std::size_t bucket = 0; bucket < in_dest.size(); ++bucket) {
+      if (in_dest[bucket]) (*changed_)[bucket] = true;
+      if ((*changed_)[bucket]) entry_.source.tally[bucket] = entry_.dest.tally[bucket] = {};
+    }
+    skipped_ = {.source = static_cast<std::int64_t>(entry_.source.tally.Rows()), .dest = static_cast<std::int64_t>(entry_.dest.tally.Rows())};
+    if (3 * std::count(changed_->begin(), changed_->end(), true) <= 2 * std::ssize(*changed_)) return changed_;
+  }
+  StartAnew();
+  return std::nullopt;
+}
+
+void Ledger::StartAnew() {
+  changed_.reset();
+  skipped_ = {};
+  // The size is a guess, and only merging is free.
+  const std::size_t buckets = BucketsFor(2 * static_cast<std::uint64_t>(plan_.Bytes()));
+  entry_.source.tally = Tally(buckets);
+  entry_.dest.tally = Tally(buckets);
+}
+
+void Ledger::Abandon() {
+  Spoil();
+  if (!changed_) return;
+  context_.redo.full = true;
+  throw Error(ErrorKind::kData, "the two sides put a row into different buckets", "Run with --full.");
+}
+
+void Ledger::Saw(const RowBatch& rows, const std::vector<std::uint32_t>& slots, const Tracker& tracker, Tally& tally) {
+  auto slot = slots.begin();
+  for (const Row row : rows) {
+    if (changed_ && !(*changed_)[*slot % changed_->size()]) Abandon();
+    tally.Add(*slot++, 1, tracker.Hash(row));
+  }
+}
+
+void Ledger::SawSource(const RowBatch& rows, const std::vector<std::uint32_t>& slots) {
+  Saw(rows, slots, *source_tracker_, entry_.source.tally);
+  seen_rows_ += rows.size();
+  seen_bytes_ += rows.bytes().size();
+}
+
+void Ledger::SawDest(const RowBatch& rows, const std::vector<std::uint32_t>& slots) { Saw(rows, slots, *dest_tracker_, entry_.dest.tally); }
+
+void Ledger::Foresee(Row row, std::uint32_t slot, std::int64_t count) {
+  entry_.dest.tally.Add(slot, count, static_cast<std::uint64_t>(count) * dest_tracker_->Hash(row));
+}
+
+void Ledger::Loaded(const TableName& work) {
+  if (mirrors_source_) entry_.dest.tally = entry_.source.tally;
+  entry_.dest.mark = context_.dest.Labelled([&] { return dest_tracker_->Mark(*context_.dest.Take(), work); });
+}
+
+std::size_t Ledger::FittingBuckets() const {
+  const std::uint64_t rows = std::max(entry_.source.tally.Rows(), entry_.dest.tally.Rows());
+  return BucketsFor(rows * std::min(entry_.row_bytes, 2 * kBucketBytes));
+}
+
+std::optional<std::pair<std::string, std::string>> Ledger::Close() {
+  if (spoiled_) return std::nullopt;
+  if (!changed_ && seen_rows_ > 0) entry_.row_bytes = seen_bytes_ / seen_rows_;
+  const std::size_t buckets = std::min(FittingBuckets(), entry_.source.tally.size());
+  entry_.source.tally.Fold(buckets);
+  entry_.dest.tally.Fold(buckets);
+  if (!entry_.dest.mark.empty()) entry_.dest.mark += stamps_;
+  return std::pair(key_, entry_.Encode());
+}
+
+}  // namespace dbsync

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "core/job.h"
+#include "transfer/compare/ledger_entry.h"
+#include "transfer/plan/table_plan.h"
+#include "transfer/run_context.h"
+
+namespace dbsync {
+
+/// Lets a run skip the buckets of a table that have not changed on either side since they were last equal.
+///
+/// Fingerprints are only ever made here, from the rows that were read and written. The servers' are compared with
+/// them, so a row that dbsync foresees wrongly is read again, and never skipped.
+class Ledger {
+ public:
+  /// The arguments must outlive it.
+  Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext& context);
+
+  /// False if the table is always read in full. No other method but `Method` may then be called.
+  bool IsActive() const { return dest_tracker_ != nullptr; }
+  std::string Method() const;
+  /// How long `FindChanged` should take; zero if nothing is remembered.
+  Seconds ExpectedScan() const;
+
+  /// Comes before any row is read. Returns the buckets to read, or nullopt for all rows.
+  std::optional<BucketSet> FindChanged();
+  /// The rows in the buckets that are not read.
+  Counts Skipped() const { return skipped_; }
+
+  // Any thread may call these five. `slots` has each row's.
+  void SawSource(const RowBatch& rows, const std::vector<std::uint32_t>& slots);
+  void SawDest(const RowBatch& rows, const std::vector<std::uint32_t>& slots);
+  /// The destination will gain the row, or with a `count` of -1 lose it.
+  void Foresee(Row row, std::uint32_t slot, std::int64_t count);
+  /// Gives up remembering this run.
+  void Spoil() { spoiled_ = true; }
+  /// The same, for when buckets do not mean the same on both sides. Throws if some have been skipped.
+  void Abandon();
+
+  /// For a new table, once it is complete under its work name.
+  void Loaded(const TableName& work);
+  /// True if the source's fingerprints will serve for a new table, whose rows then need not be foreseen.
+  bool MirrorsSource() const { return mirrors_source_; }
+
+  /// Vouches for the destination's rows that were written under `stamp`.
+  void Vouch(const std::string& stamp) { stamps_ += stamp; }
+  /// The key and the value to store after the commit, unless there is nothing to store.
+  std::optional<std::pair<std::string, std::string>> Close();
+
+ private:
+  void Saw(const RowBatch& rows, const std::vector<std::uint32_t>& slots, const Tracker& tracker, Tally& tally);
+  void StartAnew();
+  std::size_t FittingBuckets() const;
+
+  const TablePlan& plan_;
+  const RunContext& context_;
+  std::string why_not_;
+  std::unique_ptr<Tracker> source_tracker_;
+  std::unique_ptr<Tracker> dest_tracker_;
+  std::string key_;
+  bool remembered_ = false;
+  bool mirrors_source_ = false;
+  LedgerEntry entry_;
+  std::optional<BucketSet> changed_;
+  Counts skipped_;
+  std::string stamps_;
+  std::atomic<std::uint64_t> seen_rows_ = 0;
+  std::atomic<std::uint64_t> seen_bytes_ = 0;
+  std::atomic<bool> spoiled_ = false;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "transfer/compare/matcher.h"
+#include "transfer/compare/table_run.h"
+
+namespace dbsync {
+
+/// Fetches the destination's rows that have the keys of `rows`, and matches the two. Returns how many it found.
+/// Where its collation is loose, the destination also gives rows whose keys merely compare equal.
+std::int64_t LookUp(const TableRun& table, const Spool& rows, MatchListener& listener);
+
+}  // namespace dbsync

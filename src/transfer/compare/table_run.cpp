@@ -1,0 +1,68 @@
+#include "transfer/compare/table_run.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/error.h"
+#include "transfer/plan/partitions.h"
+#include "transfer/plan/slotting.h"
+
+namespace dbsync {
+namespace {
+
+Selection ShardOf(const TableRun& table) {
+  const Shard& shard = table.context.options.shard;
+  if (table.slotting.terms.empty()) {
+    throw Error(ErrorKind::kData, "--shard needs a key column that both sides can hash alike, and ODBC has none",
+                "Choose idColumns of an integer, text, uuid, bytes or date type.");
+  }
+  BucketSet own(static_cast<std::size_t>(shard.count));
+  own[static_cast<std::size_t>(shard.index)] = true;
+  const auto share = [&](const Dialect& dialect, const Scope& scope) { return dialect.InBuckets(*dialect.Slot(scope, table.slotting), own); };
+  return {share(table.context.source.dialect(), table.plan.source), share(table.context.dest.dialect(), table.plan.dest)};
+}
+
+}  // namespace
+
+TableRun::TableRun(TablePlan& table_plan, const RunContext& run_context)
+    : plan(table_plan),
+      context(run_context),
+      slotting(ChooseSlotting(plan, context.source.dialect(), context.dest.dialect())),
+      ledger(plan, slotting, context),
+      accounts(plan, context),
+      differences(plan, context) {
+  if (!plan.spec->cursor.empty()) cursor.emplace(plan, context);
+  if (context.options.shard.count > 1) selection = ShardOf(*this);
+}
+
+void TableRun::Select() {
+  std::string window = cursor ? cursor->Window() : "";
+  if (plan.spec->new_ids_only && plan.key_size() == 1 && !plan.create) window = AllOf({window, NewKeysOnly(plan, context.source, context.dest)});
+  selection.by_key = !window.empty();
+  selection.source = AllOf({selection.source, window});
+  if (!selection.by_key) accounts.ListPartitions(selection.source, selection.dest);
+}
+
+bool TableRun::Deletes() const { return plan.spec->mode == Mode::kMirror && (!cursor || context.options.full); }
+
+std::size_t TableRun::Threads() const {
+  const auto chosen = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 2U, 8U));
+  return static_cast<std::size_t>(context.options.threads.value_or(plan.spec->threads.value_or(chosen)));
+}
+
+bool TableRun::IsLarge() const {
+  const auto size = plan.spec->chunk_size;
+  return plan.Bytes() >= kLargeTableBytes || !plan.source.table.stored || (size && *size < plan.source.table.rows);
+}
+
+double TableRun::ReadingWork() const {
+  constexpr double kBytesPerSecond = 3e8;
+  return 0.001 + static_cast<double>(plan.Bytes()) / kBytesPerSecond;
+}
+
+std::optional<std::pair<std::string, std::string>> TableRun::Remember() {
+  if (cursor) return cursor->Close();
+  return ledger.IsActive() ? ledger.Close() : std::nullopt;
+}
+
+}  // namespace dbsync

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "transfer/compare/accounts.h"
+#include "transfer/compare/cursor.h"
+#include "transfer/compare/differences.h"
+#include "transfer/compare/ledger.h"
+#include "transfer/plan/table_plan.h"
+#include "transfer/run_context.h"
+
+namespace dbsync {
+
+/// Which of a scope's rows are read, as conditions in each side's SQL.
+struct Selection {
+  std::string source;
+  std::string dest;
+  /// The source's condition means nothing in the destination, so its rows are looked up there by their keys.
+  bool by_key = false;
+};
+
+/// One table on its way through a run.
+struct TableRun {
+  /// The arguments must outlive it.
+  TableRun(TablePlan& table_plan, const RunContext& run_context);
+
+  /// Fixes `selection`, before any row is read.
+  void Select();
+  bool Deletes() const;
+  /// How many threads may work on this table alone.
+  std::size_t Threads() const;
+  /// Is it worth all of them? Other tables are shared out among the threads.
+  bool IsLarge() const;
+  /// Seconds that reading both sides in full should take.
+  double ReadingWork() const;
+
+  /// What the store should keep, once the run has committed.
+  std::optional<std::pair<std::string, std::string>> Remember();
+
+  TablePlan& plan;
+  const RunContext& context;
+  Slotting slotting;
+  Ledger ledger;
+  std::optional<Cursor> cursor;
+  Accounts accounts;
+  Differences differences;
+  Selection selection;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "transfer/drivers/schema.h"
+#include "transfer/values/buffer.h"
+#include "transfer/values/fit.h"
+#include "transfer/values/row.h"
+#include "transfer/values/value.h"
+
+namespace dbsync {
+
+/// A hash of text that dbsync and both servers can compute.
+struct TextHash {
+  std::string_view name;
+  std::uint32_t (*compute)(std::string_view);  ///< Gives 31 bits.
+};
+
+/// Slower than an engine's own hash, but every server has it.
+TextHash PortableTextHash();
+/// For when no server has to compute it.
+TextHash FastTextHash();
+
+/// Gives each row a slot by its key's value alone, alike in dbsync and in SQL on both sides, whatever their
+/// collations. Each term is a number below kSlots, NULL counting as 0; from the first term to the last,
+/// slot = (slot * kFactor + term) % kSlots.
+struct Slotting {
+  static constexpr std::int64_t kSlots = 1'000'003;  // A prime, so that keys with a stride spread too.
+  static constexpr std::int64_t kFactor = 8191;
+
+  struct Term {
+    enum class Form {
+      kInteger,  ///< abs(value / divisor % kSlots), dividing toward zero; 0 past 64 bits.
+      kSeconds,  ///< The same, of the whole seconds since 2000; 0 for an infinite or impossible date.
+      kText,     ///< hash(its UTF-8) % kSlots.
+      kBytes,    ///< The same of its bytes, or of a uuid's 16.
+    };
+    std::size_t column = 0;  ///< In `Scope::columns`.
+    Form form = Form::kInteger;
+    std::int64_t divisor = 1;  ///< Keeps neighbouring keys in one slot, so that a run of new rows touches few.
+  };
+
+  std::vector<Term> terms;  ///< In the order of their columns. Empty if no column suits.
+  TextHash hash = PortableTextHash();
+};
+
+/// Computes slots in dbsync. Use from one thread at a time.
+class Slotter {
+ public:
+  explicit Slotter(const Slotting& slotting) : slotting_(slotting) {}
+
+  /// Folds one more term's value into `slot`.
+  std::uint32_t Add(std::uint32_t slot, const Slotting::Term& term, Value value);
+  std::uint32_t Of(Row row, const Scope& scope, const Codec& codec);
+
+ private:
+  const Slotting& slotting_;
+  Fitter fitter_;
+  Buffer scratch_;
+  Buffer text_;
+};
+
+/// Chooses buckets: a row is in bucket `slot % size()`.
+using BucketSet = std::vector<bool>;
+
+/// A count and a sum of 64-bit hashes, so that rows can be added and taken away in any order.
+struct Fingerprint {
+  std::uint64_t rows = 0;
+  std::uint64_t hash = 0;
+
+  bool operator==(const Fingerprint&) const = default;
+};
+
+/// One side's fingerprint for each bucket. Any thread may add to it.
+class Tally {
+ public:
+  explicit Tally(std::size_t buckets = 0) : buckets_(buckets) {}
+
+  /// Adds `rows`, which may be negative, and `hash`. Both wrap around.
+  void Add(std::uint32_t slot, std::int64_t rows, std::uint64_t hash);
+
+  /// Merges the buckets into `buckets` of them, which must divide their number.
+  void Fold(std::size_t buckets);
+
+  std::uint64_t Rows() const;
+  std::size_t size() const { return buckets_.size(); }
+  Fingerprint& operator[](std::size_t bucket) { return buckets_[bucket]; }
+  const Fingerprint& operator[](std::size_t bucket) const { return buckets_[bucket]; }
+
+  /// Adds to `changed` the buckets in which `other`, of the same size, differs.
+  void MarkDifferences(const Tally& other, BucketSet& changed) const;
+
+ private:
+  std::vector<Fingerprint> buckets_;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "transfer/drivers/dialect.h"
+#include "transfer/drivers/driver.h"
+#include "transfer/drivers/schema.h"
+
+// What the drivers share in making a table.
+
+namespace dbsync {
+
+/// Runs a statement that the table can do without. Returns the server's objection, if it has one.
+using Attempt = std::function<std::optional<std::string>(const std::string& sql)>;
+
+std::string LeftOut(const Table& table, const std::string& what, const std::string& why);
+
+std::string DescribeIndex(const Index& index);
+std::string DescribeForeignKey(const ForeignKey& key);
+
+/// The statement that makes `index` on the table `on`, under `name`.
+std::string CreateIndex(const Dialect& dialect, const Index& index, const std::string& name, const TableName& on);
+
+/// A name that is unlikely to be taken, for engines whose index names are shared by all tables.
+std::string SharedIndexName(const Table& table, const Index& index);
+
+/// The default of a column that was adopted from another engine; nullopt if it cannot be said here.
+std::optional<std::string> PortableDefault(const Dialect& dialect, const Column& column, const std::string& now);
+
+/// Repeats the table's extras on `on`, and tells of those that cannot be.
+void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, const std::string& family,
+               const Attempt& attempt, const Notify& notify);
+
+}  // namespace dbsync

@@ -1,0 +1,174 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/endpoint.h"
+#include "transfer/drivers/buckets.h"
+#include "transfer/drivers/dialect.h"
+#include "transfer/drivers/schema.h"
+#include "transfer/values/row.h"
+
+// All that the engine knows of a database. Every call throws `Error` on failure, and soon after a stop.
+
+namespace dbsync {
+
+inline constexpr std::chrono::seconds kConnectTimeout(15);
+inline constexpr std::chrono::seconds kLockTimeout(120);
+
+using Notify = std::function<void(std::string)>;
+
+/// Differences of one kind, for one table.
+struct Change {
+  enum class Action { kInsert, kUpdate, kDelete };
+
+  Action action = Action::kInsert;
+  const Scope* scope = nullptr;
+  std::uint64_t count = 0;
+  /// Opens the rows, as often as needed: the new ones, or for a delete their keys. An update sets every column past
+  /// the key. Without a key, a delete has whole rows, and removes one copy for each.
+  std::function<std::unique_ptr<RowReader>()> open;
+};
+
+/// Throws a transient error unless `affected` is what `change` has to affect.
+void ExpectAffected(const Change& change, std::uint64_t affected);
+
+/// One connection. Use from one thread at a time. Ending it rolls back what is not committed.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  /// Streams a query whose columns are made by `Dialect::Readable`. The session can do nothing else until the
+  /// reader has reached its end, and nothing at all if the reader is dropped before.
+  virtual std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) = 0;
+  /// The names and types of a query's columns.
+  virtual std::vector<Column> Describe(const std::string& sql) = 0;
+  /// Makes the types of the scope's columns true of the values that they hold, where the engine does not.
+  virtual void Survey(Scope& /*scope*/, const std::vector<std::size_t>& /*columns*/) {}
+
+  /// From now on, reads see one state, and `tables` keep their definitions.
+  virtual void BeginSnapshot(const std::vector<TableName>& tables) = 0;
+  /// Makes `others` see the same state; false if that cannot be proved. Call it before reading any rows.
+  virtual bool ShareSnapshot(const std::vector<Session*>& /*others*/, const std::vector<TableName>& /*tables*/) { return false; }
+  virtual void EndSnapshot() = 0;
+  /// Up to `count` conditions that share out the scope's rows, each of which is cheap to read on its own.
+  virtual std::vector<std::string> Slices(const Scope& /*scope*/, std::size_t /*count*/) { return {""}; }
+
+  /// Names the transactions that are open now, for `HaveEnded` in this run or a later one.
+  virtual std::string OpenWriters() { return {}; }
+  /// True if those transactions can no longer add to the scope's rows that meet `window`, whose bounds are on `cursor`.
+  virtual bool HaveEnded(const std::string& /*writers*/, const Scope& /*scope*/, const Column& /*cursor*/,
+                         const std::string& /*window*/) {
+    return true;
+  }
+
+  /// Waits until no other dbsync run has these tables, then keeps them until the session ends. Runs with different
+  /// `part`s share them, and an empty `part` stands for all.
+  virtual void Lock(const std::vector<TableName>& tables, const std::string& part) = 0;
+
+  /// Makes an empty table under its work name. Unless `shared`, only this session may load it.
+  virtual void Create(const Table& table, bool shared, const Notify& notify) = 0;
+  /// Fills a table that `Create` made, and returns a stamp for `Tracker::Mark`.
+  virtual std::string Load(const Scope& scope, RowReader& rows) = 0;
+  /// Builds the loaded table's key and indexes.
+  virtual void Complete(const Table& table, const Notify& notify) = 0;
+  /// Drops a work table, if it is there.
+  virtual void Discard(const TableName& work) = 0;
+
+  /// Starts the one transaction that changes existing tables, and keeps their definitions as they are.
+  /// Returns a stamp for `Tracker::Mark`.
+  virtual std::string BeginWrite(const std::vector<TableName>& tables) = 0;
+  /// Call it before any `Apply`.
+  virtual void AddColumn(const TableName& table, const Column& column) = 0;
+  /// Makes the changes in their order. If `circular`, their foreign keys need hold only at the end.
+  virtual void Apply(std::span<const Change> changes, bool circular) = 0;
+  /// Can the transaction still read after `Apply` has failed?
+  virtual bool SurvivesErrors() const { return false; }
+  /// Undoes everything since `BeginWrite`.
+  virtual void Rollback() = 0;
+  /// Commits, and gives the `created` tables their names and foreign keys.
+  virtual void Commit(const std::vector<const Table*>& created, const Notify& notify) = 0;
+};
+
+class SessionPool;
+
+/// Finds the buckets of one scope in which rows have changed, and moves no rows to do so.
+class Tracker {
+ public:
+  virtual ~Tracker() = default;
+
+  /// For people: what it looks at.
+  virtual std::string Method() const = 0;
+  /// Bytes of table that it gets through in a second, roughly.
+  virtual double Speed() const = 0;
+
+  /// The row's part in its bucket's fingerprint. Any thread may call it.
+  virtual std::uint64_t Hash(Row row) const = 0;
+
+  /// Names the state that `session` sees, to be kept with the fingerprints. With a stamp appended, it names that
+  /// state and those writes.
+  virtual std::string Mark(Session& /*session*/, const TableName& /*table*/) const { return {}; }
+  /// Can fingerprints that were kept with the mark `then` still be used?
+  virtual bool Follows(const std::string& /*then*/, const std::string& /*now*/) const { return true; }
+
+  /// The buckets that may differ from `tally`, which was kept with the mark `then`.
+  virtual BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then) const = 0;
+};
+
+struct Listing {
+  struct Entry {
+    TableName name;
+    bool ordinary = true;  ///< Patterns match it: it is no view, partition or part of an extension.
+  };
+
+  std::string identity;           ///< Equal for two URLs that reach the same tables.
+  std::vector<std::string> path;  ///< The schemas in which a bare name is looked up; tables are made in the first.
+  std::vector<Entry> tables;
+};
+
+/// One side of a run. `Connect` and the const methods are for any thread, the others for one at a time.
+class Database {
+ public:
+  virtual ~Database() = default;
+
+  /// Complete once `List` has returned.
+  virtual const Dialect& dialect() const = 0;
+  virtual std::unique_ptr<Session> Connect(const std::stop_token& stop) = 0;
+  /// False if a run gains nothing from a second session, or cannot have one.
+  virtual bool IsParallel() const = 0;
+
+  /// `schemas` are those that the contract may be naming.
+  virtual Listing List(Session& session, const std::vector<std::string>& schemas) = 0;
+  /// In the order given. A table that is gone has no columns.
+  virtual std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) = 0;
+
+  /// Where a table is loaded until it is complete.
+  virtual TableName WorkName(const TableName& table) const;
+
+  /// Null, with a reason in `why_not`, if changes to the scope can be found only by reading it.
+  /// The arguments must outlive the tracker.
+  virtual std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting, std::string& why_not) const = 0;
+};
+
+inline constexpr std::string_view kWorkPrefix = "dbsync_work_";
+
+struct Access {
+  bool is_dest = false;
+  bool write = false;
+  std::optional<std::chrono::seconds> write_timeout;
+  std::stop_token stop;  ///< For the catalog.
+};
+
+/// Does not connect yet.
+std::unique_ptr<Database> OpenDatabase(const Endpoint& endpoint, const Access& access);
+
+}  // namespace dbsync

@@ -1,0 +1,298 @@
+#include "transfer/drivers/mysql/connection.h"
+
+#include <errmsg.h>
+#include <fmt/format.h>
+#include <mysql.h>
+#include <mysqld_error.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#include <cstring>
+#include <mutex>
+
+#include "transfer/drivers/driver.h"
+#include "transfer/drivers/mysql/fields.h"
+#include "transfer/support/parallel.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::mysql {
+namespace {
+
+using Result = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
+
+int RefuseFile(void** /*state*/, const char* /*name*/, void* /*user*/) { return 1; }
+int ReadNothing(void* /*state*/, char* /*bytes*/, unsigned /*size*/) { return -1; }
+void EndFile(void* /*state*/) {}
+int FileError(void* /*state*/, char* message, unsigned size) {
+  *fmt::format_to_n(message, size - 1, "dbsync sends no files").out = '\0';
+  return CR_UNKNOWN_ERROR;
+}
+
+/// With `patience`, no step of the connection waits longer than so many seconds.
+std::shared_ptr<MYSQL> Dial(const Endpoint& endpoint, const Tls& tls, unsigned patience) {
+  static std::once_flag initialised;
+  std::call_once(initialised, [] { mysql_library_init(0, nullptr, nullptr); });
+  const std::shared_ptr<MYSQL> owner(mysql_init(nullptr), mysql_close);
+  MYSQL* handle = owner.get();
+  const auto set = [&](mysql_option option, auto value) { mysql_options(handle, option, &value); };
+  const auto text = [](const std::string& value) { return value.empty() ? nullptr : value.c_str(); };
+  const std::string socket = Option(endpoint, "socket");
+  const auto timeout = ParseInteger(Option(endpoint, "connect_timeout")).value_or(kConnectTimeout.count());
+  set(MYSQL_OPT_CONNECT_TIMEOUT, patience > 0 ? patience : static_cast<unsigned>(timeout));
+  if (patience > 0) set(MYSQL_OPT_READ_TIMEOUT, patience);
+  set(MYSQL_OPT_PROTOCOL, socket.empty() && !endpoint.host.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET);
+  set(MYSQL_OPT_MAX_ALLOWED_PACKET, std::size_t{1} << 30U);
+  set(MYSQL_OPT_LOCAL_INFILE, 1U);
+  mysql_set_local_infile_handler(handle, RefuseFile, ReadNothing, EndFile, FileError, nullptr);
+  mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+  if (tls.wanted) mysql_ssl_set(handle, text(tls.key), text(tls.certificate), text(tls.ca), nullptr, nullptr);
+  set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, static_cast<my_bool>(tls.verified));
+  if (mysql_real_connect(handle, socket.empty() ? text(endpoint.host) : nullptr, endpoint.user.c_str(), endpoint.password.c_str(),
+                         text(endpoint.database), Port(endpoint), text(socket), CLIENT_FOUND_ROWS) == nullptr) {
+    if (tls.wanted && !tls.required && mysql_errno(handle) == CR_SSL_CONNECTION_ERROR) {
+      Tls plain = tls;
+      plain.wanted = false;
+      return Dial(endpoint, plain, patience);
+    }
+    throw Error(ErrorKind::kConnection, mysql_error(handle));
+  }
+  if (tls.required && mysql_get_ssl_cipher(handle) == nullptr) {
+    throw Error(ErrorKind::kConnection, "the server does not offer TLS", "Turn it on there, or set ssl-mode=disabled.");
+  }
+  return owner;
+}
+
+/// Notices a peer that has vanished within two minutes, rather than the system's two hours.
+void KeepAlive(int socket) {
+  for (const auto& [option, value] : {std::pair(TCP_KEEPIDLE, 30), std::pair(TCP_KEEPINTVL, 10), std::pair(TCP_KEEPCNT, 6)}) {
+    setsockopt(socket, IPPROTO_TCP, option, &value, sizeof(value));
+  }
+}
+
+Error ServerError(unsigned code, const std::string& message) {
+  constexpr std::string_view kAtRow = " at row ";
+  const std::size_t at = message.rfind(kAtRow);
+  const auto row = at == std::string::npos ? std::nullopt : ParseInteger(message.substr(at + kAtRow.size()));
+  if (!row || *row < 1) return {Classify(code), message};
+  return Error(Classify(code), message.substr(0, at)).AtRow(*row - 1);
+}
+
+}  // namespace
+
+Tls::Tls(const Endpoint& endpoint)
+    : ca(Option(endpoint, "ssl-ca")), certificate(Option(endpoint, "ssl-cert")), key(Option(endpoint, "ssl-key")) {
+  const std::string mode = Option(endpoint, "ssl-mode");
+  verified = mode.starts_with("verify") || (mode.empty() && !ca.empty());
+  required = verified || mode == "required" || (mode.empty() && !certificate.empty());
+  wanted = required || (mode != "disabled" && Option(endpoint, "socket").empty() && !endpoint.host.empty());
+}
+
+std::string Option(const Endpoint& endpoint, const std::string& name) {
+  return endpoint.options.contains(name) ? endpoint.options.at(name) : "";
+}
+
+unsigned Port(const Endpoint& endpoint) { return static_cast<unsigned>(ParseInteger(endpoint.port).value_or(3306)); }
+
+std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavour) {
+  std::vector<std::string> statements = endpoint.init_sql;
+  statements.push_back(fmt::format(
+      "set names utf8mb4, session time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,"
+      "NO_ENGINE_SUBSTITUTION', autocommit = 1, completion_type = 0, foreign_key_checks = 1, unique_checks = 1, sql_notes = 1,"
+      " max_error_count = 64, sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, sql_safe_updates = 0, sql_big_selects = 1,"
+      " net_read_timeout = 86400, net_write_timeout = 86400, wait_timeout = 604800, lock_wait_timeout = {0},"
+      " innodb_lock_wait_timeout = {0}, tmp_table_size = 67108864, max_heap_table_size = 67108864, group_concat_max_len = 67108864, {1}",
+      kLockTimeout.count(),
+      flavour == Flavour::kMariaDb ? "max_statement_time = 0, tx_isolation = 'REPEATABLE-READ'"
+                                   : "max_execution_time = 0, transaction_isolation = 'REPEATABLE-READ', information_schema_stats_expiry = 0"));
+  return statements;
+}
+
+ErrorKind Classify(unsigned code) {
+  constexpr unsigned kMariaDbConnectionKilled = 1927;
+  switch (code) {
+    case CR_SERVER_GONE_ERROR:
+    case CR_SERVER_LOST:
+    case CR_SSL_CONNECTION_ERROR:
+    case ER_SERVER_SHUTDOWN:
+    case ER_QUERY_INTERRUPTED:
+    case ER_NET_READ_ERROR:
+    case ER_LOCK_DEADLOCK:
+    case ER_CHECKREAD:
+    case ER_TABLE_DEF_CHANGED:
+    case kMariaDbConnectionKilled:
+      return ErrorKind::kTransient;
+    case ER_DUP_ENTRY:
+    case ER_DUP_ENTRY_WITH_KEY_NAME:
+      return ErrorKind::kDuplicate;
+    default:
+      return ErrorKind::kData;
+  }
+}
+
+class Connection::Reader final : public RowReader {
+ public:
+  explicit Reader(Connection& connection) : connection_(connection), result_(mysql_use_result(connection.handle_.get()), mysql_free_result) {
+    if (!result_) connection_.Fail();
+  }
+  ~Reader() override {
+    if (result_) connection_.breaker_.Break();  // Freeing the result would read it to its end.
+  }
+
+  bool Next(RowBatch& batch) override {
+    batch.Clear();
+    while (result_ && !batch.full()) {
+      MYSQL_ROW cells = mysql_fetch_row(result_.get());
+      if (cells == nullptr) {
+        if (mysql_errno(connection_.handle_.get()) != 0) connection_.Fail();
+        result_.reset();
+        connection_.busy_ = false;
+        break;
+      }
+      const unsigned long* sizes = mysql_fetch_lengths(result_.get());
+      batch.BeginRow();
+      for (unsigned i = 0; i < result_->field_count; ++i) batch.AddCell(cells[i] == nullptr ? Cell() : std::string_view(cells[i], sizes[i]));
+      batch.EndRow();
+    }
+    return !batch.empty();
+  }
+
+ private:
+  Connection& connection_;
+  Result result_;
+};
+
+struct Connection::Upload {
+  const Fill& fill;
+  Buffer piece;
+  std::size_t sent = 0;
+  bool more = true;
+  std::exception_ptr failure;
+
+  static int Begin(void** state, const char* /*name*/, void* upload) {
+    *state = upload;
+    return 0;
+  }
+
+  static int Read(void* state, char* bytes, unsigned size) {
+    Upload& self = *static_cast<Upload*>(state);
+    try {
+      while (self.sent == self.piece.size() && self.more) {
+        self.piece.Clear();
+        self.sent = 0;
+        self.more = self.fill(self.piece);
+      }
+    } catch (...) {
+      self.failure = std::current_exception();  // It cannot travel through the C library.
+      return -1;
+    }
+    const std::size_t count = self.piece.view().copy(bytes, size, self.sent);
+    self.sent += count;
+    return static_cast<int>(count);
+  }
+};
+
+Connection::Connection(const Endpoint& endpoint, const std::stop_token& stop)
+    : endpoint_(endpoint),
+      stop_(stop),
+      handle_(Abandonable(stop, [endpoint] { return Dial(endpoint, Tls(endpoint), 0); })),
+      flavour_(mariadb_connection(handle_.get()) != 0 ? Flavour::kMariaDb : Flavour::kMysql),
+      id_(mysql_thread_id(handle_.get())),
+      on_stop_(stop, [this] { Interrupt(); }),
+      breaker_(mysql_get_socket(handle_.get()), stop) {
+  KeepAlive(breaker_.socket());
+  for (const std::string& sql : SessionSettings(endpoint, flavour_)) Run(sql);
+}
+
+/// The server notices a closed socket only when it next uses it.
+void Connection::Interrupt() {
+  if (!busy_) return;
+  killer_ = std::jthread([this] {
+    try {
+      mysql_query(Dial(endpoint_, Tls(endpoint_), 1).get(), fmt::format("kill {}", id_).c_str());
+    } catch (const Error&) {  // A server that cannot be reached ends the session by its own keepalive.
+    }
+  });
+}
+
+void Connection::Send(const std::string& sql) {
+  busy_ = true;
+  ThrowIfStopped(stop_);
+  if (mysql_real_query(handle_.get(), sql.data(), sql.size()) == 0) return;
+  if (!stop_.stop_requested()) busy_ = false;
+  Fail();
+}
+
+TextRows Connection::Run(const std::string& sql) {
+  Send(sql);
+  TextRows rows;
+  const unsigned count = mysql_field_count(handle_.get());
+  if (count > 0) {
+    Reader reader(*this);
+    ForEachRow(reader, [&](Row row) {
+      auto& cells = rows.emplace_back().cells;
+      while (cells.size() < count) cells.emplace_back(row.Take());
+    });
+  }
+  busy_ = false;
+  return rows;
+}
+
+std::uint64_t Connection::Write(const std::string& sql) {
+  Run(sql);
+  const std::uint64_t affected = mysql_affected_rows(handle_.get());
+  if (mysql_warning_count(handle_.get()) == 0) return affected;
+  for (const TextRow& warning : Run("show warnings")) {
+    const auto code = static_cast<unsigned>(warning.Number(1));
+    if (code != ER_BINLOG_UNSAFE_STATEMENT && code != ER_WARN_DEPRECATED_SYNTAX) throw ServerError(code, warning[2]);
+  }
+  return affected;
+}
+
+std::optional<std::string> Connection::Attempt(const std::string& sql) {
+  try {
+    Run(sql);
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kDuplicate) throw;
+    return error.cause();
+  }
+}
+
+std::unique_ptr<RowReader> Connection::Stream(const std::string& sql) {
+  Send(sql);
+  return std::make_unique<Reader>(*this);
+}
+
+std::vector<Column> Connection::Describe(const std::string& sql) {
+  Send(sql + " limit 0");
+  const Result result(mysql_store_result(handle_.get()), mysql_free_result);
+  if (!result) Fail();
+  busy_ = false;
+  std::vector<Column> columns;
+  while (const MYSQL_FIELD* field = mysql_fetch_field(result.get())) columns.push_back({.name = field->name, .type = TypeOf(*field, flavour_)});
+  return columns;
+}
+
+std::uint64_t Connection::LoadData(const std::string& sql, const Fill& fill) {
+  Upload upload{fill};
+  mysql_set_local_infile_handler(handle_.get(), Upload::Begin, Upload::Read, EndFile, FileError, &upload);
+  const std::shared_ptr<void> restore(nullptr, [&](void*) {
+    mysql_set_local_infile_handler(handle_.get(), RefuseFile, ReadNothing, EndFile, FileError, nullptr);
+  });
+  try {
+    return Write(sql);
+  } catch (const Error&) {
+    if (!upload.failure) throw;
+    breaker_.Break();  // The server's answer is unread, and it took the rows so far for all.
+    std::rethrow_exception(upload.failure);
+  }
+}
+
+bool Connection::IsEncrypted() const { return mysql_get_ssl_cipher(handle_.get()) != nullptr; }
+
+void Connection::Fail() const {
+  ThrowIfStopped(stop_);
+  throw ServerError(mysql_errno(handle_.get()), mysql_error(handle_.get()));
+}
+
+}  // namespace dbsync::mysql

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "core/endpoint.h"
+#include "core/error.h"
+#include "transfer/drivers/mysql/types.h"
+#include "transfer/drivers/schema.h"
+#include "transfer/drivers/socket_breaker.h"
+#include "transfer/drivers/text_rows.h"
+#include "transfer/values/row.h"
+
+struct st_mysql;
+
+namespace dbsync::mysql {
+
+/// What a URL asks of TLS, for both libraries.
+struct Tls {
+  explicit Tls(const Endpoint& endpoint);
+
+  bool wanted = true;
+  bool required = false;
+  bool verified = false;
+  std::string ca;
+  std::string certificate;
+  std::string key;
+};
+
+/// The URL's option, or "".
+std::string Option(const Endpoint& endpoint, const std::string& name);
+unsigned Port(const Endpoint& endpoint);
+
+/// The endpoint's own statements, then one that makes the session independent of the server's defaults.
+std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavour);
+
+ErrorKind Classify(unsigned code);
+
+/// A libmariadb connection, for what Connector/C++ cannot do. Use from one thread at a time.
+class Connection {
+ public:
+  /// Appends the next piece of data; false after the last.
+  using Fill = std::function<bool(Buffer&)>;
+
+  Connection(const Endpoint& endpoint, const std::stop_token& stop);
+
+  TextRows Run(const std::string& sql);
+  /// Returns how many rows the statement matched. Any warning fails it, as the server has then changed a value.
+  std::uint64_t Write(const std::string& sql);
+  /// Runs a statement that may be refused. Returns the objection, if there is one.
+  std::optional<std::string> Attempt(const std::string& sql);
+  std::unique_ptr<RowReader> Stream(const std::string& sql);
+  std::vector<Column> Describe(const std::string& sql);
+
+  /// As `Write`, for a LOAD DATA LOCAL. Whatever file the server asks for, it gets the bytes of `fill`.
+  std::uint64_t LoadData(const std::string& sql, const Fill& fill);
+
+  Flavour flavour() const { return flavour_; }
+  bool IsEncrypted() const;
+
+ private:
+  class Reader;
+  struct Upload;
+
+  void Send(const std::string& sql);
+  void Interrupt();
+  [[noreturn]] void Fail() const;
+
+  Endpoint endpoint_;
+  std::stop_token stop_;
+  std::shared_ptr<st_mysql> handle_;
+  Flavour flavour_;
+  unsigned long id_;
+  std::atomic<bool> busy_ = false;  ///< The server may be working on a statement.
+  std::jthread killer_;
+  std::stop_callback<std::function<void()>> on_stop_;
+  SocketBreaker breaker_;
+};
+
+}  // namespace dbsync::mysql

@@ -1,0 +1,47 @@
+#include "transfer/drivers/mysql/database.h"
+
+#include "transfer/drivers/mysql/catalog.h"
+#include "transfer/drivers/mysql/dialect.h"
+#include "transfer/drivers/mysql/session.h"
+#include "transfer/drivers/mysql/tracker.h"
+
+namespace dbsync::mysql {
+namespace {
+
+class MysqlDatabase final : public Database {
+ public:
+  MysqlDatabase(const Endpoint& endpoint, const Access& access) : endpoint_(endpoint), access_(access), catalog_(endpoint, access.stop) {}
+
+  const Dialect& dialect() const override { return dialect_; }
+  bool IsParallel() const override { return true; }
+
+  std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
+    return std::make_unique<MysqlSession>(endpoint_, access_, *this, stop);
+  }
+
+  Listing List(Session& session, const std::vector<std::string>& schemas) override {
+    Connection& connection = ConnectionOf(session);
+    dialect_.SetFlavour(connection.flavour());
+    return catalog_.List(connection.flavour(), connection.IsEncrypted(), schemas);
+  }
+
+  std::vector<Table> Describe(Session& /*session*/, const std::vector<TableName>& tables) override { return catalog_.Describe(tables); }
+
+  std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting, std::string& /*why_not*/) const override {
+    return TrackContent(dialect_, scope, slotting);
+  }
+
+ private:
+  Endpoint endpoint_;
+  Access access_;
+  MysqlDialect dialect_;
+  Catalog catalog_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) {
+  return std::make_unique<MysqlDatabase>(endpoint, access);
+}
+
+}  // namespace dbsync::mysql

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "transfer/drivers/dialect.h"
+#include "transfer/drivers/mysql/types.h"
+
+namespace dbsync::mysql {
+
+/// A string constant, for a session whose `sql_mode` is ours.
+std::string QuoteText(std::string_view text);
+
+class MysqlDialect final : public Dialect {
+ public:
+  std::string family() const override { return kFamily; }
+  Codec codec() const override { return TextCodec(); }
+  std::string Quote(std::string_view name) const override;
+  std::string Literal(const Value& value, const Type& type) const override;
+  std::string Readable(const std::string& sql, const Type& type) const override;
+  void Adopt(Table& table) const override;
+  std::optional<TextHash> OwnTextHash() const override;
+  std::optional<std::string> Slot(const Scope& scope, const Slotting& slotting) const override;
+
+  void SetFlavour(Flavour flavour) { flavour_ = flavour; }
+
+ private:
+  std::string Number(const Column& column, Slotting::Term::Form form, const TextHash& hash) const;
+  void BoundKey(Table& table, const std::vector<std::string>& key) const;
+  void FitRow(Table& table) const;
+
+  Flavour flavour_ = Flavour::kMariaDb;
+};
+
+/// SQL for bytes that stand for the cells of `columns`, and for no other cells.
+std::string RowImage(const Dialect& dialect, const std::vector<Column>& columns);
+
+/// The same bytes from a row that was read.
+void AppendRowImage(Row row, const std::vector<Column>& columns, Buffer& out);
+
+}  // namespace dbsync::mysql

@@ -1,0 +1,102 @@
+#include "transfer/drivers/mysql/session.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <thread>
+
+#include "transfer/drivers/session_pool.h"
+#include "transfer/support/strings.h"
+#include "transfer/values/digest.h"
+
+namespace dbsync::mysql {
+
+MysqlSession::MysqlSession(const Endpoint& endpoint, const Access& access, const Database& database, const std::stop_token& stop)
+    : endpoint_(endpoint), access_(access), database_(database), dialect_(database.dialect()), stop_(stop), connection_(endpoint, stop) {}
+
+MysqlSession::~MysqlSession() {
+  try {
+    if (!undo_.empty()) Rollback();
+  } catch (const Error&) {  // The added columns stay, empty, and the next run fills them.
+  }
+}
+
+std::unique_ptr<RowReader> MysqlSession::Read(const std::string& sql, const std::vector<Column>& /*columns*/) { return connection_.Stream(sql); }
+
+std::vector<Column> MysqlSession::Describe(const std::string& sql) { return connection_.Describe(sql); }
+
+void MysqlSession::Pin(const std::vector<TableName>& tables) {
+  if (tables.empty()) return;
+  connection_.Run(Join(tables, " union all ", [&](const TableName& table) { return "select 1 from " + dialect_.Name(table) + " where 0"; }));
+}
+
+void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables) {
+  connection_.Run("start transaction with consistent snapshot, read only");
+  Pin(tables);
+}
+
+// A commit first writes to InnoDB's log, and then becomes visible, all within one statement. So if the log has not
+// grown from before a moment at which no other statement ran until after the snapshots were taken, they are equal.
+bool MysqlSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {
+  if (connection_.flavour() != Flavour::kMariaDb) return false;
+  const auto status = [&](std::string_view name) {
+    const TextRows rows = connection_.Run(fmt::format("show global status like '{}'", name));
+    return rows.empty() ? -1 : rows[0].Number(1);
+  };
+  for (int attempt = 0; attempt < 5; ++attempt, std::this_thread::sleep_for(std::chrono::milliseconds(attempt))) {
+    const std::int64_t position = status("Innodb_lsn_current");
+    if (position <= 0) return false;
+    if (status("Threads_running") != 1) continue;
+    BeginSnapshot(tables);
+    for (Session* other : others) other->BeginSnapshot({});
+    if (status("Innodb_lsn_current") == position) return true;
+  }
+  return false;
+}
+
+void MysqlSession::EndSnapshot() { connection_.Run("rollback"); }
+
+std::vector<std::string> MysqlSession::Slices(const Scope& scope, std::size_t count) {
+  if (!scope.table.clustered) return {""};
+  const Column& key = *scope.table.Find(scope.table.PrimaryKey()->parts.front().column);
+  if (key.type.opaque || key.type.kind == Kind::kFloat || key.type.wire == kBit || IsLargeObject(key.type)) return {""};
+  const Scope whole{.table = scope.table, .alias = scope.alias};
+  std::vector<std::string> slices;
+  std::string lower;
+  while (slices.size() + 1 < count) {
+    const RowBatch cut = FindCut(*this, dialect_, whole, key, lower, scope.table.rows / static_cast<std::int64_t>(count) + 1);
+    if (cut.empty()) break;
+    std::string upper = dialect_.CellLiteral((*cut.begin()).Take(), key.type);
+    slices.push_back(dialect_.Range(key, lower, upper));
+    lower = std::move(upper);
+  }
+  slices.push_back(dialect_.Range(key, lower, ""));
+  return slices;
+}
+
+// SELECT alone does not show open transactions, but it does show their rows.
+bool MysqlSession::HaveEnded(const std::string& /*writers*/, const Scope& scope, const Column& cursor, const std::string& window) {
+  const std::string sql = fmt::format("select count(*), sum(crc32({})) from {}{}", dialect_.Sql(cursor), dialect_.From(scope), Where(window));
+  Connection dirty(endpoint_, stop_);
+  dirty.Run("set session transaction isolation level read uncommitted");
+  return dirty.Run(sql).at(0).cells == connection_.Run(sql).at(0).cells;
+}
+
+void MysqlSession::Lock(const std::vector<TableName>& tables, const std::string& part) {
+  const auto locks = [&](std::string_view function, const std::string& suffix, const std::string& wait) {
+    return "select " + Join(std::set(tables.begin(), tables.end()), " and ", [&](const TableName& table) {
+             return fmt::format("{}('dbsync {}'{})", function, Signature(dialect_.Name(table) + suffix), wait);
+           });
+  };
+  const auto take = [&](const std::string& suffix) {
+    if (connection_.Run(locks("get_lock", suffix, fmt::format(", {}", kLockTimeout.count()))).at(0).Flag(0)) return;
+    throw Error(ErrorKind::kData, "another dbsync run is still writing to these tables", "Run again when it has ended.");
+  };
+  take("");
+  if (part.empty()) return;
+  // These locks cannot be shared, so a part waits for a whole run but does not hold one off.
+  connection_.Run(locks("release_lock", "", ""));
+  take(part);
+}
+
+}  // namespace dbsync::mysql

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "transfer/drivers/driver.h"
+#include "transfer/drivers/mysql/connection.h"
+
+namespace dbsync::mysql {
+
+/// Reading is in session.cpp, making tables in session_create.cpp, and changing rows in session_apply.cpp.
+class MysqlSession final : public Session {
+ public:
+  MysqlSession(const Endpoint& endpoint, const Access& access, const Database& database, const std::stop_token& stop);
+  ~MysqlSession() override;
+
+  std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
+  std::vector<Column> Describe(const std::string& sql) override;
+  void BeginSnapshot(const std::vector<TableName>& tables) override;
+  bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
+  void EndSnapshot() override;
+  std::vector<std::string> Slices(const Scope& scope, std::size_t count) override;
+  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor, const std::string& window) override;
+  void Lock(const std::vector<TableName>& tables, const std::string& part) override;
+
+  void Create(const Table& table, bool shared, const Notify& notify) override;
+  std::string Load(const Scope& scope, RowReader& rows) override;
+  void Complete(const Table& table, const Notify& notify) override;
+  void Discard(const TableName& work) override;
+
+  std::string BeginWrite(const std::vector<TableName>& tables) override;
+  void AddColumn(const TableName& table, const Column& column) override;
+  void Apply(std::span<const Change> changes, bool circular) override;
+  bool SurvivesErrors() const override { return true; }
+  void Rollback() override;
+  void Commit(const std::vector<const Table*>& created, const Notify& notify) override;
+
+  Connection& connection() { return connection_; }
+
+ private:
+  /// Keeps others from altering the tables until the transaction ends.
+  void Pin(const std::vector<TableName>& tables);
+  std::string Definition(const Column& column);
+  std::string BytewiseCollation() const;
+  void Publish(const std::vector<const Table*>& created, const Notify& notify);
+
+  /// Returns how many rows the table took.
+  std::uint64_t Insert(const std::string& table, const std::vector<Column>& columns, RowReader& rows, bool may_load);
+  std::uint64_t LoadData(const std::string& table, const std::vector<Column>& columns, RowReader& rows);
+  std::uint64_t InsertValues(const std::string& table, const std::vector<Column>& columns, RowReader& rows);
+  void ApplyOne(const Change& change);
+  std::uint64_t DeleteCopies(const Scope& scope, const std::vector<Column>& staged);
+  void ApplyUnchecked(std::span<const Change> changes);
+
+  const Endpoint& endpoint_;
+  const Access& access_;
+  const Database& database_;
+  const Dialect& dialect_;
+  std::stop_token stop_;
+  Connection connection_;
+  std::optional<bool> can_load_;
+  std::vector<TableName> written_;
+  std::vector<std::string> undo_;  ///< Drops the columns that were added, since a rollback does not.
+};
+
+inline Connection& ConnectionOf(Session& session) { return dynamic_cast<MysqlSession&>(session).connection(); }
+
+}  // namespace dbsync::mysql

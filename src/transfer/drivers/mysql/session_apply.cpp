@@ -1,0 +1,226 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "transfer/drivers/definition.h"
+#include "transfer/drivers/mysql/dialect.h"
+#include "transfer/drivers/mysql/session.h"
+#include "transfer/drivers/staging.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::mysql {
+namespace {
+
+using Action = Change::Action;
+
+void AppendLines(const RowBatch& batch, const std::vector<Column>& columns, Buffer& out) {
+  for (Row row : batch) {
+    for (const Column& column : columns) {
+      const Cell cell = row.Take();
+      if (!cell) {
+        out.Append("\\N");
+      } else if (column.type.kind == Kind::kFloat) {
+        AppendFloatCell(*cell, out);
+      } else {
+        AppendEscaped(*cell, out);
+      }
+      out.Append(&column == &columns.back() ? '\n' : '\t');
+    }
+  }
+}
+
+void AppendTuple(Row row, const std::vector<Column>& columns, Buffer& out) {
+  for (const Column& column : columns) {
+    out.Append(&column == &columns.front() ? '(' : ',');
+    const Cell cell = row.Take();
+    const Kind kind = column.type.kind;
+    if (!cell || kind == Kind::kInteger || kind == Kind::kDecimal) {
+      out.Append(cell.value_or("NULL"));
+    } else if (kind == Kind::kFloat) {
+      AppendFloatCell(*cell, out);
+    } else {
+      out.Append(kind == Kind::kBytes ? "_binary" : "");
+      out.Append(QuoteText(*cell));
+    }
+  }
+  out.Append(')');
+}
+
+/// Where the table has no index on the key, the join needs one on the staged rows.
+std::string StageIndex(const Scope& scope, const std::vector<Column>& staged) {
+  if (scope.key_size == 0 || scope.table.HasIndexOn(scope.columns[0].name)) return "";
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < std::min<std::size_t>(scope.key_size, 4); ++i) {
+    const Type& type = staged[i].type;
+    parts.push_back(staged[i].name + (IsLargeObject(type) || std::max(type.max_chars, type.max_bytes) > 128 ? "(128)" : ""));
+  }
+  return "(index (" + Join(parts, ", ") + "))";
+}
+
+std::string CountOrphans(const Dialect& dialect, const ForeignKey& key) {
+  std::vector<std::string> present;
+  std::vector<std::string> matches;
+  for (std::size_t i = 0; i < key.columns.size(); ++i) {
+    present.push_back(fmt::format("c.{} is not null", dialect.Quote(key.columns[i])));
+    matches.push_back(fmt::format("p.{} = c.{}", dialect.Quote(key.parent_columns[i]), dialect.Quote(key.columns[i])));
+  }
+  return fmt::format("select count(*) from {} c where {} and not exists (select 1 from {} p where {})", dialect.Name(key.child),
+                     Join(present, " and "), dialect.Name(key.parent), Join(matches, " and "));
+}
+
+}  // namespace
+
+std::uint64_t MysqlSession::Insert(const std::string& table, const std::vector<Column>& columns, RowReader& rows, bool may_load) {
+  if (!can_load_) can_load_ = connection_.Run("select @@local_infile").at(0).Flag(0);  // MySQL 8 has it off.
+  // A statement cannot be larger than max_allowed_packet, but a value in a stream can.
+  may_load = may_load || Any(columns, [](const Column& column) { return IsLargeObject(column.type); });
+  return *can_load_ && may_load ? LoadData(table, columns, rows) : InsertValues(table, columns, rows);
+}
+
+std::uint64_t MysqlSession::LoadData(const std::string& table, const std::vector<Column>& columns, RowReader& rows) {
+  std::vector<std::string> targets;
+  std::vector<std::string> casts;
+  for (const Column& column : columns) {
+    const bool direct = column.type.wire != kBit && column.type.wire != kConverted;
+    targets.push_back(direct ? dialect_.Quote(column.name) : fmt::format("@dbsync_{}", targets.size()));
+    if (direct) continue;
+    const std::string cast = column.type.wire == kBit ? "cast(" + targets.back() + " as unsigned)" : "convert(" + targets.back() + " using utf8mb4)";
+    casts.push_back(dialect_.Quote(column.name) + " = " + cast);
+  }
+  const std::string sql = fmt::format("load data local infile 'dbsync' into table {} character set binary ({}){}{}", table,
+                                      Join(targets, ", "), casts.empty() ? "" : " set ", Join(casts, ", "));
+  RowBatch batch;
+  return connection_.LoadData(sql, [&](Buffer& out) {
+    const bool more = rows.Next(batch);
+    if (more) AppendLines(batch, columns, out);
+    return more;
+  });
+}
+
+std::uint64_t MysqlSession::InsertValues(const std::string& table, const std::vector<Column>& columns, RowReader& rows) {
+  const std::string head = fmt::format("insert into {} ({}) values", table, dialect_.Names(columns));
+  std::uint64_t inserted = 0;
+  Buffer tuples;
+  for (RowBatch batch; rows.Next(batch); tuples.Clear()) {
+    for (const Row row : batch) {
+      tuples.Append(tuples.size() == 0 ? ' ' : ',');
+      AppendTuple(row, columns, tuples);
+    }
+    try {
+      inserted += connection_.Write(head + std::string(tuples.view()));
+    } catch (Error& error) {
+      if (error.row()) error.AtRow(inserted + *error.row());
+      throw;
+    }
+  }
+  return inserted;
+}
+
+std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
+  if (access_.write_timeout && connection_.flavour() == Flavour::kMariaDb) {
+    connection_.Run(fmt::format("set max_statement_time = {}", access_.write_timeout->count()));
+  }
+  written_ = tables;
+  // This level locks no gaps, and checking our own work then sees others' commits too.
+  if (!connection_.Run("select @@log_bin and @@binlog_format = 'STATEMENT'").at(0).Flag(0)) {
+    connection_.Run("set transaction isolation level read committed");
+  }
+  connection_.Run("begin");
+  Pin(tables);
+  return {};
+}
+
+/// A row has no address here, so all copies of a row go, and those that should stay are put back as they were.
+std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<Column>& staged) {
+  const auto hash = [&](const std::vector<Column>& columns) { return "unhex(sha1(" + RowImage(dialect_, columns) + "))"; };
+  std::vector<Column> stored = scope.table.columns;
+  std::erase_if(stored, [](const Column& column) { return column.generated; });
+  const std::string names = dialect_.Names(stored);
+  const std::string copies = fmt::format("{} straight_join dbsync_doomed on dbsync_hash = {}{}", dialect_.From(scope), hash(scope.columns), Where(scope.filter));
+  connection_.Run("create temporary table dbsync_doomed (dbsync_hash binary(20) primary key, dbsync_copies bigint)");
+  connection_.Write(fmt::format("insert into dbsync_doomed select {}, count(*) from {} group by 1", hash(staged), kStage));
+  connection_.Run(fmt::format("create temporary table dbsync_spared select {0} from (select {0}, dbsync_copies, row_number() over"
+                              " (partition by dbsync_hash) dbsync_copy from {1}) x where dbsync_copy > dbsync_copies", names, copies));
+  const std::uint64_t deleted = connection_.Write(fmt::format("delete {} from {}", dialect_.Quote(scope.alias), copies));
+  const std::uint64_t spared = connection_.Write(fmt::format("insert into {} ({}) select * from dbsync_spared", dialect_.Name(scope.table.name), names));
+  connection_.Run("drop temporary table dbsync_doomed, dbsync_spared");
+  return deleted - spared;
+}
+
+void MysqlSession::ApplyOne(const Change& change) {
+  const Scope& scope = *change.scope;
+  if (change.action == Action::kInsert) return ExpectAffected(change, Insert(dialect_.Name(scope.table.name), scope.columns, *change.open(), true));
+
+  const std::vector<Column> staged = StagedColumns(change);
+  const std::string index = StageIndex(scope, staged);
+  connection_.Run("use " + dialect_.Quote(scope.table.name.schema));
+  connection_.Run(fmt::format("drop temporary table if exists {}", kStage));
+  connection_.Run(fmt::format("create temporary table {} {} select {} from {} limit 0", kStage, index, StagedSelectList(dialect_, change), dialect_.Name(scope.table.name)));
+  try {
+    Insert(std::string(kStage), staged, *change.open(), true);
+  } catch (const Error& error) {
+    throw Error(error.kind(), WithRealNames(error.cause(), scope), error.advice()).AtRow(error.row());
+  }
+  if (scope.key_size == 0) return ExpectAffected(change, DeleteCopies(scope, staged));
+
+  const std::string pairs = index.empty() ? fmt::format("{} straight_join {}", kStage, dialect_.From(scope))
+                                          : fmt::format("{} straight_join {}", dialect_.From(scope), kStage);
+  const std::string alias = dialect_.Quote(scope.alias);
+  std::vector<std::string> assignments;
+  for (std::size_t i = scope.key_size; i < staged.size(); ++i) {
+    assignments.push_back(fmt::format("{}.{} = {}", alias, dialect_.Quote(scope.columns[i].name), staged[i].name));
+  }
+  try {
+    ExpectAffected(change, connection_.Write(change.action == Action::kDelete
+                                                 ? fmt::format("delete {} from {} where {}", alias, pairs, SameKey(dialect_, scope))
+                                                 : fmt::format("update {} set {} where {}", pairs, Join(assignments, ", "), SameKey(dialect_, scope))));
+  } catch (Error& error) {
+    error.AtRow(std::nullopt);  // A join counts its rows in its own order.
+    throw;
+  }
+}
+
+/// InnoDB checks a foreign key row by row. So this turns the checks off, and afterwards looks for new orphans.
+void MysqlSession::ApplyUnchecked(std::span<const Change> changes) {
+  std::map<std::string, std::pair<const ForeignKey*, std::int64_t>> orphans;
+  for (const Change& change : changes) {
+    for (const auto* keys : {&change.scope->table.foreign_keys, &change.scope->table.referrers}) {
+      for (const ForeignKey& key : *keys) orphans[CountOrphans(dialect_, key)].first = &key;
+    }
+  }
+  for (auto& [sql, before] : orphans) before.second = connection_.Run(sql).at(0).Number(0);
+  connection_.Run("set foreign_key_checks = 0");
+  for (const Change& change : changes) ApplyOne(change);
+  connection_.Run("set foreign_key_checks = 1");
+  for (const auto& [sql, before] : orphans) {
+    if (connection_.Run(sql).at(0).Number(0) <= before.second) continue;
+    throw Error(ErrorKind::kData, fmt::format("the changes would break {} of {}", DescribeForeignKey(*before.first), before.first->child.name),
+                "Sync both tables in one contract.");
+  }
+}
+
+void MysqlSession::Apply(std::span<const Change> changes, bool circular) {
+  if (circular) connection_.Run("savepoint checked");
+  try {
+    for (const Change& change : changes) ApplyOne(change);
+  } catch (const Error& error) {
+    // A cascade that got to a row first shows as a row too few. If it was a deadlock, the savepoint is gone.
+    const bool by_order = Mentions(Lower(error.cause()), "foreign key") || error.kind() == ErrorKind::kTransient;
+    if (!circular || !by_order || connection_.Attempt("rollback to checked")) throw;
+    ApplyUnchecked(changes);
+  }
+}
+
+void MysqlSession::Rollback() {
+  connection_.Run("rollback");
+  connection_.Run("set foreign_key_checks = 1");
+  for (const std::string& sql : std::exchange(undo_, {})) connection_.Run(sql);
+}
+
+void MysqlSession::Commit(const std::vector<const Table*>& created, const Notify& notify) {
+  undo_.clear();
+  connection_.Run("commit");
+  if (!created.empty()) Publish(created, notify);
+}
+
+}  // namespace dbsync::mysql

@@ -1,0 +1,80 @@
+#include "transfer/drivers/mysql/tracker.h"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <charconv>
+
+#include "transfer/drivers/mysql/dialect.h"
+#include "transfer/drivers/mysql/session.h"
+#include "transfer/drivers/session_pool.h"
+#include "transfer/values/digest.h"
+
+namespace dbsync::mysql {
+namespace {
+
+/// The buckets wait in a variable, so that they cross the wire only if their total has changed. Each is its number
+/// (3 bytes), its count (5) and its hash (8). A row too long to be hashed still counts.
+constexpr std::string_view kScan = R"(
+select count(*), ifnull(sum(n), 0), ifnull(sum(h) % 18446744073709551616, 0),
+       group_concat(unhex(concat(lpad(hex(b), 6, '0'), lpad(hex(n), 10, '0'), lpad(hex(h), 16, '0'))) separator '')
+into @dbsync_buckets, @dbsync_rows, @dbsync_hash, @dbsync_list
+from (select {} % {} b, count(*) n,
+             cast(ifnull(sum(cast(conv(left(sha1({}), 16), 16, 10) as unsigned)), 0) % 18446744073709551616 as unsigned) h
+      from {}{} group by 1 order by null) x)";
+constexpr std::size_t kEntrySize = 16;
+
+class ContentTracker final : public Tracker {
+ public:
+  ContentTracker(const Dialect& dialect, const Scope& scope, std::string slot) : dialect_(dialect), scope_(scope), slot_(std::move(slot)) {}
+
+  std::string Method() const override { return "SHA-1 sums made by the server"; }
+  double Speed() const override { return 1e8; }
+
+  std::uint64_t Hash(Row row) const override {
+    thread_local Buffer image;
+    image.Clear();
+    AppendRowImage(row, scope_.columns, image);
+    return Sha1Prefix(image.view());
+  }
+
+  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& /*then*/) const override {
+    Tally before = tally;
+    before.Fold(1);
+    Tally total(1);
+    Tally now(tally.size());
+    std::atomic<std::int64_t> missing = 0;
+    const auto scan = [&](Session& session, const std::string& slice) {
+      ConnectionOf(session).Run(fmt::format(kScan, slot_, tally.size(), RowImage(dialect_, scope_.columns), dialect_.From(scope_), Where(AllOf({scope_.filter, slice}))));
+      const TextRow row = ConnectionOf(session).Run("select @dbsync_buckets, @dbsync_rows, @dbsync_hash").at(0);
+      missing += row.Number(0);
+      total.Add(0, row.Number(1), std::strtoull(row[2].c_str(), nullptr, 10));
+    };
+    const auto fetch = [&](Session& session) {
+      if (total[0] == before[0]) return;
+      const std::string list = ConnectionOf(session).Run("select @dbsync_list").at(0)[0];
+      for (std::size_t at = 0; at + kEntrySize <= list.size(); at += kEntrySize, --missing) {
+        const auto head = LoadBigEndian<std::uint64_t>(list.data() + at);
+        now.Add(static_cast<std::uint32_t>(head >> 40U), static_cast<std::int64_t>(head % (std::uint64_t{1} << 40U)), LoadBigEndian<std::uint64_t>(list.data() + at + 8));
+      }
+    };
+    pool.ForEachSlice(scope_, scan, fetch);
+    if (total[0] == before[0]) return BucketSet(tally.size());
+    BucketSet changed(tally.size(), missing != 0);  // A low max_allowed_packet cuts the list.
+    now.MarkDifferences(tally, changed);
+    return changed;
+  }
+
+ private:
+  const Dialect& dialect_;
+  const Scope& scope_;
+  std::string slot_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tracker> TrackContent(const Dialect& dialect, const Scope& scope, const Slotting& slotting) {
+  return std::make_unique<ContentTracker>(dialect, scope, *dialect.Slot(scope, slotting));
+}
+
+}  // namespace dbsync::mysql

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "transfer/values/value.h"
+
+namespace dbsync::mysql {
+
+inline constexpr const char* kFamily = "mysql";
+
+enum class Flavour { kMariaDb, kMysql };
+
+/// What `Type::wire` holds: what a column needs besides being named.
+enum Wire : int {
+  kPlain,
+  kDisplayed,  ///< A number that is printed with leading zeros, unless it is part of a sum.
+  kBit,        ///< Read as a number, and loaded through a cast.
+  kConverted,  ///< Text that is not stored as UTF-8.
+};
+
+/// `declared` is as in information_schema.columns.column_type, such as "int(10) unsigned".
+Type TypeOf(std::string_view declared, std::string_view charset, Flavour flavour);
+
+/// The closest type that holds every value of `foreign`, which may be the other flavour's.
+Type HomeFor(const Type& foreign, Flavour flavour);
+
+/// Does an index on it need a prefix length?
+bool IsLargeObject(const Type& type);
+
+/// Cells are the text protocol's, in UTF-8, but a float is its double's eight bytes.
+Codec TextCodec();
+
+/// Appends what LOAD DATA reads as the float in this cell.
+void AppendFloatCell(std::string_view cell, Buffer& out);
+
+}  // namespace dbsync::mysql

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "transfer/drivers/driver.h"
+#include "transfer/drivers/postgres/catalog.h"
+#include "transfer/drivers/postgres/connection.h"
+
+namespace dbsync::postgres {
+
+/// Reading is in session.cpp, making tables in session_create.cpp, and changing rows in session_apply.cpp.
+class PostgresSession final : public Session {
+ public:
+  PostgresSession(const Endpoint& endpoint, const Access& access, const Database& database, Catalog& catalog,
+                  const std::stop_token& stop);
+
+  std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
+  std::vector<Column> Describe(const std::string& sql) override;
+  void BeginSnapshot(const std::vector<TableName>& tables) override;
+  bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
+  void EndSnapshot() override;
+  std::vector<std::string> Slices(const Scope& scope, std::size_t count) override;
+  std::string OpenWriters() override;
+  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor, const std::string& window) override;
+  void Lock(const std::vector<TableName>& tables, const std::string& part) override;
+
+  void Create(const Table& table, bool shared, const Notify& notify) override;
+  std::string Load(const Scope& scope, RowReader& rows) override;
+  void Complete(const Table& table, const Notify& notify) override;
+  void Discard(const TableName& work) override;
+
+  std::string BeginWrite(const std::vector<TableName>& tables) override;
+  void AddColumn(const TableName& table, const Column& column) override;
+  void Apply(std::span<const Change> changes, bool circular) override;
+  void Rollback() override;
+  void Commit(const std::vector<const Table*>& created, const Notify& notify) override;
+
+  Connection& connection() { return connection_; }
+
+ private:
+  /// Starts a transaction with `first`, and returns its stamp.
+  std::string Begin(const std::string& first);
+  std::string Definition(const Column& column);
+  void CreateIndexes(const Table& table, const Notify& notify);
+  void Publish(const std::vector<const Table*>& created, const Notify& notify);
+  void AdvanceSequence(const TableName& table, const Column& column);
+
+  /// `target` is a table's name with a list of the columns.
+  std::uint64_t Copy(const std::string& target, const std::vector<Column>& columns, RowReader& rows, bool freeze);
+  /// Copies the change's rows into the temporary table `stage`, and returns the statement that applies them.
+  std::string Stage(const Change& change, const std::string& stage);
+
+  const Access& access_;
+  const Database& database_;
+  const Dialect& dialect_;
+  Catalog& catalog_;
+  Connection connection_;
+  std::optional<std::string> creating_;  ///< The stamp of the open transaction that makes and loads a table.
+};
+
+inline Connection& ConnectionOf(Session& session) { return dynamic_cast<PostgresSession&>(session).connection(); }
+
+}  // namespace dbsync::postgres

@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+
+#include "transfer/drivers/postgres/dialect.h"
+#include "transfer/drivers/postgres/session.h"
+#include "transfer/drivers/staging.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::postgres {
+namespace {
+
+using Action = Change::Action;
+
+void AppendBinary(const RowBatch& batch, std::size_t columns, Buffer& out) {
+  for (const Row row : batch) {
+    out.AppendBigEndian(static_cast<std::int16_t>(columns));
+    out.Append(row.bytes());
+  }
+}
+
+void AppendLines(const RowBatch& batch, const std::vector<Column>& columns, const Dialect& dialect, Buffer& out) {
+  Buffer scratch;
+  Buffer text;
+  for (Row row : batch) {
+    for (const Column& column : columns) {
+      const Cell cell = row.Take();
+      text.Clear();
+      if (cell) AppendInputText(dialect.Decode(cell, column.type, scratch), text);
+      cell ? AppendEscaped(text.view(), out) : out.Append("\\N");
+      out.Append(&column == &columns.back() ? '\n' : '\t');
+    }
+  }
+}
+
+/// Rows are told apart by their bytes, as some types have no equality and others a loose one.
+std::string DeleteCopies(const Dialect& dialect, const Scope& scope, const std::vector<Column>& staged, const std::string& stage) {
+  const auto image = [&](const std::vector<Column>& columns) {
+    return "record_send(row(" + Join(columns, ", ", [&](const Column& c) { return dialect.Readable(dialect.Sql(c), c.type); }) + "))";
+  };
+  return fmt::format(
+      "delete from {0} using (select * from (select tableoid as dbsync_table, ctid as dbsync_row, dbsync_copies,"
+      " row_number() over (partition by dbsync_image) as dbsync_copy from {0} join"
+      " (select {1} as dbsync_image, count(*) as dbsync_copies from {2} group by 1) g on {3} = dbsync_image{4}) x"
+      " where dbsync_copy <= dbsync_copies) doomed where (tableoid, ctid) = (dbsync_table, dbsync_row)",
+      dialect.From(scope), image(staged), stage, image(scope.columns), Where(scope.filter));
+}
+
+/// With no statistics on a temporary table, the planner may scan the whole table for a few keys.
+bool ShouldUseIndex(const Change& change) {
+  const Scope& scope = *change.scope;
+  return scope.key_size > 0 && scope.KeyIsUnique() && change.count * 50 < static_cast<std::uint64_t>(scope.table.rows);
+}
+
+}  // namespace
+
+std::string PostgresSession::Begin(const std::string& first) {
+  const auto limit = access_.write_timeout.value_or(std::chrono::seconds(0));
+  return " " + connection_.Run(fmt::format("begin; {}; set local statement_timeout = '{}s'; select txid_current()", first, limit.count())).at(0)[0];
+}
+
+std::string PostgresSession::BeginWrite(const std::vector<TableName>& tables) {
+  return Begin(Join(tables, "", [&](const TableName& table) { return "lock table " + dialect_.Name(table) + " in row exclusive mode;"; }) +
+               "set constraints all deferred; set local work_mem = '64MB'");
+}
+
+std::uint64_t PostgresSession::Copy(const std::string& target, const std::vector<Column>& columns, RowReader& rows, bool freeze) {
+  constexpr std::string_view kHeader("PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19);
+  const bool binary = !Any(columns, [](const Column& column) { return column.type.kind == Kind::kOther; });
+  RowBatch batch;
+  bool first = true;
+  const auto fill = [&](Buffer& out) {
+    if (binary && std::exchange(first, false)) out.Append(kHeader);
+    if (!rows.Next(batch)) {
+      if (binary) out.AppendBigEndian(std::int16_t{-1});
+      return false;
+    }
+    binary ? AppendBinary(batch, columns.size(), out) : AppendLines(batch, columns, dialect_, out);
+    return true;
+  };
+  return connection_.CopyIn(fmt::format("copy {} from stdin (format {}, freeze {})", target, binary ? "binary" : "text", freeze), fill);
+}
+
+std::string PostgresSession::Stage(const Change& change, const std::string& stage) {
+  const Scope& scope = *change.scope;
+  const std::vector<Column> staged = StagedColumns(change);
+  // The columns keep their own names for the load, so that the server's errors name them.
+  const std::vector<Column> loaded(scope.columns.begin(), scope.columns.begin() + std::ssize(staged));
+  connection_.Run(fmt::format("create temp table {} as select {} from {} with no data", stage, dialect_.Names(loaded), dialect_.Name(scope.table.name)));
+  Copy(stage, staged, *change.open(), false);
+  const std::string from = fmt::format("{} {} ({})", stage, kStage, dialect_.Names(staged));
+  if (change.action == Action::kInsert) {
+    return fmt::format("insert into {} ({}) overriding system value select * from {}", dialect_.Name(scope.table.name), dialect_.Names(loaded), from);
+  }
+  if (change.action == Action::kDelete) {
+    if (scope.key_size == 0) return DeleteCopies(dialect_, scope, staged, from);
+    return fmt::format("delete from {} using {} where {}", dialect_.From(scope), from, SameKey(dialect_, scope));
+  }
+  std::vector<std::string> assignments;
+  for (std::size_t i = scope.key_size; i < staged.size(); ++i) {
+    if (!scope.columns[i].immutable) assignments.push_back(dialect_.Quote(scope.columns[i].name) + " = " + staged[i].name);
+  }
+  return fmt::format("update {} set {} from {} where {}", dialect_.From(scope), Join(assignments, ", "), from, SameKey(dialect_, scope));
+}
+
+void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) {
+  const Change& first = changes.front();
+  if (changes.size() == 1 && first.action == Action::kInsert) {
+    const std::string target = fmt::format("{} ({})", dialect_.Name(first.scope->table.name), dialect_.Names(first.scope->columns));
+    ExpectAffected(first, Copy(target, first.scope->columns, *first.open(), false));
+  } else {
+    std::vector<std::string> stages;
+    std::vector<std::string> statements;
+    for (const Change& change : changes) {
+      stages.push_back(fmt::format("pg_temp.{}_{}", kStage, stages.size()));
+      statements.push_back(Stage(change, stages.back()));
+    }
+    const std::string plan = fmt::format("set local enable_hashjoin = {0}; set local enable_mergejoin = {0};", !All(changes, ShouldUseIndex));
+    if (changes.size() == 1) {
+      ExpectAffected(first, connection_.Affect(plan + statements.front()));
+    } else {
+      // Foreign keys are checked at the end of a statement, so changes that depend on each other become one.
+      std::vector<std::string> counts;
+      for (std::size_t i = 0; i < statements.size(); ++i) {
+        statements[i] = fmt::format("dbsync_step_{} as ({} returning 1)", i, statements[i]);
+        counts.push_back(fmt::format("(select count(*) from dbsync_step_{})", i));
+      }
+      const TextRow affected = connection_.Run(fmt::format("{} with {} select {}", plan, Join(statements, ", "), Join(counts, ", "))).at(0);
+      for (std::size_t i = 0; i < changes.size(); ++i) ExpectAffected(changes[i], static_cast<std::uint64_t>(affected.Number(i)));
+    }
+    connection_.Run("set local enable_hashjoin = default; set local enable_mergejoin = default; drop table " + Join(stages, ", "));
+  }
+  for (const Change& change : changes) {
+    for (const Column& column : change.scope->columns) {
+      if (column.identity && change.action == Action::kInsert) AdvanceSequence(change.scope->table.name, column);
+    }
+  }
+}
+
+void PostgresSession::Rollback() { connection_.Run("rollback"); }
+
+void PostgresSession::Commit(const std::vector<const Table*>& created, const Notify& notify) {
+  connection_.Run("set constraints all immediate");
+  if (!created.empty()) Publish(created, notify);
+  connection_.Run("commit");
+}
+
+}  // namespace dbsync::postgres

@@ -1,0 +1,140 @@
+#include "transfer/drivers/postgres/tracker.h"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <mutex>
+#include <sstream>
+
+#include "transfer/drivers/postgres/dialect.h"
+#include "transfer/drivers/postgres/row_local.h"
+#include "transfer/drivers/postgres/session.h"
+#include "transfer/drivers/postgres/text_hash.h"
+#include "transfer/drivers/session_pool.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::postgres {
+namespace {
+
+/// All that can change what a row reads as and leave its `xmin` alone. The start time rules out another server and a
+/// restored one. The statistics' reset time rules out a crash, which may take back commits that we have seen.
+/// Then come the table's files and columns, its partitions' too, and the labels and fields of types.
+constexpr std::string_view kMark = R"(
+with recursive tree(oid) as (select {}::regclass::oid union select inhrelid from tree join pg_inherits on inhparent = oid)
+select encode(sha256(convert_to(concat_ws(' ', pg_postmaster_start_time(), pg_stat_get_bgwriter_stat_reset_time(), current_database(),
+  (select string_agg(concat(oid, ':', pg_relation_filenode(oid)), ',' order by oid) from tree),
+  (select string_agg(concat_ws(':', attnum, attname, atttypid, atttypmod, attcollation, attmissingval,
+                               (select oid from pg_attrdef where (adrelid, adnum) = (attrelid, attnum) and attgenerated <> '')),
+                     ',' order by attrelid, attnum)
+   from pg_attribute where attnum > 0 and attrelid = any(array(
+     select oid from tree union select oid from pg_class where relkind = 'c'
+     union select typrelid from tree join pg_attribute on attrelid = tree.oid join pg_type t on t.oid = atttypid))),
+  (select string_agg(concat(oid, ':', enumlabel), ',' order by oid) from pg_enum)), 'UTF8')), 'hex'),
+  txid_snapshot_xmin(s), txid_snapshot_xmax(s), hashtext('{}' collate "C")
+from txid_current_snapshot() s)";
+
+constexpr std::string_view kProbe = "hashes alike here and there";
+
+struct Moment {
+  std::string identity;
+  std::uint64_t horizon = 0;      ///< Every transaction before it had ended, and so had its subtransactions.
+  std::uint64_t next = 0;
+  std::vector<std::uint64_t> own;  ///< Our writes since.
+
+  explicit Moment(const std::string& mark) {
+    std::istringstream in(mark);
+    in >> identity >> horizon >> next;
+    for (std::uint64_t id = 0; in >> id;) own.push_back(id);
+  }
+
+  /// The condition that a row was written since. The age of a frozen row wraps around; that can make it
+  /// look new, which costs a read, and cannot make a new row look old.
+  std::string IsNew() const {
+    const auto xid = [](std::uint64_t id) { return fmt::format("'{}'::xid", static_cast<std::uint32_t>(id)); };
+    return Join(own, "", [&](std::uint64_t id) { return "xmin <> " + xid(id) + " and "; }) +
+           fmt::format("age(xmin) <= (select age({})) and age(xmin) >= 0", xid(horizon));
+  }
+};
+
+class VersionTracker final : public Tracker {
+ public:
+  VersionTracker(const Dialect& dialect, const Scope& scope, std::string slot) : dialect_(dialect), scope_(scope), slot_(std::move(slot)) {}
+
+  std::string Method() const override { return "row versions (xmin) and counts"; }
+  double Speed() const override { return 1e9; }
+  std::uint64_t Hash(Row /*row*/) const override { return 0; }
+
+  std::string Mark(Session& session, const TableName& table) const override {
+    const TextRow row = ConnectionOf(session).Run(fmt::format(kMark, QuoteText(dialect_.Name(table)), kProbe)).at(0);
+    const bool hashes_alike = static_cast<std::uint32_t>(row.Number(3)) == HashBytes(kProbe);
+    return hashes_alike ? fmt::format("{} {} {}", row[0], row[1], row[2]) : "";
+  }
+
+  bool Follows(const std::string& then, const std::string& now) const override {
+    constexpr std::uint64_t kSafeDistance = 1'000'000'000;  // Ages are 32 bits with a sign.
+    const Moment before(then);
+    const Moment after(now);
+    return !now.empty() && before.identity == after.identity && before.next <= after.next && after.next - before.horizon < kSafeDistance;
+  }
+
+  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then) const override {
+    const std::string is_new = Moment(then).IsNew();
+    std::atomic<std::uint64_t> rows = 0;
+    std::atomic<std::uint64_t> new_rows = 0;
+    pool.ForEachSlice(scope_, [&](Session& session, const std::string& slice) {
+      const TextRow row = ConnectionOf(session).Run(fmt::format("select count(*), count(*) filter (where {}) {}", is_new, From(slice))).at(0);
+      rows += static_cast<std::uint64_t>(row.Number(0));
+      new_rows += static_cast<std::uint64_t>(row.Number(1));
+    });
+    if (new_rows == 0 && rows == tally.Rows()) return BucketSet(tally.size());
+    // So many would touch nearly every bucket, unless they are one run of keys.
+    if (new_rows > rows / 4) return BucketSet(tally.size(), true);
+    return ChangedBuckets(pool, tally, is_new);
+  }
+
+ private:
+  std::string From(const std::string& slice) const { return "from " + dialect_.From(scope_) + Where(AllOf({scope_.filter, slice})); }
+
+  BucketSet ChangedBuckets(SessionPool& pool, const Tally& tally, const std::string& is_new) const {
+    Tally now(tally.size());
+    pool.ForEachSlice(scope_, [&](Session& session, const std::string& slice) {
+      // Eight bytes for each bucket: its number, and its count or 0 if it has a new row.
+      const std::string sql = fmt::format(
+          "select string_agg(int8send(bucket::bigint << 40 | case when fresh then 0 else n end), '') from"
+          " (select {} % {} as bucket, count(*) as n, bool_or({}) as fresh {} group by 1) x",
+          slot_, tally.size(), is_new, From(slice));
+      // The planner expects a group for each row, and would sort them.
+      ConnectionOf(session).Run("set local enable_sort = off");
+      const RowBatch answer = ReadAll(session, sql, {Column()});
+      ConnectionOf(session).Run("set local enable_sort = default");
+      for (std::string_view rest = (*answer.begin()).Take().value_or(""); rest.size() >= 8; rest.remove_prefix(8)) {
+        const auto entry = LoadBigEndian<std::uint64_t>(rest.data());
+        const auto count = static_cast<std::int64_t>(entry % (std::uint64_t{1} << 40U));
+        now.Add(static_cast<std::uint32_t>(entry >> 40U), count, count == 0 ? 1 : 0);
+      }
+    });
+    BucketSet changed(tally.size());
+    now.MarkDifferences(tally, changed);
+    return changed;
+  }
+
+  const Dialect& dialect_;
+  const Scope& scope_;
+  std::string slot_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tracker> TrackVersions(const Dialect& dialect, const Scope& scope, const Slotting& slotting, std::string& why_not) {
+  const auto is_steady = [&](const Column& column) { return !column.type.name.starts_with("reg") && IsRowLocal(column.sql, scope); };
+  if (!scope.table.stored) {
+    why_not = "a view, a query or a foreign table has no row versions";
+  } else if (!IsRowLocal(scope.filter, scope) || !All(scope.columns, is_steady)) {
+    why_not = "its filter or a column may depend on more than the row";
+  } else {
+    return std::make_unique<VersionTracker>(dialect, scope, *dialect.Slot(scope, slotting));
+  }
+  return nullptr;
+}
+
+}  // namespace dbsync::postgres

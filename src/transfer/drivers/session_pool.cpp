@@ -1,0 +1,108 @@
+#include "transfer/drivers/session_pool.h"
+
+#include <utility>
+
+namespace dbsync {
+
+SessionPool::SessionPool(Database& database, Crew& crew, std::string label)
+    : database_(database), crew_(crew), label_(std::move(label)) {
+  sessions_.push_back(Labelled([&] { return database_.Connect(crew_.stop()); }));
+  Reset();
+}
+
+SessionPool::Lease SessionPool::Take() {
+  std::unique_lock lock(mutex_);
+  returned_.wait(lock, crew_.stop(), [&] { return !free_.empty(); });
+  ThrowIfStopped(crew_.stop());
+  Session* session = free_.back();
+  free_.pop_back();
+  return {session, [this](Session* used) {
+            // After a failure the session may be in the middle of a stream, and the crew is about to stop.
+            if (std::uncaught_exceptions() > 0) return;
+            const std::lock_guard returning(mutex_);
+            free_.push_back(used);
+            returned_.notify_one();
+          }};
+}
+
+void SessionPool::Grow(std::size_t size) {
+  const std::size_t old = sessions_.size();
+  if (!database_.IsParallel() || size <= old) return;
+  sessions_.resize(size);
+  crew_.ForEach(size - old, size, [&](std::size_t index) {
+    try {
+      sessions_[old + index] = database_.Connect(crew_.stop());
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kConnection) throw;
+    }
+  });
+  std::erase(sessions_, nullptr);
+  Reset();
+}
+
+void SessionPool::ShareSnapshot(const std::vector<TableName>& tables) {
+  std::vector<Session*> others;
+  for (std::size_t i = 1; i < sessions_.size(); ++i) others.push_back(sessions_[i].get());
+  if (!others.empty() && !Labelled([&] { return main().ShareSnapshot(others, tables); })) Shrink();
+}
+
+void SessionPool::EndSnapshot() {
+  for (const auto& session : sessions_) Labelled([&] { session->EndSnapshot(); });
+}
+
+std::vector<std::string> SessionPool::Slices(const Scope& scope) {
+  if (size() == 1 || !scope.table.stored || scope.table.bytes < kLargeTableBytes) return {""};
+  return Labelled([&] { return Take()->Slices(scope, size()); });
+}
+
+void SessionPool::ForEachSlice(const Scope& scope, const std::function<void(Session&, const std::string&)>& work,
+                               const std::function<void(Session&)>& then) {
+  const std::vector<std::string> slices = Slices(scope);
+  std::vector<Lease> leases;
+  while (leases.size() < slices.size()) leases.push_back(Take());
+  crew_.ForEach(slices.size(), size(), [&](std::size_t i) { Labelled([&] { work(*leases[i], slices[i]); }); });
+  if (then) crew_.ForEach(slices.size(), size(), [&](std::size_t i) { Labelled([&] { then(*leases[i]); }); });
+}
+
+RowBatch SessionPool::Fetch(const std::string& sql, const std::vector<Column>& columns) {
+  return Labelled([&] { return ReadAll(*Take(), sql, columns); });
+}
+
+void SessionPool::Read(const std::string& sql, const std::vector<Column>& columns, const std::function<void(RowBatch&)>& take) {
+  const Lease session = Take();
+  const auto reader = Labelled([&] { return session->Read(sql, columns); });
+  for (RowBatch batch; Labelled([&] { return reader->Next(batch); }); ThrowIfStopped(crew_.stop())) take(batch);
+}
+
+void SessionPool::Shrink() {
+  sessions_.resize(1);
+  Reset();
+}
+
+void SessionPool::Close() {
+  sessions_.clear();
+  Reset();
+}
+
+void SessionPool::Reset() {
+  const std::lock_guard lock(mutex_);
+  free_.clear();
+  for (const auto& session : sessions_) free_.push_back(session.get());
+}
+
+RowBatch FindCut(Session& session, const Dialect& dialect, const Scope& scope, const Column& column, const std::string& after,
+                 std::int64_t rows) {
+  const std::string sql = dialect.Sql(column);
+  const std::string select = dialect.Select(scope, {column}, after.empty() ? sql + " is not null" : sql + " > " + after);
+  const std::string order = " order by " + dialect.Quote(scope.alias) + "." + dialect.Quote(column.name);
+  return ReadAll(session, select + order + dialect.OneRow(after.empty() ? rows : rows - 1), {column});
+}
+
+RowBatch ReadAll(Session& session, const std::string& sql, const std::vector<Column>& columns) {
+  RowBatch all;
+  const auto reader = session.Read(sql, columns);
+  for (RowBatch batch; reader->Next(batch);) all.Append(batch);
+  return all;
+}
+
+}  // namespace dbsync

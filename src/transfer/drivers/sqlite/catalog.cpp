@@ -1,0 +1,113 @@
+#include "transfer/drivers/sqlite/catalog.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include "transfer/drivers/sqlite/types.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::sqlite {
+namespace {
+
+void AddColumns(Connection& connection, Table& table, bool strict) {
+  const std::string sql = "select name, type, \"notnull\", dflt_value, hidden from pragma_table_xinfo({}) where hidden <> 1";
+  for (const TextRow& row : connection.Run(fmt::format(fmt::runtime(sql), Enclose(table.name.name, '\'')))) {
+    // Outside of a STRICT table, a column that keeps any value as it is has no type.
+    Column& column = table.columns.emplace_back(Column{.name = row[0], .type = TypeOf(strict && Lower(row[1]) == "any" ? "" : row[1])});
+    column.nullable = !row.Flag(2);
+    column.generated = row.Flag(4);
+    if (row.cells[3] && Lower(row[3]) != "null") {
+      column.default_value = ClassifyDefault(row[3].starts_with('"') ? row[3] : "(" + row[3] + ")", row[3]);
+    }
+    const char* collation = nullptr;
+    int counts_up = 0;
+    if (sqlite3_table_column_metadata(connection.handle(), "main", table.name.name.c_str(), column.name.c_str(), nullptr, &collation, nullptr, nullptr, &counts_up) != SQLITE_OK) continue;
+    column.identity = counts_up != 0;
+    if (Lower(collation) != "binary") column.collation = collation;
+    if (column.collation.empty()) column.order = fmt::format("sqlite {}", column.type.wire);
+  }
+}
+
+/// An index whose collation is not its column's says nothing that we can repeat.
+bool IsPlain(const TextRow& part, const Table& table) {
+  const Column* column = table.Find(part[0]);
+  return column != nullptr && Lower(part[2]) == (column->collation.empty() ? "binary" : Lower(column->collation));
+}
+
+void AddIndexes(Connection& connection, Table& table) {
+  const std::string name = Enclose(table.name.name, '\'');
+  for (const TextRow& row : connection.Run(fmt::format("select name, \"unique\", origin, partial from pragma_index_list({}) order by seq desc", name))) {
+    Index& index = table.indexes.emplace_back(Index{.name = row[0], .unique = row.Flag(1), .primary = row[2] == "pk", .partial = row.Flag(3)});
+    for (const TextRow& part : connection.Run(fmt::format("select name, desc, coll from pragma_index_xinfo({}) where key order by seqno", Enclose(row[0], '\'')))) {
+      if (part.cells[0]) index.parts.push_back({part[0], part.Flag(1)});
+      if (!index.primary && !IsPlain(part, table)) index.partial = true;
+    }
+    if (index.partial) table.extras.push_back({.description = "the index " + index.name});
+  }
+  // An INTEGER PRIMARY KEY is the row's own address, and has no index.
+  const TextRows key = connection.Run(fmt::format("select name from pragma_table_info({}) where pk > 0", name));
+  if (table.PrimaryKey() != nullptr || key.size() != 1) return;
+  table.indexes.push_back({.parts = {{key[0][0]}}, .unique = true, .primary = true});
+  table.clustered = true;
+  for (Column& column : table.columns) column.nullable = column.nullable && column.name != key[0][0];
+}
+
+Table Describe(Connection& connection, const TableName& name) {
+  Table table{.name = name};
+  const std::string text = Enclose(name.name, '\'');
+  const TextRows found = connection.Run(fmt::format("select type, strict from pragma_table_list({}) where schema = 'main'", text));
+  if (found.empty()) return table;
+  table.stored = found[0][0] != "view";
+  AddColumns(connection, table, found[0].Flag(1));
+  if (!table.stored) return table;
+  AddIndexes(connection, table);
+  for (const TextRow& row : connection.Run(fmt::format("select type, sql from sqlite_master where tbl_name = {} collate nocase", text))) {
+    table.has_triggers = table.has_triggers || row[0] == "trigger";
+    const std::string sql = Lower(row[1]);
+    if (row[0] == "table" && (Mentions(sql, "check (") || Mentions(sql, "check("))) table.extras.push_back({.description = "its checks"});
+  }
+  table.rows = connection.Run("select count(*) from " + Enclose(name.name, '"')).at(0).Number(0);
+  table.bytes = table.rows * 16 * std::ssize(table.columns);
+  return table;
+}
+
+}  // namespace
+
+std::vector<Listing::Entry> ListTables(Connection& connection) {
+  std::vector<Listing::Entry> tables;
+  for (const TextRow& row : connection.Run("select name, type from pragma_table_list where schema = 'main'"
+                                           " and name not like 'sqlite\\_%' escape '\\' order by 1")) {
+    tables.push_back({{"", row[0]}, row[1] == "table"});
+  }
+  return tables;
+}
+
+std::vector<ForeignKey> ListForeignKeys(Connection& connection) {
+  std::vector<ForeignKey> keys;
+  for (const TextRow& row : connection.Run(R"(
+      select c.name, f.seq, p.name, f."from", lower(f.on_delete), lower(f.on_update),
+             (select name from pragma_table_xinfo(p.name) where iif(f."to" is null, pk = f.seq + 1, name = f."to" collate nocase))
+      from sqlite_master c, pragma_foreign_key_list(c.name) f
+        cross join sqlite_master p on p.type = 'table' and p.name = f."table" collate nocase
+      where c.type = 'table' order by c.name, f.id, f.seq)")) {
+    if (row.Number(1) == 0) keys.push_back({.child = {"", row[0]}, .parent = {"", row[2]}, .on_delete = row[4], .on_update = row[5]});
+    keys.back().columns.push_back(row[3]);
+    keys.back().parent_columns.push_back(row[6]);
+  }
+  return keys;
+}
+
+std::vector<Table> DescribeTables(Connection& connection, const std::vector<TableName>& names) {
+  const std::vector<ForeignKey> keys = ListForeignKeys(connection);
+  std::vector<Table> tables;
+  for (const TableName& name : names) {
+    Table& table = tables.emplace_back(Describe(connection, name));
+    for (const ForeignKey& key : keys) {
+      if (key.child == name) table.foreign_keys.push_back(key);
+      if (key.parent == name) table.referrers.push_back(key);
+    }
+  }
+  return tables;
+}
+
+}  // namespace dbsync::sqlite

@@ -1,0 +1,76 @@
+#include "transfer/drivers/sqlite/database.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "transfer/drivers/session_pool.h"
+#include "transfer/drivers/sqlite/catalog.h"
+#include "transfer/drivers/sqlite/dialect.h"
+#include "transfer/drivers/sqlite/session.h"
+#include "transfer/values/digest.h"
+
+namespace dbsync::sqlite {
+namespace {
+
+/// No wire lies between, so the rows are simply read and hashed.
+class ReadingTracker final : public Tracker {
+ public:
+  ReadingTracker(const Dialect& dialect, const Scope& scope, const Slotting& slotting) : dialect_(dialect), scope_(scope), slotting_(slotting) {}
+
+  std::string Method() const override { return "XXH3 sums of the file's rows"; }
+  double Speed() const override { return 3e8; }
+  std::uint64_t Hash(Row row) const override { return FastHash(row.bytes()); }
+
+  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& /*then*/) const override {
+    Tally now(tally.size());
+    pool.ForEachSlice(scope_, [&](Session& session, const std::string& slice) {
+      Slotter slotter(slotting_);
+      const Codec codec = dialect_.codec();
+      ForEachRow(*session.Read(dialect_.Select(scope_, scope_.columns, slice), scope_.columns),
+                 [&](Row row) { now.Add(slotter.Of(row, scope_, codec), 1, Hash(row)); });
+    });
+    BucketSet changed(tally.size());
+    now.MarkDifferences(tally, changed);
+    return changed;
+  }
+
+ private:
+  const Dialect& dialect_;
+  const Scope& scope_;
+  const Slotting& slotting_;
+};
+
+class SqliteDatabase final : public Database {
+ public:
+  SqliteDatabase(Endpoint endpoint, Access access) : endpoint_(std::move(endpoint)), access_(std::move(access)) {}
+
+  const Dialect& dialect() const override { return dialect_; }
+  bool IsParallel() const override { return false; }
+  /// A new table is made inside the run's one transaction, where nobody sees it.
+  TableName WorkName(const TableName& table) const override { return table; }
+
+  std::unique_ptr<Session> Connect(const std::stop_token& stop) override { return std::make_unique<SqliteSession>(endpoint_, access_, dialect_, stop); }
+
+  Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
+    struct stat file = {};
+    const std::string identity = stat(endpoint_.database.c_str(), &file) == 0 ? fmt::format("file {} {}", file.st_dev, file.st_ino) : endpoint_.database;
+    return {.identity = identity, .path = {""}, .tables = ListTables(ConnectionOf(session))};
+  }
+
+  std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) override { return DescribeTables(ConnectionOf(session), tables); }
+
+  std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting, std::string& /*why_not*/) const override {
+    return std::make_unique<ReadingTracker>(dialect_, scope, slotting);
+  }
+
+ private:
+  Endpoint endpoint_;
+  Access access_;
+  SqliteDialect dialect_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) { return std::make_unique<SqliteDatabase>(endpoint, access); }
+
+}  // namespace dbsync::sqlite

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "transfer/drivers/driver.h"
+
+namespace dbsync::sqlite {
+
+std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access);
+
+}  // namespace dbsync::sqlite

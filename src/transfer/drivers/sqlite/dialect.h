@@ -1,0 +1,32 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "transfer/drivers/dialect.h"
+#include "transfer/drivers/sqlite/types.h"
+
+struct sqlite3;
+
+namespace dbsync::sqlite {
+
+class SqliteDialect final : public Dialect {
+ public:
+  std::string family() const override { return kFamily; }
+  Codec codec() const override { return TaggedCodec(); }
+  std::string Literal(const Value& value, const Type& type) const override;
+  void Adopt(Table& table) const override;
+  std::optional<std::string> Slot(const Scope& scope, const Slotting& slotting) const override;
+
+  /// Adds the functions that this dialect's SQL calls. The dialect must outlive the connection.
+  void Register(sqlite3* connection) const;
+
+  /// The slotting that SQL knows by this number, or null.
+  const Slotting* FindSlotting(std::size_t number) const;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::deque<Slotting> slottings_;  // Guarded by mutex_.
+};
+
+}  // namespace dbsync::sqlite

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "transfer/drivers/driver.h"
+#include "transfer/drivers/sqlite/connection.h"
+#include "transfer/drivers/sqlite/dialect.h"
+
+namespace dbsync::sqlite {
+
+/// As a destination it does all of a run, from `Lock` to `Commit`, in one transaction.
+class SqliteSession final : public Session {
+ public:
+  SqliteSession(const Endpoint& endpoint, const Access& access, const SqliteDialect& dialect, const std::stop_token& stop);
+
+  std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
+  std::vector<Column> Describe(const std::string& sql) override;
+  void Survey(Scope& scope, const std::vector<std::size_t>& columns) override;
+  void BeginSnapshot(const std::vector<TableName>& tables) override;
+  void EndSnapshot() override;
+  void Lock(const std::vector<TableName>& tables, const std::string& part) override;
+
+  void Create(const Table& table, bool shared, const Notify& notify) override;
+  std::string Load(const Scope& scope, RowReader& rows) override;
+  void Complete(const Table& table, const Notify& notify) override;
+  void Discard(const TableName& /*work*/) override {}
+
+  std::string BeginWrite(const std::vector<TableName>& tables) override;
+  void AddColumn(const TableName& table, const Column& column) override;
+  void Apply(std::span<const Change> changes, bool circular) override;
+  bool SurvivesErrors() const override { return true; }
+  void Rollback() override;
+  void Commit(const std::vector<const Table*>& created, const Notify& notify) override;
+
+  Connection& connection() { return connection_; }
+
+ private:
+  std::string Definition(const Column& column) const;
+  /// Runs `sql` once for each row, with the row's first `cells` cells. Returns how many rows changed.
+  std::uint64_t Repeat(const std::string& sql, std::size_t cells, RowReader& rows);
+  std::uint64_t Insert(const Scope& scope, RowReader& rows);
+  std::uint64_t ChangeByKey(const Change& change);
+  std::uint64_t DeleteCopies(const Change& change);
+
+  const SqliteDialect& dialect_;
+  Connection connection_;
+  bool locked_ = false;
+  bool checks_foreign_keys_ = false;
+};
+
+inline Connection& ConnectionOf(Session& session) { return dynamic_cast<SqliteSession&>(session).connection(); }
+
+}  // namespace dbsync::sqlite

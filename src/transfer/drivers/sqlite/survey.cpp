@@ -1,0 +1,55 @@
+#include "transfer/drivers/sqlite/survey.h"
+
+#include "transfer/drivers/sqlite/types.h"
+#include "transfer/values/fit.h"
+
+namespace dbsync::sqlite {
+namespace {
+
+/// The types that a column may still have, the best first.
+struct Candidates {
+  std::vector<Type> types;
+  bool has_values = false;
+
+  explicit Candidates(Type declared) {
+    declared.dynamic = false;
+    if (declared.kind != Kind::kNull) types.push_back(declared);
+    for (const Kind kind : {Kind::kInteger, Kind::kFloat, Kind::kDecimal, Kind::kText, Kind::kBytes}) types.push_back({.kind = kind, .has_nan = true});
+  }
+
+  void Admit(const Value& value, Fitter& fitter) {
+    has_values = true;
+    std::erase_if(types, [&](const Type& type) {
+      // Text stays text even if it reads as a number, and bytes stay bytes even if they read as text.
+      const bool numeric = type.kind == Kind::kInteger || type.kind == Kind::kFloat || type.kind == Kind::kDecimal;
+      if (value.kind == Kind::kText ? numeric : value.kind == Kind::kBytes && type.kind == Kind::kText) return true;
+      Value copy = value;
+      return !fitter.Fit(copy, type);
+    });
+  }
+};
+
+}  // namespace
+
+void SurveyTypes(RowReader& rows, const std::vector<Type*>& types) {
+  std::vector<Candidates> columns;
+  for (const Type* type : types) columns.emplace_back(*type);
+  Fitter fitter;
+  Buffer unused;
+  ForEachRow(rows, [&](Row row) {
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      if (const Cell cell = row.Take()) columns[i].Admit(TaggedCodec().decode(*cell, *types[i], unused), fitter);
+    }
+  });
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const bool unknown = columns[i].types.empty() || (!columns[i].has_values && types[i]->kind == Kind::kNull);
+    Type found = unknown ? Type{.kind = Kind::kText} : columns[i].types.front();
+    found.family = kFamily;
+    found.name = types[i]->name;
+    found.wire = types[i]->wire;
+    found.dynamic = true;
+    *types[i] = found;
+  }
+}
+
+}  // namespace dbsync::sqlite

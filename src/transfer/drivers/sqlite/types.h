@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "transfer/values/value.h"
+
+namespace dbsync::sqlite {
+
+inline constexpr const char* kFamily = "sqlite";
+
+/// What `Type::wire` holds: the conversions that SQLite makes when it stores a value in the column.
+enum Affinity : int { kNone, kText, kNumeric, kReal };
+
+/// The first byte of a cell. A number's eight bytes or a string's follow.
+enum StorageClass : char { kIntegerClass = 'i', kRealClass = 'r', kTextClass = 't', kBlobClass = 'b' };
+
+Type TypeOf(std::string_view declared);
+
+/// The closest declaration under which every value of `foreign` stays as it is.
+Type HomeFor(const Type& foreign);
+
+Codec TaggedCodec();
+
+/// Spells an integer, a float, text or bytes as it is.
+void AppendStored(const Value& value, Buffer& out);
+
+}  // namespace dbsync::sqlite

@@ -1,0 +1,138 @@
+#include "transfer/plan/definitions.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "transfer/drivers/definition.h"
+#include "transfer/support/strings.h"
+#include "transfer/values/fit.h"
+#include "transfer/values/mask.h"
+
+namespace dbsync {
+namespace {
+
+std::vector<std::size_t> MissingColumns(const TablePlan& plan) {
+  if (!plan.create) return plan.added;
+  std::vector<std::size_t> all(plan.source.columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+/// The source's column as it arrives, still with the source's type.
+Column Arriving(const TablePlan& plan, std::size_t position, const std::string& family) {
+  Column column = plan.source.columns[position];
+  column.sql.clear();
+  column.generated = column.immutable = false;
+  if (const Mask* mask = plan.masks[position]) {
+    Value constant = Value::RawText(mask->value);
+    Type type = column.type;
+    type.dynamic = false;
+    const bool hashed = mask->kind == Mask::Kind::kHash || mask->kind == Mask::Kind::kEmail;
+    const bool keeps_type = !hashed && (mask->kind == Mask::Kind::kNull || (!type.opaque && column.prerequisites.empty() && Fitter().Fit(constant, type)));
+    column = keeps_type ? Column{.name = column.name, .type = column.type, .prerequisites = column.prerequisites}
+                        : Column{.name = column.name, .type = {.kind = Kind::kText, .max_chars = hashed ? kMaskedLength : 0}};
+  }
+  if (column.type.family != family) {
+    column.prerequisites.clear();
+    if (column.default_value) column.default_value->sql.clear();
+  }
+  const bool in_key = position < plan.key_size();
+  if (column.type.family != family || (in_key && !plan.KeyIsTrusted())) column.collation.clear();
+  if (in_key) column.nullable = false;
+  return column;
+}
+
+/// How the named columns arrive: nullopt if one does not, or is changed in a way that may merge its values.
+std::optional<std::vector<std::optional<Mask::Kind>>> Treatment(const TablePlan& plan, const std::vector<std::string>& names) {
+  std::vector<std::optional<Mask::Kind>> kinds;
+  for (const std::string& name : names) {
+    const auto position = plan.source.Position(name);
+    if (!position || !plan.source.columns[*position].sql.empty()) return std::nullopt;
+    const Mask* mask = plan.masks[*position];
+    if (mask != nullptr && (mask->kind == Mask::Kind::kNull || mask->kind == Mask::Kind::kValue)) return std::nullopt;
+    kinds.push_back(mask == nullptr ? std::nullopt : std::optional(mask->kind));
+  }
+  return kinds;
+}
+
+void DefineIndexes(TablePlan& plan) {
+  Table& table = plan.dest.table;
+  Index key{.unique = true, .primary = true};
+  for (const Column& column : plan.source.Key()) key.parts.push_back({column.name});
+  std::vector<Index> others;
+  for (Index index : plan.source.table.indexes) {
+    if (index.partial) continue;  // It is among the extras.
+    if ((index.unique || index.primary) && index.Columns() == key.Columns()) {
+      key.parts = index.parts;
+    } else if (Treatment(plan, index.Columns())) {
+      if (std::exchange(index.primary, false)) index.name.clear();
+      others.push_back(index);
+    } else {
+      plan.notices.push_back(LeftOut(table, DescribeIndex(index), "its columns do not arrive as they are"));
+    }
+  }
+  if (!key.parts.empty()) table.indexes.push_back(key);
+  table.indexes.insert(table.indexes.end(), others.begin(), others.end());
+}
+
+void DefineForeignKeys(TablePlan& plan, const std::vector<TablePlan>& plans, bool wanted) {
+  for (ForeignKey key : plan.source.table.foreign_keys) {
+    const auto parent = std::find_if(plans.begin(), plans.end(), [&](const TablePlan& other) { return other.source.table.name == key.parent; });
+    const auto treatment = Treatment(plan, key.columns);
+    if (!wanted || parent == plans.end() || !parent->source.filter.empty() || !treatment || treatment != Treatment(*parent, key.parent_columns)) {
+      plan.notices.push_back(LeftOut(plan.dest.table, DescribeForeignKey(key), "this run does not sync all that it refers to"));
+      continue;
+    }
+    key.child = plan.dest.table.name;
+    key.parent = parent->dest.table.name;
+    for (std::string& name : key.parent_columns) name = parent->dest.columns[*parent->source.Position(name)].name;
+    plan.dest.table.foreign_keys.push_back(key);
+  }
+}
+
+void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dialect& dialect, const DefinitionRules& rules) {
+  Table& table = plan.dest.table;
+  std::vector<std::size_t> order = MissingColumns(plan);
+  const auto place = [&](std::size_t position) {
+    const Column* column = plan.source.table.Find(plan.source.columns[position].name);
+    return column == nullptr ? std::ssize(plan.source.table.columns) : column - plan.source.table.columns.data();
+  };
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return place(a) < place(b); });
+  for (const std::size_t position : order) {
+    const Column& column = plan.source.columns[position];
+    table.columns.push_back(Arriving(plan, position, dialect.family()));
+    if (column.generated) plan.notices.push_back(LeftOut(table, "the expression of " + column.name, "its values are copied instead"));
+  }
+  table.extras = plan.source.table.extras;
+  DefineIndexes(plan);
+  DefineForeignKeys(plan, plans, rules.foreign_keys);
+  dialect.Adopt(table);
+  for (Column& column : plan.dest.columns) column = *table.Find(column.name);
+}
+
+void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dialect) {
+  const Column arriving = Arriving(plan, position, dialect.family());
+  // It takes NULLs and has no default, since rows outside of the scope get no value.
+  Table table{.columns = {{.name = arriving.name, .type = arriving.type, .collation = arriving.collation, .prerequisites = arriving.prerequisites}}};
+  dialect.Adopt(table);
+  plan.dest.columns[position] = table.columns.front();
+  plan.dest.columns[position].sql = "NULL";
+}
+
+}  // namespace
+
+void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest, const DefinitionRules& rules) {
+  for (TablePlan& plan : plans) {
+    std::vector<std::size_t> doubtful = MissingColumns(plan);
+    std::erase_if(doubtful, [&](std::size_t position) {
+      const Type& type = plan.source.columns[position].type;
+      return !type.dynamic || type.family == dest.family() || (type.kind != Kind::kNull && !rules.survey_all);
+    });
+    if (!doubtful.empty()) source.Labelled([&] { source.main().Survey(plan.source, doubtful); });
+    if (plan.create) DefineTable(plan, plans, dest, rules);
+    for (const std::size_t position : plan.added) DefineAddedColumn(plan, position, dest);
+  }
+}
+
+}  // namespace dbsync

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/contract.h"
+#include "transfer/drivers/session_pool.h"
+#include "transfer/plan/definitions.h"
+#include "transfer/plan/table_plan.h"
+
+namespace dbsync {
+
+/// One database and the run's sessions on it.
+struct Side {
+  std::unique_ptr<Database> database;
+  std::optional<SessionPool> pool;
+  std::vector<TableName> tables;  ///< Those of the contract that exist.
+};
+
+struct PlanRules {
+  bool write = false;
+  std::string lock_part;  ///< See `Session::Lock`.
+  DefinitionRules definitions;
+};
+
+/// Connects both sides, locks the destination's tables if it is to write, takes a snapshot of each side, and plans
+/// every table. It refuses now what would fail later, and changes nothing but leftover work tables.
+std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Crew& crew, Side& source, Side& dest);
+
+}  // namespace dbsync

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "core/contract.h"
+#include "core/job.h"
+#include "transfer/drivers/session_pool.h"
+#include "transfer/support/meter.h"
+#include "transfer/support/parallel.h"
+#include "transfer/support/spool.h"
+#include "transfer/sync.h"
+
+namespace dbsync {
+
+/// Shortcuts that a failing attempt has found not to hold. The next attempt does without them.
+struct Redo {
+  std::atomic<bool> survey = false;  ///< The source's declared types are untrue.
+  std::atomic<bool> full = false;    ///< A server put a row into another bucket than dbsync does.
+};
+
+/// What all tables of one attempt at a job share.
+struct RunContext {
+  const Contract& contract;
+  const SyncOptions& options;
+  Job& job;
+  Crew& crew;
+  SessionPool& source;
+  SessionPool& dest;
+  Meter& meter;
+  SpillSpace& space;     ///< For the differences, until they are applied.
+  std::mutex& listener;  ///< Held while `options.on_difference` runs.
+  Redo& redo;
+};
+
+}  // namespace dbsync

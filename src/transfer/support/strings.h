@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+#include <string_view>
+
+namespace dbsync {
+
+/// Joins what `spell` gives for each item.
+template <typename Items, typename Spell>
+std::string Join(const Items& items, std::string_view separator, const Spell& spell) {
+  std::string text;
+  std::string_view between;
+  for (const auto& item : items) {
+    text.append(between).append(spell(item));
+    between = separator;
+  }
+  return text;
+}
+
+template <typename Items>
+std::string Join(const Items& items, std::string_view separator) {
+  return Join(items, separator, [](const auto& item) { return item; });
+}
+
+template <typename Items, typename Item>
+bool Contains(const Items& items, const Item& item) {
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
+
+template <typename Items, typename Test>
+bool Any(const Items& items, const Test& test) {
+  return std::any_of(items.begin(), items.end(), test);
+}
+
+template <typename Items, typename Test>
+bool All(const Items& items, const Test& test) {
+  return std::all_of(items.begin(), items.end(), test);
+}
+
+inline bool Mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+/// Lowers ASCII letters alone, as SQL does with names.
+inline std::string Lower(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  return lower;
+}
+
+/// Puts `text` between two `quote`s, and doubles those inside.
+inline std::string Enclose(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char letter : text) quoted.append(letter == quote ? 2 : 1, letter);
+  return quoted + quote;
+}
+
+}  // namespace dbsync

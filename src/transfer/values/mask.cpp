@@ -1,0 +1,38 @@
+#include "transfer/values/mask.h"
+
+#include "transfer/values/calendar.h"
+#include "transfer/values/decimal.h"
+#include "transfer/values/digest.h"
+#include "transfer/values/text.h"
+
+namespace dbsync {
+namespace {
+
+/// One spelling for each value, although engines differ in booleans, scales and zones.
+void AppendCanonical(Value value, Buffer& out) {
+  value.zoned = false;
+  if (value.kind == Kind::kBool) value.kind = Kind::kInteger;
+  if (value.kind == Kind::kFloat) return AppendPlainFloat(value.real, value.single, out);
+  if (const auto number = value.kind == Kind::kDecimal ? Decimal::Parse(value.bytes) : std::nullopt) {
+    return number->Trimmed().AppendTo(number->Trimmed().fraction.size(), out);
+  }
+  AppendText(value, out);
+}
+
+}  // namespace
+
+Value ApplyMask(const Mask& mask, const std::string& key, const Value& value, Buffer& scratch) {
+  if (mask.kind == Mask::Kind::kValue) return Value::RawText(mask.value);
+  if (mask.kind == Mask::Kind::kNull || value.kind == Kind::kNull) return {};
+  scratch.Clear();
+  AppendCanonical(value, scratch);
+  const std::string_view digest = KeyedDigest(key, scratch.view());
+  scratch.Clear();
+  // 16 characters of base 32 fit narrow columns, and their 80 bits keep a billion values apart.
+  constexpr std::string_view kAlphabet = "abcdefghijklmnopqrstuvwxyz234567";
+  for (const char byte : digest.substr(0, 16)) scratch.Append(kAlphabet[static_cast<unsigned char>(byte) % 32U]);
+  if (mask.kind == Mask::Kind::kEmail) scratch.Append("@example.invalid");
+  return Value::Of(Kind::kText, scratch.view());
+}
+
+}  // namespace dbsync

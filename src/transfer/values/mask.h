@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "core/contract.h"
+#include "transfer/values/buffer.h"
+#include "transfer/values/value.h"
+
+namespace dbsync {
+
+/// The most characters that a hash or email mask gives.
+inline constexpr int kMaskedLength = 32;
+
+/// What stands in for `value`; it may point into `scratch` or `mask`. Hashes depend on the key and on the value
+/// alone, not on its engine, table or type, so joins still work. They leave NULL as it is.
+Value ApplyMask(const Mask& mask, const std::string& key, const Value& value, Buffer& scratch);
+
+}  // namespace dbsync
