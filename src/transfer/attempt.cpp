@@ -28,18 +28,27 @@ double Total(const std::vector<TableRun*>& tables, double (*work)(const TableRun
 
 std::string Method(const TableRun& table) {
   if (table.plan.create) return "first load: the table is made and filled";
-  if (table.cursor) return "cursor: only rows at or near the highest " + table.plan.spec->cursor + " are read, and no deletes are seen";
+  if (table.cursor)
+    return "cursor: only rows at or near the highest " + table.plan.spec->cursor + " are read, and no deletes are seen";
   return table.ledger.Method();
 }
 
 }  // namespace
 
-Attempt::Attempt(const Contract& contract, const SyncOptions& options, Job& job, Meter& meter, Redo& redo, const std::stop_token& stop)
-    : contract_(contract), options_(options), job_(job), meter_(meter), redo_(redo), crew_(stop), space_(kDifferenceBytes) {}
+Attempt::Attempt(const Contract& contract, const SyncOptions& options, Job& job, Meter& meter, Redo& redo,
+                 const std::stop_token& stop)
+    : contract_(contract),
+      options_(options),
+      job_(job),
+      meter_(meter),
+      redo_(redo),
+      crew_(stop),
+      space_(kDifferenceBytes) {}
 
 void Attempt::Prepare(const PlanRules& rules) {
   plans_ = Plan(contract_, rules, crew_, source_, dest_);
-  context_.emplace(RunContext{contract_, options_, job_, crew_, *source_.pool, *dest_.pool, meter_, space_, listener_, redo_});
+  context_.emplace(
+      RunContext{contract_, options_, job_, crew_, *source_.pool, *dest_.pool, meter_, space_, listener_, redo_});
   for (TablePlan& plan : plans_) Labelled(plan.label, [&] { tables_.emplace_back(plan, *context_); });
 }
 
@@ -53,18 +62,22 @@ void Attempt::ShareSnapshots(const std::vector<TableRun*>& compared) {
   std::vector<TableRun*> all;
   for (TableRun& table : tables_) all.push_back(&table);
   const bool has_snapshots = All(plans_, [](const TablePlan& plan) { return plan.source.table.transactional; });
-  crew_.Both([&] { source_.pool->Grow(has_snapshots ? SessionsWanted(all) : 1); }, [&] { dest_.pool->Grow(SessionsWanted(compared)); });
+  crew_.Both([&] { source_.pool->Grow(has_snapshots ? SessionsWanted(all) : 1); },
+             [&] { dest_.pool->Grow(SessionsWanted(compared)); });
   // One after the other, since the sides may be on one server, and a proof may need that to be quiet.
   source_.pool->ShareSnapshot(source_.tables);
   dest_.pool->ShareSnapshot(dest_.tables);
 }
 
 void Attempt::ForEachTable(const std::vector<TableRun*>& tables, const TableWork& work) {
-  const auto run = [&](TableRun& table, std::size_t threads) { Labelled(table.plan.label, [&] { work(table, threads); }); };
+  const auto run = [&](TableRun& table, std::size_t threads) {
+    Labelled(table.plan.label, [&] { work(table, threads); });
+  };
   std::vector<TableRun*> small;
   for (TableRun* table : tables) table->IsLarge() ? run(*table, table->Threads()) : small.push_back(table);
   // Twice as many threads as sessions keep both sides busy.
-  crew_.ForEach(small.size(), source_.pool->size() + dest_.pool->size(), [&](std::size_t index) { run(*small[index], 1); });
+  crew_.ForEach(small.size(), source_.pool->size() + dest_.pool->size(),
+                [&](std::size_t index) { run(*small[index], 1); });
 }
 
 void Attempt::LoadTables(const std::vector<TableRun*>& tables, const TableWork& work) {
@@ -84,7 +97,8 @@ void Attempt::Execute() {
   for (TableRun& table : tables_) (table.plan.create && !options_.dry_run ? created : compared).push_back(&table);
   ShareSnapshots(compared);
   constexpr double kUsualApplyShare = 0.08;
-  meter_.Expect(Total(compared, CompareWork) * (1 + (options_.dry_run ? 0 : kUsualApplyShare)) + Total(created, LoadWork));
+  meter_.Expect(Total(compared, CompareWork) * (1 + (options_.dry_run ? 0 : kUsualApplyShare)) +
+                Total(created, LoadWork));
   ForEachTable(compared, Compare);
   if (options_.dry_run) return;
   for (TableRun* table : compared) Labelled(table->plan.label, [&] { CheckLimits(*table); });
@@ -117,7 +131,9 @@ void Attempt::CreateMissing() {
 }
 
 void Attempt::Commit(const std::vector<TableRun*>& created) {
-  const auto is_idle = [](const TableRun& table) { return !table.plan.create && table.differences.empty() && table.plan.added.empty(); };
+  const auto is_idle = [](const TableRun& table) {
+    return !table.plan.create && table.differences.empty() && table.plan.added.empty();
+  };
   if (All(tables_, is_idle)) return;
   Apply(tables_, OrderTables(plans_), *context_);
   source_.pool->Close();  // Its snapshot would hold up a commit to the same SQLite file.
@@ -126,10 +142,12 @@ void Attempt::Commit(const std::vector<TableRun*>& created) {
   std::vector<const Table*> definitions;
   for (const TableRun* table : created) definitions.push_back(&table->plan.dest.table);
   try {
-    dest_.pool->Labelled([&] { dest_.pool->main().Commit(definitions, [&](std::string notice) { job_.Notice(std::move(notice)); }); });
+    dest_.pool->Labelled(
+        [&] { dest_.pool->main().Commit(definitions, [&](std::string notice) { job_.Notice(std::move(notice)); }); });
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kTransient) throw;
-    throw Error(ErrorKind::kCommitUnknown, error.cause(), "The commit may or may not have happened. The next run finds out, and needs no repair.");
+    throw Error(ErrorKind::kCommitUnknown, error.cause(),
+                "The commit may or may not have happened. The next run finds out, and needs no repair.");
   }
   unfinished_.clear();
 }
@@ -139,14 +157,16 @@ std::vector<TableOutline> Attempt::Outline() const {
   for (const TableGroup& group : OrderTables(plans_)) {
     for (const std::size_t member : group.members) {
       const TablePlan& plan = plans_[member];
-      TableOutline& outline = outlines.emplace_back(TableOutline{.source = plan.label, .dest = plan.dest_label, .created = plan.create});
+      TableOutline& outline =
+          outlines.emplace_back(TableOutline{.source = plan.label, .dest = plan.dest_label, .created = plan.create});
       outline.estimated_rows = plan.source.table.rows;
       outline.method = Method(tables_[member]);
       outline.notices = plan.notices;
       for (std::size_t i = 0; i < plan.masks.size(); ++i) {
         const Column& column = plan.source.columns[i];
         if (i < plan.key_size()) outline.key.push_back(column.name);
-        outline.columns.push_back({column.name, column.type.name, plan.dest.columns[i].type.name, Contains(plan.added, i)});
+        outline.columns.push_back(
+            {column.name, column.type.name, plan.dest.columns[i].type.name, Contains(plan.added, i)});
       }
     }
   }

@@ -18,7 +18,8 @@ namespace dbsync {
 class Attempt {
  public:
   /// The references must outlive it.
-  Attempt(const Contract& contract, const SyncOptions& options, Job& job, Meter& meter, Redo& redo, const std::stop_token& stop);
+  Attempt(const Contract& contract, const SyncOptions& options, Job& job, Meter& meter, Redo& redo,
+          const std::stop_token& stop);
 
   /// Comes first, and writes nothing.
   void Prepare(const PlanRules& rules);

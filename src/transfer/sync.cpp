@@ -16,7 +16,8 @@ namespace {
 using std::chrono::milliseconds;
 
 /// Together they outlast a server's restart.
-constexpr std::array kPauses = {milliseconds(100), milliseconds(400), milliseconds(1500), milliseconds(4000), milliseconds(10'000)};
+constexpr std::array kPauses = {milliseconds(100), milliseconds(400), milliseconds(1500), milliseconds(4000),
+                                milliseconds(10'000)};
 
 /// False if it was stopped.
 bool Sleep(milliseconds time, const std::stop_token& stop) {
@@ -26,12 +27,14 @@ bool Sleep(milliseconds time, const std::stop_token& stop) {
 }
 
 /// Drops the work tables of a failed attempt, over a connection of its own. What stays goes with the next run.
-void CleanUp(const Contract& contract, const std::vector<TableName>& tables, const std::string& lock_part, const std::stop_token& cancel) {
+void CleanUp(const Contract& contract, const std::vector<TableName>& tables, const std::string& lock_part,
+             const std::stop_token& cancel) {
   const std::stop_source give_up;
   const std::jthread timer([&](const std::stop_token& done) {
     constexpr milliseconds kStep(100);
     milliseconds left(30'000);
-    for (; left.count() > 0 && Sleep(kStep, done); left -= kStep) left = cancel.stop_requested() ? std::min(left, milliseconds(900)) : left;
+    for (; left.count() > 0 && Sleep(kStep, done); left -= kStep)
+      left = cancel.stop_requested() ? std::min(left, milliseconds(900)) : left;
     if (left.count() <= 0) give_up.request_stop();
   });
   try {
@@ -58,7 +61,8 @@ class Runner {
         return Try(lock_part, work);
       } catch (const Error& error) {
         ThrowIfStopped(stop_);
-        if ((redo_.survey && !std::exchange(survey_, true)) || (redo_.full && !std::exchange(options_.full, true))) continue;
+        if ((redo_.survey && !std::exchange(survey_, true)) || (redo_.full && !std::exchange(options_.full, true)))
+          continue;
         // After a lost commit, the next attempt's compare finds out what happened. A server that went away
         // refuses connections for a while.
         const bool passing = error.kind() == ErrorKind::kTransient || error.kind() == ErrorKind::kCommitUnknown ||

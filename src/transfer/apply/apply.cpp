@@ -23,7 +23,9 @@ double WorkOf(std::uint64_t rows) {
 }
 
 const Spool& RowsOf(const TableRun& table, Action action) {
-  return action == Action::kInsert ? table.differences.inserts() : action == Action::kUpdate ? table.differences.updates() : table.differences.deletes();
+  return action == Action::kInsert   ? table.differences.inserts()
+         : action == Action::kUpdate ? table.differences.updates()
+                                     : table.differences.deletes();
 }
 
 bool Acts(const std::string& action) { return action != "no action" && action != "restrict"; }
@@ -47,7 +49,9 @@ class Applier {
     try {
       Write();
     } catch (const Error& error) {
-      const auto can_park = [&](const TableRun& table) { return !table.differences.empty() && !ColumnsToPark(table, IsLate(table)).empty(); };
+      const auto can_park = [&](const TableRun& table) {
+        return !table.differences.empty() && !ColumnsToPark(table, IsLate(table)).empty();
+      };
       if (error.kind() != ErrorKind::kDuplicate || !Any(tables_, can_park)) throw;
       context_.dest.Labelled([&] { session_.Rollback(); });
       stamp = Begin();
@@ -74,10 +78,13 @@ class Applier {
   /// When a value that others refer to changes, no order of the tables keeps their keys whole.
   void JoinGroupsIfEntangled() {
     bool entangled = false;
-    ForEachReference([&](const ForeignKey& key, const TableRun& /*child*/, const TableRun& parent) { entangled = entangled || parent.differences.Changes(key.parent_columns); });
+    ForEachReference([&](const ForeignKey& key, const TableRun& /*child*/, const TableRun& parent) {
+      entangled = entangled || parent.differences.Changes(key.parent_columns);
+    });
     if (!entangled) return;
     TableGroup all{.circular = true};
-    for (const TableGroup& group : groups_) all.members.insert(all.members.end(), group.members.begin(), group.members.end());
+    for (const TableGroup& group : groups_)
+      all.members.insert(all.members.end(), group.members.begin(), group.members.end());
     groups_ = {all};
   }
 
@@ -98,8 +105,11 @@ class Applier {
       std::string stamp = session_.BeginWrite(written_);
       for (const Table& now : context_.dest.database().Describe(session_, written_)) {
         TablePlan& plan = by_name_.at(now.name)->plan;
-        const auto is_kept = [&](const Column& column) { return now.Find(column.name) != nullptr && now.Find(column.name)->type == column.type; };
-        if (!All(plan.dest.table.columns, is_kept)) throw Error(ErrorKind::kTransient, plan.label + " was altered during the run");
+        const auto is_kept = [&](const Column& column) {
+          return now.Find(column.name) != nullptr && now.Find(column.name)->type == column.type;
+        };
+        if (!All(plan.dest.table.columns, is_kept))
+          throw Error(ErrorKind::kTransient, plan.label + " was altered during the run");
         for (const std::size_t position : plan.added) {
           plan.dest.columns[position].sql.clear();
           session_.AddColumn(now.name, plan.dest.columns[position]);
@@ -141,7 +151,9 @@ class Applier {
   }
 
   void WriteTogether(std::span<const Change> changes, bool circular) {
-    const double work = WorkOf(std::accumulate(changes.begin(), changes.end(), std::uint64_t{0}, [](std::uint64_t sum, const Change& change) { return sum + change.count; }));
+    const double work =
+        WorkOf(std::accumulate(changes.begin(), changes.end(), std::uint64_t{0},
+                               [](std::uint64_t sum, const Change& change) { return sum + change.count; }));
     const Meter::Step step(context_.meter, work, Seconds(work));
     try {
       context_.dest.Labelled([&] { session_.Apply(changes, circular); });
@@ -158,7 +170,8 @@ class Applier {
   void Explain(Error& error, const Change& change) const {
     if (error.kind() == ErrorKind::kDuplicate && change.action == Action::kInsert && session_.SurvivesErrors()) {
       if (const auto merged = FindMergedKeys(*by_name_.at(change.scope->table.name))) {
-        error = Error(ErrorKind::kData, *merged, "Nothing was changed. Give the key's columns a collation that compares bytes.");
+        error = Error(ErrorKind::kData, *merged,
+                      "Nothing was changed. Give the key's columns a collation that compares bytes.");
       }
     }
     if (!error.row()) return;
@@ -171,18 +184,22 @@ class Applier {
   /// A parent's row can go with no harm to the child's if the source has the same foreign key, and so no such rows.
   static bool IsHarmless(const ForeignKey& key, const TableRun& child, const TableRun& parent) {
     const Scope& scope = parent.plan.source;
-    const auto is_same = [&](const ForeignKey& theirs) { return theirs.parent == scope.table.name && Lower(Join(theirs.columns, ",")) == Lower(Join(key.columns, ",")); };
+    const auto is_same = [&](const ForeignKey& theirs) {
+      return theirs.parent == scope.table.name && Lower(Join(theirs.columns, ",")) == Lower(Join(key.columns, ","));
+    };
     const Column& id = scope.columns.front();
-    const bool by_plain_key = scope.key_size == 1 && parent.plan.KeyIsTrusted() && key.parent_columns == std::vector{parent.plan.dest.columns.front().name};
-    return by_plain_key && !id.type.dynamic && id.type.kind != Kind::kText && scope.filter.empty() && !child.selection.by_key &&
-           Any(child.plan.source.table.foreign_keys, is_same);
+    const bool by_plain_key = scope.key_size == 1 && parent.plan.KeyIsTrusted() &&
+                              key.parent_columns == std::vector{parent.plan.dest.columns.front().name};
+    return by_plain_key && !id.type.dynamic && id.type.kind != Kind::kText && scope.filter.empty() &&
+           !child.selection.by_key && Any(child.plan.source.table.foreign_keys, is_same);
   }
 
   /// True if nothing but our own statements can have written in the transaction.
   bool Verify() {
     std::set<const TableRun*> struck;
     ForEachReference([&](const ForeignKey& key, const TableRun& child, const TableRun& parent) {
-      const bool by_delete = Acts(key.on_delete) && !parent.differences.deletes().empty() && !IsHarmless(key, child, parent);
+      const bool by_delete =
+          Acts(key.on_delete) && !parent.differences.deletes().empty() && !IsHarmless(key, child, parent);
       if (by_delete || (Acts(key.on_update) && parent.differences.Changes(key.parent_columns))) struck.insert(&child);
     });
     bool alone = struck.empty();
@@ -211,30 +228,39 @@ class Applier {
 void CheckLimits(const TableRun& table) {
   const Counts counts = table.accounts.Total();
   const bool is_shard = table.context.options.shard.count > 1;
-  if (counts.deleted > 0 && counts.source == 0 && !table.plan.allow_empty_source && !(is_shard && HasRows(table.context.source, table.plan.source))) {
-    throw Error(ErrorKind::kData, fmt::format("the source has no rows, and the destination would lose its {}", counts.deleted),
+  if (counts.deleted > 0 && counts.source == 0 && !table.plan.allow_empty_source &&
+      !(is_shard && HasRows(table.context.source, table.plan.source))) {
+    throw Error(ErrorKind::kData,
+                fmt::format("the source has no rows, and the destination would lose its {}", counts.deleted),
                 "Nothing was changed. If that is right, set allowEmptySource: true.");
   }
   if (const auto limit = table.plan.spec->max_deletes) {
     const double most = limit->is_percent ? limit->amount * static_cast<double>(counts.dest) / 100 : limit->amount;
     if (static_cast<double>(counts.deleted) > most) {
-      throw Error(ErrorKind::kData, fmt::format("{} of {} rows would be deleted, and maxDeletes is {}{}", counts.deleted, counts.dest, limit->amount, limit->is_percent ? "%" : ""),
+      throw Error(ErrorKind::kData,
+                  fmt::format("{} of {} rows would be deleted, and maxDeletes is {}{}", counts.deleted, counts.dest,
+                              limit->amount, limit->is_percent ? "%" : ""),
                   "Nothing was changed. See them with dbsync diff; if they are right, raise maxDeletes.");
     }
   }
   for (const Column& column : table.plan.dest.columns) {
     if (!column.immutable || !table.differences.Changes({column.name})) continue;
-    throw Error(ErrorKind::kData, fmt::format("values of {} differ, and the destination lets nobody update them", column.name),
+    throw Error(ErrorKind::kData,
+                fmt::format("values of {} differ, and the destination lets nobody update them", column.name),
                 "Nothing was changed. Make it GENERATED BY DEFAULT, or list it in excludeColumns.");
   }
 }
 
 double ApplyWork(const std::deque<TableRun>& tables) {
   std::uint64_t rows = 0;
-  for (const TableRun& table : tables) rows += table.differences.inserts().size() + table.differences.updates().size() + table.differences.deletes().size();
+  for (const TableRun& table : tables)
+    rows +=
+        table.differences.inserts().size() + table.differences.updates().size() + table.differences.deletes().size();
   return WorkOf(rows);
 }
 
-void Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context) { Applier(tables, std::move(groups), context).Run(); }
+void Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context) {
+  Applier(tables, std::move(groups), context).Run();
+}
 
 }  // namespace dbsync

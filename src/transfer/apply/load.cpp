@@ -24,7 +24,8 @@ double IndexWork(const TableRun& table) {
 /// One query on the source, from which one or more loaders take turns to draw.
 class Stream {
  public:
-  Stream(const TableRun& table, std::string slice, bool shared) : table_(table), slice_(std::move(slice)), shared_(shared) {}
+  Stream(const TableRun& table, std::string slice, bool shared)
+      : table_(table), slice_(std::move(slice)), shared_(shared) {}
 
   bool Draw(RowBatch& rows) {
     // Loaders that took small turns would keep meeting in the same pages of the destination's index.
@@ -52,7 +53,8 @@ class Stream {
   void Open(SessionPool& pool) {
     const Scope& scope = table_.plan.source;
     session_ = pool.Take();
-    reader_ = session_->Read(pool.dialect().Select(scope, scope.columns, AllOf({table_.selection.source, slice_})), scope.columns);
+    reader_ = session_->Read(pool.dialect().Select(scope, scope.columns, AllOf({table_.selection.source, slice_})),
+                             scope.columns);
   }
 
   const TableRun& table_;
@@ -68,7 +70,8 @@ class Stream {
 /// What one loader writes: converted rows, booked as one Transferable after another.
 class Feed final : public RowReader {
  public:
-  Feed(TableRun& table, Stream& stream, Meter::Step& step) : table_(table), stream_(stream), step_(step), intake_(table, true) {}
+  Feed(TableRun& table, Stream& stream, Meter::Step& step)
+      : table_(table), stream_(stream), step_(step), intake_(table, true) {}
 
   bool Next(RowBatch& batch) override {
     before_ += std::exchange(latest_, {}).size();
@@ -106,7 +109,8 @@ class Feed final : public RowReader {
     }
     if (chunk_) chunk_->Flush();
     // With no estimate to go by, each batch takes a small share of what is left.
-    const double share = expected > 0 ? static_cast<double>(batch.size()) / static_cast<double>(expected) : (1 - reported_) / 500;
+    const double share =
+        expected > 0 ? static_cast<double>(batch.size()) / static_cast<double>(expected) : (1 - reported_) / 500;
     reported_ += share;
     step_.Advance(share);
   }
@@ -131,7 +135,8 @@ class Loader {
 
   void Run() {
     const Notify notify = [&](std::string notice) { table_.context.job.Notice(std::move(notice)); };
-    const std::vector<std::string> slices = writers_ > 1 ? table_.context.source.Slices(table_.plan.source) : std::vector<std::string>{""};
+    const std::vector<std::string> slices =
+        writers_ > 1 ? table_.context.source.Slices(table_.plan.source) : std::vector<std::string>{""};
     for (const std::string& slice : slices) streams_.emplace_back(table_, slice, slices.size() < writers_);
     // The first loader is on the session that made the table.
     const SessionPool::Lease maker = dest_.Take();
@@ -143,7 +148,8 @@ class Loader {
         index == 0 ? Fill(*maker, streams_[0], step) : Fill(*dest_.Take(), streams_[index % streams_.size()], step);
       });
     }
-    const Meter::Step step(table_.context.meter, IndexWork(table_), (std::chrono::steady_clock::now() - start) * IndexWork(table_) / table_.ReadingWork());
+    const Meter::Step step(table_.context.meter, IndexWork(table_),
+                           (std::chrono::steady_clock::now() - start) * IndexWork(table_) / table_.ReadingWork());
     dest_.Labelled([&] { maker->Complete(table_.plan.dest.table, notify); });
   }
 
@@ -157,7 +163,8 @@ class Loader {
       const std::lock_guard lock(mutex_);
       if (table_.ledger.IsActive()) table_.ledger.Vouch(stamp);
     } catch (Error& error) {
-      if (const auto row = error.row() ? feed.Recall(*error.row()) : std::nullopt) error.In("at " + MentionKey(*row, work_, dest_.dialect()));
+      if (const auto row = error.row() ? feed.Recall(*error.row()) : std::nullopt)
+        error.In("at " + MentionKey(*row, work_, dest_.dialect()));
       throw;
     }
   }
@@ -183,7 +190,9 @@ void Load(TableRun& table, std::size_t threads) {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kDuplicate) throw;
     const std::string key = Join(table.plan.source.Key(), ", ", [](const Column& column) { return column.name; });
-    throw Error(ErrorKind::kData, error.cause(), fmt::format("Nothing was changed. The key ({}) must tell the rows apart: choose other idColumns.", key));
+    throw Error(
+        ErrorKind::kData, error.cause(),
+        fmt::format("Nothing was changed. The key ({}) must tell the rows apart: choose other idColumns.", key));
   }
   if (table.accounts.Total().source == 0) table.accounts.Open().Flush(Status::kDone);
   if (MayAlterRows(table.plan)) VerifyAll(table, loader.work().table.name);

@@ -18,7 +18,8 @@ Value UnwantedValue(const Type& type, std::int64_t number, std::string& text) {
     case Kind::kInteger:
       return Value::Of(Kind::kInteger, type.max - number);
     case Kind::kDecimal:
-      for (int digits = 15; type.precision > 0 && digits > type.precision - type.scale && largest > 1; --digits) largest /= 10;
+      for (int digits = 15; type.precision > 0 && digits > type.precision - type.scale && largest > 1; --digits)
+        largest /= 10;
       return Value::Of(Kind::kInteger, largest - 1 - number);
     case Kind::kFloat:
       return Value::Of(Kind::kInteger, (1 << 24) - 1 - number);
@@ -34,7 +35,8 @@ Value UnwantedValue(const Type& type, std::int64_t number, std::string& text) {
   // The digits that differ come first, so that they survive a short column.
   constexpr std::string_view kDigits = "~^}{|][_>=<;:/+*)(&%$#!0123456789";
   text.clear();
-  for (; text.size() < 6; number /= std::ssize(kDigits)) text += kDigits[static_cast<std::size_t>(number % std::ssize(kDigits))];
+  for (; text.size() < 6; number /= std::ssize(kDigits))
+    text += kDigits[static_cast<std::size_t>(number % std::ssize(kDigits))];
   text += "~@parked.x";
   if (type.kind == Kind::kUuid) return Value::Of(Kind::kUuid, text = Signature(text).substr(0, 16));
   const std::int64_t limit = std::max(type.max_chars, type.max_bytes);
@@ -60,7 +62,8 @@ std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool doomed) {
     for (const Index::Part& part : index.parts) {
       const auto position = scope.Position(part.column);
       if (!position || *position < scope.key_size || scope.columns[*position].immutable) continue;
-      if (!best || Risk(scope.table, scope.columns[*position]) < Risk(scope.table, scope.columns[*best])) best = position;
+      if (!best || Risk(scope.table, scope.columns[*position]) < Risk(scope.table, scope.columns[*best]))
+        best = position;
     }
     if (best && !Contains(chosen, *best)) chosen.push_back(*best);
   }
@@ -89,7 +92,8 @@ void Park(const TableRun& table, const std::vector<std::size_t>& columns, const 
       }
       Value value = UnwantedValue(column.type, static_cast<std::int64_t>(first + rows.size()), text);
       if (!fitter.Fit(value, column.type) || !codec.encode(value, column.type, batch.BeginCell())) {
-        throw Error(ErrorKind::kData, "rows exchange unique values of " + column.name + ", which has no value to spare meanwhile",
+        throw Error(ErrorKind::kData,
+                    "rows exchange unique values of " + column.name + ", which has no value to spare meanwhile",
                     "Nothing was changed. Let the column be NULL, or make its unique key deferrable.");
       }
       batch.EndCell();

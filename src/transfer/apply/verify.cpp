@@ -14,20 +14,27 @@ namespace dbsync {
 namespace {
 
 Judge Objector(const TableRun& table, bool deletes) {
-  return {table, deletes, [&table](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& changed) {
+  return {table, deletes,
+          [&table](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& changed) {
             const Scope& scope = table.plan.dest;
             const Dialect& dialect = table.context.dest.dialect();
             const std::string key = MentionKey(wanted ? *wanted : *found, scope, dialect, table.plan.masks);
-            std::string cause = fmt::format("{} at {}: the destination {} this row", table.plan.label, key, wanted ? "would lose or change" : "would gain");
+            std::string cause = fmt::format("{} at {}: the destination {} this row", table.plan.label, key,
+                                            wanted ? "would lose or change" : "would gain");
             if (found && wanted) {
-              const auto column = static_cast<std::size_t>(std::find(changed.begin(), changed.end(), true) - changed.begin());
+              const auto column =
+                  static_cast<std::size_t>(std::find(changed.begin(), changed.end(), true) - changed.begin());
               Buffer scratch;
-              const auto mention = [&](Row row) { return Mention(dialect.Decode(row.At(column), scope.columns[column].type, scratch)); };
-              cause = fmt::format("{}.{} at {}: the destination stores {} as {}", table.plan.label, scope.columns[column].name, key, mention(*wanted),
+              const auto mention = [&](Row row) {
+                return Mention(dialect.Decode(row.At(column), scope.columns[column].type, scratch));
+              };
+              cause = fmt::format("{}.{} at {}: the destination stores {} as {}", table.plan.label,
+                                  scope.columns[column].name, key, mention(*wanted),
                                   table.plan.masks[column] == nullptr ? mention(*found) : "something else");
             }
             throw Error(ErrorKind::kData, cause,
-                        "Nothing was changed. Its type, a trigger or a cascade does this: change that, or use transform or excludeColumns.");
+                        "Nothing was changed. Its type, a trigger or a cascade does this: change that, or use "
+                        "transform or excludeColumns.");
           }};
 }
 
@@ -61,28 +68,32 @@ void VerifyAll(TableRun& table, const TableName& name) {
     SpillSpace space(0);
     Spool strangers(space);
     Judge objector = Objector(again, table.Deletes());
-    Judge judge(again, table.Deletes(), [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
-      if (found) return wanted ? objector.Differ(*found, *wanted) : objector.OnlyInDest(*found);
-      may_hide ? strangers.Add(*wanted) : objector.OnlyInSource(*wanted);
-    });
+    Judge judge(again, table.Deletes(),
+                [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
+                  if (found) return wanted ? objector.Differ(*found, *wanted) : objector.OnlyInDest(*found);
+                  may_hide ? strangers.Add(*wanted) : objector.OnlyInSource(*wanted);
+                });
     Match(source, dest, RulesFor(again), judge);
     LookUp(again, strangers, objector);
   };
-  Pass{again, table.selection, static_cast<std::uint64_t>(plan.Bytes()), table.Threads(), false, nullptr, on_parts}.Run();
+  Pass{again, table.selection, static_cast<std::uint64_t>(plan.Bytes()), table.Threads(), false, nullptr, on_parts}
+      .Run();
 }
 
 std::optional<std::string> FindMergedKeys(const TableRun& table) {
   if (table.plan.key_size() == 0) return std::nullopt;
   SpillSpace space(RowBatch::kFullBytes);
   Spool refused(space);
-  Judge finder(table, false, [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
-    if (!found && refused.empty()) refused.Add(*wanted);
-  });
+  Judge finder(table, false,
+               [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
+                 if (!found && refused.empty()) refused.Add(*wanted);
+               });
   LookUp(table, table.differences.inserts(), finder);
   std::vector<std::string> keys;
-  Judge collector(table, true, [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
-    keys.push_back(MentionKey(wanted ? *wanted : *found, table.plan.dest, table.context.dest.dialect()));
-  });
+  Judge collector(
+      table, true, [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
+        keys.push_back(MentionKey(wanted ? *wanted : *found, table.plan.dest, table.context.dest.dialect()));
+      });
   LookUp(table, refused, collector);
   if (keys.size() < 2) return std::nullopt;
   return fmt::format("the destination's collation takes {} and {} for the same key", keys[1], keys[0]);

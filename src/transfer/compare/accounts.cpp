@@ -11,7 +11,8 @@ namespace {
 
 /// Calls `visit` with each partition's row, and its count.
 template <typename Visit>
-void CountPartitions(SessionPool& pool, const Scope& scope, const std::vector<std::size_t>& positions, const std::string& condition, const Visit& visit) {
+void CountPartitions(SessionPool& pool, const Scope& scope, const std::vector<std::size_t>& positions,
+                     const std::string& condition, const Visit& visit) {
   std::vector<Column> groups;
   for (const std::size_t position : positions) groups.push_back(scope.columns[position]);
   Table table{.columns = {{.type = {.kind = Kind::kInteger}, .sql = "count(*)"}}};
@@ -29,7 +30,8 @@ void Accounts::Chunk::Change(Row row, std::int64_t Counts::*field) {
   ++(pending_.*field);
   if (accounts_->columns_.empty()) return;
   partition_.clear();
-  for (const std::size_t column : accounts_->columns_) partition_ += row.Prefix(column + 1).bytes().substr(row.Prefix(column).bytes().size());
+  for (const std::size_t column : accounts_->columns_)
+    partition_ += row.Prefix(column + 1).bytes().substr(row.Prefix(column).bytes().size());
   ++(by_partition_[partition_].*field);
 }
 
@@ -62,11 +64,13 @@ void Accounts::ListPartitions(const std::string& source_condition, const std::st
     RowBatch converted;
     converted.BeginRow();
     // A value that does not fit will fail the run when its row is read.
-    if (All(columns, [&](std::size_t column) { return converter.ConvertCell(column, row.Take(), converted); })) book(converted.EndRow(), {.source = count});
+    if (All(columns, [&](std::size_t column) { return converter.ConvertCell(column, row.Take(), converted); }))
+      book(converted.EndRow(), {.source = count});
   };
   const auto book_dest = [&](Row row, std::int64_t count) { book(row, {.dest = count}); };
-  context_.crew.Both([&] { CountPartitions(context_.source, plan_.source, columns, source_condition, book_source); },
-                     [&] { plan_.create ? void() : CountPartitions(context_.dest, plan_.dest, columns, dest_condition, book_dest); });
+  context_.crew.Both(
+      [&] { CountPartitions(context_.source, plan_.source, columns, source_condition, book_source); },
+      [&] { plan_.create ? void() : CountPartitions(context_.dest, plan_.dest, columns, dest_condition, book_dest); });
   if (partitions_.empty()) columns_.clear();
 }
 
@@ -77,12 +81,15 @@ std::size_t Accounts::ItemOf(const std::string& cells) {
   Buffer scratch;
   const std::string label = Join(columns_, ", ", [&](std::size_t position) {
     const Column& column = plan_.dest.columns[position];
-    return column.name + " = " + Printable(context_.dest.dialect().Decode(row.Take(), column.type, scratch)).value_or("NULL");
+    return column.name + " = " +
+           Printable(context_.dest.dialect().Decode(row.Take(), column.type, scratch)).value_or("NULL");
   });
   return entry->second = context_.job.Add({.table = plan_.label, .partition = label});
 }
 
-Accounts::Chunk Accounts::Open() { return {*this, columns_.empty() ? context_.job.Add({.table = plan_.label, .status = Status::kRunning}) : 0}; }
+Accounts::Chunk Accounts::Open() {
+  return {*this, columns_.empty() ? context_.job.Add({.table = plan_.label, .status = Status::kRunning}) : 0};
+}
 
 void Accounts::Close() {
   const std::lock_guard lock(mutex_);

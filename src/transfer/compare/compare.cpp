@@ -16,15 +16,18 @@ constexpr double kFetchShare = 0.25;
 /// Books the differences of one pair of parts.
 class Recorder {
  public:
-  Recorder(TableRun& table, Accounts::Chunk chunk) : table_(table), chunk_(std::move(chunk)), slotter_(table.slotting), strangers_(space_) {}
+  Recorder(TableRun& table, Accounts::Chunk chunk)
+      : table_(table), chunk_(std::move(chunk)), slotter_(table.slotting), strangers_(space_) {}
 
   void Run(const Spool& source, const Spool& dest, bool by_key) {
     // A row that is missing from the destination's scope may be there all the same, outside of it.
     const Scope& scope = table_.plan.dest;
-    const bool may_hide = by_key || (!table_.plan.create && !scope.filter.empty() && scope.key_size > 0 && scope.KeyIsUnique());
-    Judge judge(table_, table_.Deletes(), [&](std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
-      may_hide && !old_row ? strangers_.Add(*new_row) : Record(old_row, new_row, changed, true);
-    });
+    const bool may_hide =
+        by_key || (!table_.plan.create && !scope.filter.empty() && scope.key_size > 0 && scope.KeyIsUnique());
+    Judge judge(table_, table_.Deletes(),
+                [&](std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
+                  may_hide && !old_row ? strangers_.Add(*new_row) : Record(old_row, new_row, changed, true);
+                });
     Match(source, dest, RulesFor(table_), judge);
     if (!strangers_.empty()) LookForStrangers(by_key);
     chunk_.Flush();
@@ -33,17 +36,19 @@ class Recorder {
  private:
   void LookForStrangers(bool by_key) {
     std::uint64_t recorded = 0;
-    Judge judge(table_, false, [&](std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
-      Record(old_row, new_row, changed, false);
-      ++recorded;
-    });
+    Judge judge(table_, false,
+                [&](std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
+                  Record(old_row, new_row, changed, false);
+                  ++recorded;
+                });
     const std::int64_t found = LookUp(table_, strangers_, judge);
     if (by_key) chunk_.Count({.dest = found});
     // A row that stays outside of the scope has no fingerprint, so a change to it would go unseen.
     if (recorded < strangers_.size() && table_.ledger.IsActive()) table_.ledger.Spoil();
   }
 
-  void Record(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed, bool was_in_scope) {
+  void Record(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed,
+              bool was_in_scope) {
     const Row row = new_row ? *new_row : *old_row;
     chunk_.Change(row, !old_row ? &Counts::inserted : !new_row ? &Counts::deleted : &Counts::updated);
     table_.differences.Add(old_row, new_row, changed);
@@ -61,7 +66,8 @@ class Recorder {
 };
 
 /// Compares `share` of the table as one Transferable.
-void CompareChunk(TableRun& table, const Selection& selection, double share, std::size_t threads, Meter::Step& step, double step_share) {
+void CompareChunk(TableRun& table, const Selection& selection, double share, std::size_t threads, Meter::Step& step,
+                  double step_share) {
   constexpr double kReadingShare = 0.85;
   Accounts::Chunk chunk = table.accounts.Open();
   const double rows = share * static_cast<double>(table.plan.source.table.rows + table.plan.dest.table.rows) + 1;
@@ -88,8 +94,11 @@ void CompareBuckets(TableRun& table, const BucketSet& changed, std::size_t threa
     chunk.Count(table.ledger.Skipped());
     return chunk.Flush(Status::kDone);
   }
-  const auto within = [&](const Dialect& dialect, const Scope& scope) { return dialect.InBuckets(*dialect.Slot(scope, table.slotting), changed); };
-  const Selection selection{within(table.context.source.dialect(), table.plan.source), within(table.context.dest.dialect(), table.plan.dest)};
+  const auto within = [&](const Dialect& dialect, const Scope& scope) {
+    return dialect.InBuckets(*dialect.Slot(scope, table.slotting), changed);
+  };
+  const Selection selection{within(table.context.source.dialect(), table.plan.source),
+                            within(table.context.dest.dialect(), table.plan.dest)};
   CompareChunk(table, selection, static_cast<double>(count) / static_cast<double>(changed.size()), threads, step, 1);
 }
 

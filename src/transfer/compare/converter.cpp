@@ -61,8 +61,9 @@ bool Converter::AreEquivalent(std::size_t column, Cell first, Cell second) {
   if (first == second) return true;
   const Step& step = steps_[column];
   if (!first || !second || step.raw || step.mask != nullptr) return false;
-  const bool has_spellings = step.from->kind == Kind::kTime || step.from->kind == Kind::kDate || step.from->kind == Kind::kTimestamp ||
-                             step.from->kind == Kind::kDecimal || step.from->normalised;
+  const bool has_spellings = step.from->kind == Kind::kTime || step.from->kind == Kind::kDate ||
+                             step.from->kind == Kind::kTimestamp || step.from->kind == Kind::kDecimal ||
+                             step.from->normalised;
   const Type& meaning = step.to->normalised ? *step.to : *step.from;
   if (!step.to->normalised && (!has_spellings || step.from->dynamic)) return false;
   Fitter other_fitter;
@@ -77,16 +78,24 @@ void Converter::Refuse(Row row, std::size_t column) {
   const Step& step = steps_[column];
   const std::string& name = plan_.source.columns[column].name;
   const Value value = Arriving(step, row.At(column));
-  const std::string place = fmt::format("{}.{} at {}", plan_.label, name, MentionKey(row, plan_.source, context_.source.dialect(), plan_.masks));
+  const std::string place = fmt::format("{}.{} at {}", plan_.label, name,
+                                        MentionKey(row, plan_.source, context_.source.dialect(), plan_.masks));
   if (value.kind == Kind::kNull && column < plan_.key_size()) {
-    throw Error(ErrorKind::kData, place + ": the key holds NULL", "Nothing was changed. Choose idColumns that are never NULL.").Placed();
+    throw Error(ErrorKind::kData, place + ": the key holds NULL",
+                "Nothing was changed. Choose idColumns that are never NULL.")
+        .Placed();
   }
   const bool is_new = plan_.create || Contains(plan_.added, column);
   if (is_new && step.from->dynamic) context_.redo.survey = true;
   const std::string type = step.to->name + (value.kind == Kind::kNull ? " not null" : "");
-  throw Error(ErrorKind::kData, fmt::format("{}: {} does not fit {} in {}", place, Mention(value), type, context_.contract.dest.Display()),
-              fmt::format("Nothing was changed. {}, or change the value: transform: {{{}: \"...\"}}",
-                          is_new ? "Create the column yourself with a type that holds it" : "Give the column a type that holds it", name)).Placed();
+  throw Error(
+      ErrorKind::kData,
+      fmt::format("{}: {} does not fit {} in {}", place, Mention(value), type, context_.contract.dest.Display()),
+      fmt::format(
+          "Nothing was changed. {}, or change the value: transform: {{{}: \"...\"}}",
+          is_new ? "Create the column yourself with a type that holds it" : "Give the column a type that holds it",
+          name))
+      .Placed();
 }
 
 std::string MentionKey(Row row, const Scope& scope, const Dialect& dialect, const std::vector<const Mask*>& hidden) {
@@ -95,7 +104,8 @@ std::string MentionKey(Row row, const Scope& scope, const Dialect& dialect, cons
   Buffer scratch;
   for (std::size_t i = 0; i < (scope.key_size > 0 ? scope.key_size : std::min(scope.columns.size(), kStandIns)); ++i) {
     const Value value = dialect.Decode(row.Take(), scope.columns[i].type, scratch);
-    parts.push_back(scope.columns[i].name + " = " + (i < hidden.size() && hidden[i] != nullptr ? "(masked)" : Mention(value)));
+    parts.push_back(scope.columns[i].name + " = " +
+                    (i < hidden.size() && hidden[i] != nullptr ? "(masked)" : Mention(value)));
   }
   return Join(parts, ", ");
 }

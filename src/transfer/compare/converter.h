@@ -54,6 +54,7 @@ class Converter {
 };
 
 /// "id = 7", from a row of the scope. Without a key, its first columns stand in.
-std::string MentionKey(Row row, const Scope& scope, const Dialect& dialect, const std::vector<const Mask*>& hidden = {});
+std::string MentionKey(Row row, const Scope& scope, const Dialect& dialect,
+                       const std::vector<const Mask*>& hidden = {});
 
 }  // namespace dbsync

@@ -28,7 +28,9 @@ Value WithOverlap(Value value, const Type& type, std::optional<std::int64_t> ove
   if (value.kind == Kind::kText && type.dynamic) {
     // Such text sorts by its clock's face, whatever offset follows.
     const auto moment = ParseTimestamp(value.bytes.substr(0, std::string_view("2000-01-01 00:00:00").size()));
-    if (moment) value = value.bytes.size() == 10 ? Value::Of(Kind::kDate, *moment / kMicrosPerDay) : Value::Of(Kind::kTimestamp, *moment);
+    if (moment)
+      value = value.bytes.size() == 10 ? Value::Of(Kind::kDate, *moment / kMicrosPerDay)
+                                       : Value::Of(Kind::kTimestamp, *moment);
   }
   if (Value whole = value; value.kind == Kind::kDecimal && Fitter().Fit(whole, {.kind = Kind::kInteger})) value = whole;
   const std::int64_t seconds = overlap.value_or(kDefaultSeconds);
@@ -45,8 +47,11 @@ Cursor::Cursor(const TablePlan& plan, const RunContext& context)
     : plan_(plan),
       context_(context),
       column_(ResolveColumn(plan.source, plan.spec->source_pseudo_columns, plan.spec->cursor, context.source)),
-      key_(MemoryKey(fmt::format("cursor 1 {} {} {}", column_.name, column_.type.name, plan.spec->cursor_overlap.value_or(-1)), plan, context)) {
-  if (plan.key_size() == 0) throw Error(ErrorKind::kData, "a cursor needs a key, to tell a changed row from a new one", "Set idColumns.");
+      key_(MemoryKey(
+          fmt::format("cursor 1 {} {} {}", column_.name, column_.type.name, plan.spec->cursor_overlap.value_or(-1)),
+          plan, context)) {
+  if (plan.key_size() == 0)
+    throw Error(ErrorKind::kData, "a cursor needs a key, to tell a changed row from a new one", "Set idColumns.");
   if (context.options.memory == nullptr || context.options.full || plan.create) return;
   // Three literals or words, which hold no NUL.
   const std::string stored = context.options.memory->Load(key_).value_or("");
@@ -56,7 +61,9 @@ Cursor::Cursor(const TablePlan& plan, const RunContext& context)
   writers_ = stored.substr(stored.rfind('\0') + 1);
 }
 
-std::string Cursor::Since(const std::string& bound) const { return context_.source.dialect().Range(column_, bound, ""); }
+std::string Cursor::Since(const std::string& bound) const {
+  return context_.source.dialect().Range(column_, bound, "");
+}
 
 std::optional<std::string> Cursor::NextBound(const std::string& bound) const {
   const Dialect& dialect = context_.source.dialect();
@@ -65,18 +72,21 @@ std::optional<std::string> Cursor::NextBound(const std::string& bound) const {
   const bool is_moment = column_.type.kind == Kind::kTimestamp || column_.type.kind == Kind::kDate;
   Value limit = LatestClock();
   if (column_.type.kind == Kind::kDate) limit = Value::Of(Kind::kDate, limit.integer / kMicrosPerDay + 1);
-  const std::string condition = dialect.Range(column_, bound, is_moment ? dialect.LiteralIfFits(limit, column_.type).value_or("") : "");
+  const std::string condition =
+      dialect.Range(column_, bound, is_moment ? dialect.LiteralIfFits(limit, column_.type).value_or("") : "");
   const RowBatch rows = context_.source.Fetch(dialect.Select(plan_.source, {highest}, condition), {highest});
   Buffer scratch;
   const Value value = dialect.Decode((*rows.begin()).Take(), column_.type, scratch);
   if (value.kind == Kind::kNull) return std::nullopt;
-  return dialect.LiteralIfFits(WithOverlap(value, column_.type, plan_.spec->cursor_overlap), column_.type).value_or(bound);
+  return dialect.LiteralIfFits(WithOverlap(value, column_.type, plan_.spec->cursor_overlap), column_.type)
+      .value_or(bound);
 }
 
 void Cursor::Settle() {
   if (waiting_.empty()) return;
   const std::string passed = context_.source.dialect().Range(column_, bound_, waiting_);
-  if (context_.source.Labelled([&] { return context_.source.Take()->HaveEnded(writers_, plan_.source, column_, passed); })) {
+  if (context_.source.Labelled(
+          [&] { return context_.source.Take()->HaveEnded(writers_, plan_.source, column_, passed); })) {
     bound_ = std::exchange(waiting_, "");
   }
 }

@@ -28,21 +28,28 @@ void Differences::Add(std::optional<Row> old_row, std::optional<Row> new_row, co
   if (!old_row) return inserts_.Add(*new_row);
   if (!new_row) return deletes_.Add(plan_.key_size() > 0 ? old_row->Prefix(plan_.key_size()) : *old_row);
   updates_.Add(*new_row);
-  if (Any(unique_columns_, [&](std::size_t column) { return changed[column]; })) movers_.Add(new_row->Prefix(plan_.key_size()));
+  if (Any(unique_columns_, [&](std::size_t column) { return changed[column]; }))
+    movers_.Add(new_row->Prefix(plan_.key_size()));
   for (std::size_t i = 0; i < changed.size(); ++i) {
     if (changed[i]) changed_[i] = true;
   }
 }
 
 void Differences::Show(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
-  using Change = Difference::Kind;
-  Difference difference{.kind = !old_row ? Change::kInsert : !new_row ? Change::kDelete : Change::kUpdate, .table = plan_.label};
+  using Action = Difference::Kind;
+  Difference difference{.kind = !old_row   ? Action::kInsert
+                                : !new_row ? Action::kDelete
+                                           : Action::kUpdate,
+                        .table = plan_.label};
   Buffer scratch;
   for (const Column& column : plan_.dest.columns) {
     const std::size_t position = difference.cells.size();
-    const auto next = [&](std::optional<Row>& row) { return row ? Printable(context_.dest.dialect().Decode(row->Take(), column.type, scratch)) : std::nullopt; };
-    Difference::Cell& cell = difference.cells.emplace_back(Difference::Cell{
-        column.name, position < plan_.key_size(), difference.kind != Change::kUpdate || changed[position], next(old_row), next(new_row)});
+    const auto next = [&](std::optional<Row>& row) {
+      return row ? Printable(context_.dest.dialect().Decode(row->Take(), column.type, scratch)) : std::nullopt;
+    };
+    Difference::Cell& cell = difference.cells.emplace_back(
+        Difference::Cell{column.name, position < plan_.key_size(),
+                         difference.kind != Action::kUpdate || changed[position], next(old_row), next(new_row)});
     // The destination may hold clear values from before the mask.
     if (plan_.masks[position] != nullptr) cell.old_value = cell.changed ? std::nullopt : cell.new_value;
   }

@@ -8,7 +8,10 @@
 namespace dbsync {
 
 Intake::Intake(TableRun& table, bool recorded)
-    : table_(table), recorded_(recorded && table.ledger.IsActive()), converter_(table.plan, table.context), slotter_(table.slotting) {}
+    : table_(table),
+      recorded_(recorded && table.ledger.IsActive()),
+      converter_(table.plan, table.context),
+      slotter_(table.slotting) {}
 
 void Intake::FindSlots(const RowBatch& rows, const Scope& scope, const Codec& codec) {
   slots_.clear();
@@ -40,7 +43,9 @@ void Intake::CheckSlots(const RowBatch& rows, const RowBatch& converted) {
   for (const Row row : converted) {
     if (slotter_.Of(row, plan.dest, codec) != *slot++) {
       if (recorded_) return table_.ledger.Abandon();
-      throw Error(ErrorKind::kData, fmt::format("the destination respells {}, so that shards would not agree on it", MentionKey(*original, plan.source, table_.context.source.dialect(), plan.masks)),
+      throw Error(ErrorKind::kData,
+                  fmt::format("the destination respells {}, so that shards would not agree on it",
+                              MentionKey(*original, plan.source, table_.context.source.dialect(), plan.masks)),
                   "Run without --shard, or spell the key as the destination does with a transform.");
     }
     ++original;

@@ -7,7 +7,12 @@
 namespace dbsync {
 
 Judge::Judge(const TableRun& table, bool deletes, Verdict verdict)
-    : table_(table), deletes_(deletes), updates_(table.plan.spec->mode != Mode::kAppend), verdict_(std::move(verdict)), converter_(table.plan, table.context), changed_(table.plan.masks.size()) {}
+    : table_(table),
+      deletes_(deletes),
+      updates_(table.plan.spec->mode != Mode::kAppend),
+      verdict_(std::move(verdict)),
+      converter_(table.plan, table.context),
+      changed_(table.plan.masks.size()) {}
 
 void Judge::OnlyInSource(Row row) { verdict_(std::nullopt, row, changed_); }
 
@@ -16,7 +21,8 @@ void Judge::OnlyInDest(Row row) {
   Row key = row;
   for (std::size_t i = 0; i < table_.plan.key_size(); ++i) {
     if (key.Take()) continue;
-    throw Error(ErrorKind::kData, fmt::format("the destination has a row whose key {} is NULL", table_.plan.dest.columns[i].name),
+    throw Error(ErrorKind::kData,
+                fmt::format("the destination has a row whose key {} is NULL", table_.plan.dest.columns[i].name),
                 "Nothing was changed. Remove that row, or choose other idColumns.");
   }
   verdict_(row, std::nullopt, changed_);
@@ -36,7 +42,8 @@ void Judge::Differ(Row dest, Row source) {
 
 void Judge::Repeated(Row row, bool in_source) {
   const std::string key = MentionKey(row, table_.plan.dest, table_.context.dest.dialect(), table_.plan.masks);
-  throw Error(ErrorKind::kData, fmt::format("the {} has more than one row with {}", in_source ? "source" : "destination", key),
+  throw Error(ErrorKind::kData,
+              fmt::format("the {} has more than one row with {}", in_source ? "source" : "destination", key),
               "Nothing was changed. Choose idColumns that tell the rows apart.");
 }
 

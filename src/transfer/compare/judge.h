@@ -14,7 +14,8 @@ namespace dbsync {
 class Judge final : public MatchListener {
  public:
   /// An insert has no old row, and a delete no new one. `changed` is set for an update.
-  using Verdict = std::function<void(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed)>;
+  using Verdict =
+      std::function<void(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed)>;
 
   Judge(const TableRun& table, bool deletes, Verdict verdict);
 

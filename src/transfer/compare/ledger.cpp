@@ -21,7 +21,9 @@ constexpr std::uint64_t kMostBuckets = std::uint64_t{1} << 19U;
 /// So many times too few buckets are worth one full read, which is the only way to split them.
 constexpr std::size_t kOutgrown = 4;
 
-std::size_t BucketsFor(std::uint64_t bytes) { return std::bit_floor(std::clamp<std::uint64_t>(bytes / kBucketBytes, 16, kMostBuckets)); }
+std::size_t BucketsFor(std::uint64_t bytes) {
+  return std::bit_floor(std::clamp<std::uint64_t>(bytes / kBucketBytes, 16, kMostBuckets));
+}
 
 std::string WhyNot(const TablePlan& plan, const Slotting& slotting, const RunContext& context) {
   if (context.options.memory == nullptr) return "there is no store";
@@ -41,7 +43,9 @@ Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext
   if (why_not_.empty()) dest_tracker_ = context.dest.database().Track(plan.dest, slotting, why_not_);
   if (!IsActive()) return;
   mirrors_source_ = plan.create && Converter(plan, context).IsIdentity();
-  const std::string terms = Join(slotting.terms, " ", [](const Slotting::Term& term) { return fmt::format("{}:{}:{}", term.column, static_cast<int>(term.form), term.divisor); });
+  const std::string terms = Join(slotting.terms, " ", [](const Slotting::Term& term) {
+    return fmt::format("{}:{}:{}", term.column, static_cast<int>(term.form), term.divisor);
+  });
   key_ = MemoryKey(fmt::format("buckets 1 {} {}", slotting.hash.name, terms), plan, context);
   if (plan.create || context.options.full) return;
   auto entry = LedgerEntry::Decode(context.options.memory->Load(key_).value_or(""));
@@ -52,8 +56,9 @@ Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext
 std::string Ledger::Method() const {
   if (!IsActive()) return "full: both sides are read, since " + why_not_;
   if (context_.options.full) return "full: both sides are read, as was asked";
-  return fmt::format("remembered: only changed buckets are read, found in the source by {} and in the destination by {}{}",
-                     source_tracker_->Method(), dest_tracker_->Method(), remembered_ ? "" : "; this run has yet to read all rows");
+  return fmt::format(
+      "remembered: only changed buckets are read, found in the source by {} and in the destination by {}{}",
+      source_tracker_->Method(), dest_tracker_->Method(), remembered_ ? "" : "; this run has yet to read all rows");
 }
 
 Seconds Ledger::ExpectedScan() const {
@@ -68,9 +73,11 @@ std::optional<BucketSet> Ledger::FindChanged() {
   };
   std::string source_then;
   std::string dest_then;
-  context_.crew.Both([&] { source_then = remark(entry_.source, *source_tracker_, context_.source, plan_.source); },
-                     [&] { dest_then = plan_.create ? "" : remark(entry_.dest, *dest_tracker_, context_.dest, plan_.dest); });
-  if (remembered_ && source_tracker_->Follows(source_then, entry_.source.mark) && dest_tracker_->Follows(dest_then, entry_.dest.mark)) {
+  context_.crew.Both(
+      [&] { source_then = remark(entry_.source, *source_tracker_, context_.source, plan_.source); },
+      [&] { dest_then = plan_.create ? "" : remark(entry_.dest, *dest_tracker_, context_.dest, plan_.dest); });
+  if (remembered_ && source_tracker_->Follows(source_then, entry_.source.mark) &&
+      dest_tracker_->Follows(dest_then, entry_.dest.mark)) {
     BucketSet in_dest;
     context_.crew.Both([&] { changed_ = source_tracker_->Changed(context_.source, entry_.source.tally, source_then); },
                        [&] { in_dest = dest_tracker_->Changed(context_.dest, entry_.dest.tally, dest_then); });
@@ -78,7 +85,8 @@ std::optional<BucketSet> Ledger::FindChanged() {
       if (in_dest[bucket]) (*changed_)[bucket] = true;
       if ((*changed_)[bucket]) entry_.source.tally[bucket] = entry_.dest.tally[bucket] = {};
     }
-    skipped_ = {.source = static_cast<std::int64_t>(entry_.source.tally.Rows()), .dest = static_cast<std::int64_t>(entry_.dest.tally.Rows())};
+    skipped_ = {.source = static_cast<std::int64_t>(entry_.source.tally.Rows()),
+                .dest = static_cast<std::int64_t>(entry_.dest.tally.Rows())};
     if (3 * std::count(changed_->begin(), changed_->end(), true) <= 2 * std::ssize(*changed_)) return changed_;
   }
   StartAnew();
@@ -115,7 +123,9 @@ void Ledger::SawSource(const RowBatch& rows, const std::vector<std::uint32_t>& s
   seen_bytes_ += rows.bytes().size();
 }
 
-void Ledger::SawDest(const RowBatch& rows, const std::vector<std::uint32_t>& slots) { Saw(rows, slots, *dest_tracker_, entry_.dest.tally); }
+void Ledger::SawDest(const RowBatch& rows, const std::vector<std::uint32_t>& slots) {
+  Saw(rows, slots, *dest_tracker_, entry_.dest.tally);
+}
 
 void Ledger::Foresee(Row row, std::uint32_t slot, std::int64_t count) {
   entry_.dest.tally.Add(slot, count, static_cast<std::uint64_t>(count) * dest_tracker_->Hash(row));

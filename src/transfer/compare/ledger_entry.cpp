@@ -63,7 +63,8 @@ std::optional<LedgerEntry> LedgerEntry::Decode(std::string_view bytes) {
     side->mark = in.Take(in.Number<std::uint32_t>());
     side->tally = Tally(buckets);
     const bool hashed = in.Number<std::uint8_t>() != 0;
-    for (std::size_t i = 0; i < buckets; ++i) side->tally[i] = {in.Number<std::uint32_t>(), hashed ? in.Number<std::uint64_t>() : 0};
+    for (std::size_t i = 0; i < buckets; ++i)
+      side->tally[i] = {in.Number<std::uint32_t>(), hashed ? in.Number<std::uint64_t>() : 0};
   }
   return in.IsUsedUp() ? std::optional(std::move(entry)) : std::nullopt;
 }

@@ -20,7 +20,8 @@ std::int64_t LookUp(const TableRun& table, const Spool& rows, MatchListener& lis
     Spool source(space);
     Spool dest(space);
     source.Add(wanted);
-    pool.Read(pool.dialect().Select(scope, scope.columns, pool.dialect().OneOf(key, tuples)), scope.columns, [&](RowBatch& batch) { dest.Add(batch); });
+    pool.Read(pool.dialect().Select(scope, scope.columns, pool.dialect().OneOf(key, tuples)), scope.columns,
+              [&](RowBatch& batch) { dest.Add(batch); });
     found += static_cast<std::int64_t>(dest.size());
     Match(source, dest, {.key_size = key.size(), .source_is_unique = true}, listener);
     wanted.Clear();
@@ -34,7 +35,8 @@ std::int64_t LookUp(const TableRun& table, const Spool& rows, MatchListener& lis
       tuple.push_back(pool.dialect().CellLiteral(row.Take(), column.type));
       key_bytes += tuple.back().size() + (key.size() > 1 ? column.name.size() : 0);
     }
-    if (tuples.size() == kKeysPerQuery || wanted.bytes().size() >= kBytesPerQuery || key_bytes >= kKeyBytesPerQuery) ask();
+    if (tuples.size() == kKeysPerQuery || wanted.bytes().size() >= kBytesPerQuery || key_bytes >= kKeyBytesPerQuery)
+      ask();
   });
   if (!tuples.empty()) ask();
   return found;

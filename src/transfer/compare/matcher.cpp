@@ -29,7 +29,8 @@ class RowTable {
       const Slot& slot = slots_[at & (slots_.size() - 1)];
       if (slot.entry == 0) return nullptr;
       // Cells carry their lengths, so a row that starts with the key's bytes has that key.
-      if (slot.hash == hash && RowOf(entries_[slot.entry - 1]).bytes().starts_with(key.bytes())) return &entries_[slot.entry - 1];
+      if (slot.hash == hash && RowOf(entries_[slot.entry - 1]).bytes().starts_with(key.bytes()))
+        return &entries_[slot.entry - 1];
     }
   }
 
@@ -101,7 +102,8 @@ std::uint64_t Weight(const Spool& source, const Spool& dest, const MatchRules& r
   return dest.bytes() + kPerRow * dest.size() + (keeps_source ? source.bytes() + kPerRow * source.size() : 0);
 }
 
-void MatchInRound(const Spool& source, const Spool& dest, const MatchRules& rules, MatchListener& listener, std::uint64_t round) {
+void MatchInRound(const Spool& source, const Spool& dest, const MatchRules& rules, MatchListener& listener,
+                  std::uint64_t round) {
   ThrowIfStopped(rules.stop);
   const std::uint64_t weight = Weight(source, dest, rules);
   if (weight <= rules.memory_bytes) return MatchInMemory(source, dest, rules, listener);
@@ -126,7 +128,8 @@ void MatchInRound(const Spool& source, const Spool& dest, const MatchRules& rule
 
 }  // namespace
 
-Parts::Parts(SpillSpace& space, std::size_t count, std::size_t key_size, std::uint64_t round) : key_size_(key_size), round_(round) {
+Parts::Parts(SpillSpace& space, std::size_t count, std::size_t key_size, std::uint64_t round)
+    : key_size_(key_size), round_(round) {
   constexpr std::size_t kBlockBytes = std::size_t{24} << 10U;
   while (spools_.size() < count) spools_.emplace_back(space, kBlockBytes);
 }

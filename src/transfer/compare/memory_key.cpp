@@ -18,10 +18,13 @@ std::string MemoryKey(std::string_view kind, const TablePlan& plan, const RunCon
   add_side(context.contract.source, plan.source, context.source.dialect());
   add_side(context.contract.dest, plan.dest, context.dest.dialect());
   for (const Mask* mask : plan.masks) {
-    facts.AddCell(mask == nullptr ? "" : fmt::format("{} {} {}", static_cast<int>(mask->kind), mask->value, KeyedDigest(context.contract.mask_key, "")));
+    facts.AddCell(mask == nullptr ? ""
+                                  : fmt::format("{} {} {}", static_cast<int>(mask->kind), mask->value,
+                                                KeyedDigest(context.contract.mask_key, "")));
   }
   const Shard& shard = context.options.shard;
-  facts.AddCell(fmt::format("{} {} {}/{} {}", plan.key_size(), static_cast<int>(plan.spec->mode), shard.index, shard.count, kind));
+  facts.AddCell(fmt::format("{} {} {}/{} {}", plan.key_size(), static_cast<int>(plan.spec->mode), shard.index,
+                            shard.count, kind));
   return Signature(facts.EndRow().bytes());
 }
 

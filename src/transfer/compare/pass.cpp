@@ -10,15 +10,17 @@ void ReadSide(const Pass& pass, bool is_source, Parts& parts) {
   SessionPool& pool = is_source ? context.source : context.dest;
   const Scope& scope = is_source ? pass.table.plan.source : pass.table.plan.dest;
   const std::string& condition = is_source ? pass.selection.source : pass.selection.dest;
-  const std::vector<std::string> slices = pass.threads > 1 && !pass.selection.by_key ? pool.Slices(scope) : std::vector<std::string>{""};
+  const std::vector<std::string> slices =
+      pass.threads > 1 && !pass.selection.by_key ? pool.Slices(scope) : std::vector<std::string>{""};
   context.crew.ForEach(slices.size(), pass.threads, [&](std::size_t index) {
     Intake intake(pass.table, pass.recorded);
-    pool.Read(pool.dialect().Select(scope, scope.columns, AllOf({condition, slices[index]})), scope.columns, [&](RowBatch& batch) {
-      is_source ? intake.FromSource(batch) : intake.FromDest(batch);
-      parts.Add(batch);
-      const auto rows = static_cast<std::int64_t>(batch.size());
-      if (pass.on_rows) pass.on_rows(is_source ? Counts{.source = rows} : Counts{.dest = rows});
-    });
+    pool.Read(pool.dialect().Select(scope, scope.columns, AllOf({condition, slices[index]})), scope.columns,
+              [&](RowBatch& batch) {
+                is_source ? intake.FromSource(batch) : intake.FromDest(batch);
+                parts.Add(batch);
+                const auto rows = static_cast<std::int64_t>(batch.size());
+                if (pass.on_rows) pass.on_rows(is_source ? Counts{.source = rows} : Counts{.dest = rows});
+              });
   });
 }
 
@@ -31,13 +33,16 @@ void Pass::Run() const {
   Parts source(space, count, table.plan.key_size());
   Parts dest(space, count, table.plan.key_size());
   const bool reads_dest = !selection.by_key && !table.plan.create;
-  table.context.crew.ForEach(reads_dest ? 2 : 1, threads, [&](std::size_t side) { ReadSide(*this, side == 0, side == 0 ? source : dest); });
-  table.context.crew.ForEach(count, threads, [&](std::size_t part) { on_parts(source[part], dest[part], 1.0 / static_cast<double>(count)); });
+  table.context.crew.ForEach(reads_dest ? 2 : 1, threads,
+                             [&](std::size_t side) { ReadSide(*this, side == 0, side == 0 ? source : dest); });
+  table.context.crew.ForEach(
+      count, threads, [&](std::size_t part) { on_parts(source[part], dest[part], 1.0 / static_cast<double>(count)); });
 }
 
 MatchRules RulesFor(const TableRun& table) {
   // Where values are respelled, two keys may become one. A unique key in the destination would then say so.
-  const bool unique = table.plan.KeyIsTrusted() && (table.plan.dest.KeyIsUnique() || !table.plan.source.columns.front().type.dynamic);
+  const bool unique =
+      table.plan.KeyIsTrusted() && (table.plan.dest.KeyIsUnique() || !table.plan.source.columns.front().type.dynamic);
   return {.key_size = table.plan.key_size(), .source_is_unique = unique, .stop = table.context.crew.stop()};
 }
 

@@ -18,8 +18,11 @@ Selection ShardOf(const TableRun& table) {
   }
   BucketSet own(static_cast<std::size_t>(shard.count));
   own[static_cast<std::size_t>(shard.index)] = true;
-  const auto share = [&](const Dialect& dialect, const Scope& scope) { return dialect.InBuckets(*dialect.Slot(scope, table.slotting), own); };
-  return {share(table.context.source.dialect(), table.plan.source), share(table.context.dest.dialect(), table.plan.dest)};
+  const auto share = [&](const Dialect& dialect, const Scope& scope) {
+    return dialect.InBuckets(*dialect.Slot(scope, table.slotting), own);
+  };
+  return {share(table.context.source.dialect(), table.plan.source),
+          share(table.context.dest.dialect(), table.plan.dest)};
 }
 
 }  // namespace
@@ -37,7 +40,8 @@ TableRun::TableRun(TablePlan& table_plan, const RunContext& run_context)
 
 void TableRun::Select() {
   std::string window = cursor ? cursor->Window() : "";
-  if (plan.spec->new_ids_only && plan.key_size() == 1 && !plan.create) window = AllOf({window, NewKeysOnly(plan, context.source, context.dest)});
+  if (plan.spec->new_ids_only && plan.key_size() == 1 && !plan.create)
+    window = AllOf({window, NewKeysOnly(plan, context.source, context.dest)});
   selection.by_key = !window.empty();
   selection.source = AllOf({selection.source, window});
   if (!selection.by_key) accounts.ListPartitions(selection.source, selection.dest);

@@ -78,7 +78,8 @@ struct Fingerprint {
 /// One side's fingerprint for each bucket. Any thread may add to it.
 class Tally {
  public:
-  explicit Tally(std::size_t buckets = 0) : buckets_(buckets) {}
+  Tally() = default;
+  explicit Tally(std::size_t buckets) : buckets_(buckets) {}
 
   /// Adds `rows`, which may be negative, and `hash`. Both wrap around.
   void Add(std::uint32_t slot, std::int64_t rows, std::uint64_t hash);

@@ -20,8 +20,8 @@ std::string DescribeForeignKey(const ForeignKey& key) {
 }
 
 std::string CreateIndex(const Dialect& dialect, const Index& index, const std::string& name, const TableName& on) {
-  return fmt::format("create {}index {} on {} ({})", index.unique ? "unique " : "", dialect.Quote(name), dialect.Name(on),
-                     dialect.IndexParts(index));
+  return fmt::format("create {}index {} on {} ({})", index.unique ? "unique " : "", dialect.Quote(name),
+                     dialect.Name(on), dialect.IndexParts(index));
 }
 
 std::string SharedIndexName(const Table& table, const Index& index) {

@@ -30,7 +30,8 @@ std::string Dialect::InBuckets(const std::string& slot, const BucketSet& chosen)
   return fmt::format("{} % {} in ({})", slot, chosen.size(), list);
 }
 
-std::string Dialect::OneOf(const std::vector<Column>& columns, const std::vector<std::vector<std::string>>& tuples) const {
+std::string Dialect::OneOf(const std::vector<Column>& columns,
+                           const std::vector<std::vector<std::string>>& tuples) const {
   const auto has_null = [](const auto& tuple) { return Contains(tuple, "NULL"); };
   if (tuples.empty()) return "1 = 0";
   if (columns.size() == 1 && !Any(tuples, has_null)) {
@@ -67,14 +68,17 @@ std::string Dialect::Names(const std::vector<Column>& columns) const {
   return Join(columns, ", ", [&](const Column& column) { return Quote(column.name); });
 }
 
-std::string Dialect::Sql(const Column& column) const { return column.sql.empty() ? Quote(column.name) : AllOf({column.sql}); }
+std::string Dialect::Sql(const Column& column) const {
+  return column.sql.empty() ? Quote(column.name) : AllOf({column.sql});
+}
 
 std::string Dialect::From(const Scope& scope) const {
   return (scope.table.query.empty() ? Name(scope.table.name) : AllOf({scope.table.query})) + " " + Quote(scope.alias);
 }
 
 std::string Dialect::Select(const Scope& scope, const std::vector<Column>& columns, std::string_view condition) const {
-  const std::string list = Join(columns, ", ", [&](const Column& column) { return Readable(Sql(column), column.type); });
+  const std::string list =
+      Join(columns, ", ", [&](const Column& column) { return Readable(Sql(column), column.type); });
   return fmt::format("select {} from {}{}", list, From(scope), Where(AllOf({scope.filter, condition})));
 }
 
@@ -104,7 +108,8 @@ std::optional<std::string> Dialect::LiteralIfFits(Value value, const Type& type)
 
 std::string Dialect::IndexParts(const Index& index) const {
   return Join(index.parts, ", ", [&](const Index::Part& part) {
-    return Quote(part.column) + (part.prefix > 0 ? fmt::format("({})", part.prefix) : "") + (part.descending ? " desc" : "");
+    return Quote(part.column) + (part.prefix > 0 ? fmt::format("({})", part.prefix) : "") +
+           (part.descending ? " desc" : "");
   });
 }
 
@@ -114,7 +119,8 @@ std::string Dialect::ForeignKeyClause(const ForeignKey& key, const std::string& 
 }
 
 std::string Dialect::WholeNumber(const std::string& sql, std::string_view type) {
-  return fmt::format("(case when {0} between {2} and {3} then cast({0} as {1}) else 0 end)", sql, type, kMinusInfinity, kInfinity);
+  return fmt::format("(case when {0} between {2} and {3} then cast({0} as {1}) else 0 end)", sql, type, kMinusInfinity,
+                     kInfinity);
 }
 
 std::string Dialect::CombineTerms(const Scope& scope, const Slotting& slotting, const std::vector<std::string>& numbers,
@@ -128,7 +134,9 @@ std::string Dialect::CombineTerms(const Scope& scope, const Slotting& slotting, 
     if (term.form == Form::kInteger || term.form == Form::kSeconds) part.insert(0, "abs");
     if (scope.columns[term.column].nullable || term.form == Form::kSeconds) part = fmt::format("coalesce({}, 0)", part);
     // The constant is written past 32 bits, so that the product is computed in 64.
-    slot = i == 0 ? part : fmt::format("(({} * {} + {}) % {})", slot, Slotting::kFactor + 4096 * Slotting::kSlots, part, Slotting::kSlots);
+    slot = i == 0 ? part
+                  : fmt::format("(({} * {} + {}) % {})", slot, Slotting::kFactor + 4096 * Slotting::kSlots, part,
+                                Slotting::kSlots);
   }
   return slot;
 }

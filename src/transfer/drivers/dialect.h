@@ -51,7 +51,8 @@ class Dialect {
   virtual std::string InBuckets(const std::string& slot, const BucketSet& chosen) const;
 
   /// The condition that `columns` equal one of `tuples`, which hold literals.
-  virtual std::string OneOf(const std::vector<Column>& columns, const std::vector<std::vector<std::string>>& tuples) const;
+  virtual std::string OneOf(const std::vector<Column>& columns,
+                            const std::vector<std::vector<std::string>>& tuples) const;
 
   std::string Name(const TableName& table) const;
   std::string Names(const std::vector<std::string>& columns) const;

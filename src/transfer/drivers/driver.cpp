@@ -13,9 +13,10 @@ namespace dbsync {
 
 void ExpectAffected(const Change& change, std::uint64_t affected) {
   if (affected == change.count) return;
-  throw Error(affected < change.count ? ErrorKind::kTransient : ErrorKind::kData,
-              fmt::format("a write to {} rows reached {}", change.count, affected),
-              "Check that nothing else writes to the table, that no trigger skips rows, and that the key is unique there.");
+  throw Error(
+      affected < change.count ? ErrorKind::kTransient : ErrorKind::kData,
+      fmt::format("a write to {} rows reached {}", change.count, affected),
+      "Check that nothing else writes to the table, that no trigger skips rows, and that the key is unique there.");
 }
 
 TableName Database::WorkName(const TableName& table) const {

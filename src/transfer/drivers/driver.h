@@ -58,7 +58,9 @@ class Session {
   /// From now on, reads see one state, and `tables` keep their definitions.
   virtual void BeginSnapshot(const std::vector<TableName>& tables) = 0;
   /// Makes `others` see the same state; false if that cannot be proved. Call it before reading any rows.
-  virtual bool ShareSnapshot(const std::vector<Session*>& /*others*/, const std::vector<TableName>& /*tables*/) { return false; }
+  virtual bool ShareSnapshot(const std::vector<Session*>& /*others*/, const std::vector<TableName>& /*tables*/) {
+    return false;
+  }
   virtual void EndSnapshot() = 0;
   /// Up to `count` conditions that share out the scope's rows, each of which is cheap to read on its own.
   virtual std::vector<std::string> Slices(const Scope& /*scope*/, std::size_t /*count*/) { return {""}; }

@@ -17,7 +17,9 @@ struct TableName {
   std::string name;
 
   bool operator==(const TableName&) const = default;
-  bool operator<(const TableName& other) const { return schema != other.schema ? schema < other.schema : name < other.name; }
+  bool operator<(const TableName& other) const {
+    return schema != other.schema ? schema < other.schema : name < other.name;
+  }
 };
 
 struct Default {
@@ -40,7 +42,7 @@ struct Column {
   Type type;
   std::string sql;  ///< An expression that is read in the column's place.
   std::string collation;
-  std::string order;  ///< Columns with the same word here, if it is not empty, sort their values alike.
+  std::string order;       ///< Columns with the same word here, if it is not empty, sort their values alike.
   bool scattered = false;  ///< Rows that are neighbours in its order lie far apart on disk.
   bool nullable = true;
   bool generated = false;

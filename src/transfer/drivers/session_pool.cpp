@@ -68,7 +68,8 @@ RowBatch SessionPool::Fetch(const std::string& sql, const std::vector<Column>& c
   return Labelled([&] { return ReadAll(*Take(), sql, columns); });
 }
 
-void SessionPool::Read(const std::string& sql, const std::vector<Column>& columns, const std::function<void(RowBatch&)>& take) {
+void SessionPool::Read(const std::string& sql, const std::vector<Column>& columns,
+                       const std::function<void(RowBatch&)>& take) {
   const Lease session = Take();
   const auto reader = Labelled([&] { return session->Read(sql, columns); });
   for (RowBatch batch; Labelled([&] { return reader->Next(batch); }); ThrowIfStopped(crew_.stop())) take(batch);
@@ -90,10 +91,11 @@ void SessionPool::Reset() {
   for (const auto& session : sessions_) free_.push_back(session.get());
 }
 
-RowBatch FindCut(Session& session, const Dialect& dialect, const Scope& scope, const Column& column, const std::string& after,
-                 std::int64_t rows) {
+RowBatch FindCut(Session& session, const Dialect& dialect, const Scope& scope, const Column& column,
+                 const std::string& after, std::int64_t rows) {
   const std::string sql = dialect.Sql(column);
-  const std::string select = dialect.Select(scope, {column}, after.empty() ? sql + " is not null" : sql + " > " + after);
+  const std::string select =
+      dialect.Select(scope, {column}, after.empty() ? sql + " is not null" : sql + " > " + after);
   const std::string order = " order by " + dialect.Quote(scope.alias) + "." + dialect.Quote(column.name);
   return ReadAll(session, select + order + dialect.OneRow(after.empty() ? rows : rows - 1), {column});
 }

@@ -84,7 +84,8 @@ void Labelled(const std::string& table, const Call& call) {
     call();
   } catch (Error& error) {
     const std::string& cause = error.cause();
-    if (!cause.starts_with(table + ".") && !cause.starts_with(table + ":") && !cause.starts_with(table + " at ")) error.In(table);
+    if (!cause.starts_with(table + ".") && !cause.starts_with(table + ":") && !cause.starts_with(table + " at "))
+      error.In(table);
     throw;
   }
 }
@@ -94,8 +95,8 @@ inline constexpr std::int64_t kLargeTableBytes = std::int64_t{4} << 20U;
 
 /// The value of `column` that follows the literal `after`, if that is not empty, at a distance of `rows` rows in
 /// the scope. The batch is empty if the rows end before.
-RowBatch FindCut(Session& session, const Dialect& dialect, const Scope& scope, const Column& column, const std::string& after,
-                 std::int64_t rows);
+RowBatch FindCut(Session& session, const Dialect& dialect, const Scope& scope, const Column& column,
+                 const std::string& after, std::int64_t rows);
 
 /// Reads all rows of a short query.
 RowBatch ReadAll(Session& session, const std::string& sql, const std::vector<Column>& columns);

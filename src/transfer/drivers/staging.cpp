@@ -25,7 +25,8 @@ std::string StagedName(std::size_t index) { return fmt::format("dbsync_{}", inde
 
 std::vector<Column> StagedColumns(const Change& change) {
   const Scope& scope = *change.scope;
-  std::vector<Column> columns = change.action == Change::Action::kDelete && scope.key_size > 0 ? scope.Key() : scope.columns;
+  std::vector<Column> columns =
+      change.action == Change::Action::kDelete && scope.key_size > 0 ? scope.Key() : scope.columns;
   for (std::size_t i = 0; i < columns.size(); ++i) columns[i].name = StagedName(i);
   return columns;
 }
@@ -49,7 +50,8 @@ std::string WithRealNames(std::string message, const Scope& scope) {
 std::string SameKey(const Dialect& dialect, const Scope& scope) {
   std::vector<std::string> tests;
   for (std::size_t i = 0; i < scope.key_size; ++i) {
-    tests.push_back(fmt::format("{}.{} = {}.{}", dialect.Quote(scope.alias), dialect.Quote(scope.columns[i].name), kStage, StagedName(i)));
+    tests.push_back(fmt::format("{}.{} = {}.{}", dialect.Quote(scope.alias), dialect.Quote(scope.columns[i].name),
+                                kStage, StagedName(i)));
   }
   return AllOf({Join(tests, " and "), scope.KeyFilter()});
 }

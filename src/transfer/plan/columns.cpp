@@ -46,7 +46,8 @@ Column Expression(const Scope& scope, const std::string& name, const std::string
 /// Works on one table, whose candidate columns it knows by their position in the source.
 class Chooser {
  public:
-  Chooser(TablePlan& plan, const std::set<std::string>& shared, SessionPool& pool) : plan_(plan), spec_(*plan.spec), shared_(shared), pool_(pool), offered_(plan.source.table.columns) {}
+  Chooser(TablePlan& plan, const std::set<std::string>& shared, SessionPool& pool)
+      : plan_(plan), spec_(*plan.spec), shared_(shared), pool_(pool), offered_(plan.source.table.columns) {}
 
   void Choose() {
     AddExpressions();
@@ -71,12 +72,16 @@ class Chooser {
   void AddExpressions() {
     std::map<std::string, std::string> expressions = spec_.transform;
     for (const auto& [name, sql] : spec_.source_pseudo_columns) {
-      if (Contains(spec_.id_columns, name) || FindColumn(plan_.dest.table.columns, name)) expressions.emplace(name, sql);
+      if (Contains(spec_.id_columns, name) || FindColumn(plan_.dest.table.columns, name))
+        expressions.emplace(name, sql);
     }
     for (const auto& [name, sql] : expressions) {
-      const bool is_new = !FindColumn(offered_, name) && (FindColumn(plan_.dest.table.columns, name) || Contains(spec_.columns, name) || Contains(spec_.id_columns, name));
+      const bool is_new =
+          !FindColumn(offered_, name) && (FindColumn(plan_.dest.table.columns, name) || Contains(spec_.columns, name) ||
+                                          Contains(spec_.id_columns, name));
       if (is_new) offered_.push_back({.name = name});
-      if (const auto column = Find(name, "transform")) offered_[*column] = Expression(plan_.source, offered_[*column].name, sql, pool_);
+      if (const auto column = Find(name, "transform"))
+        offered_[*column] = Expression(plan_.source, offered_[*column].name, sql, pool_);
     }
   }
 
@@ -85,7 +90,8 @@ class Chooser {
     for (const std::string& name : spec_.columns) wanted.insert(Require(offered_, name, "columns"));
     if (spec_.columns.empty() && spec_.columns_from_dest) {
       for (const Column& column : plan_.dest.table.columns) {
-        if (!column.generated && !Contains(spec_.exclude_columns, column.name)) wanted.insert(Require(offered_, column.name, "the destination"));
+        if (!column.generated && !Contains(spec_.exclude_columns, column.name))
+          wanted.insert(Require(offered_, column.name, "the destination"));
       }
     } else if (spec_.columns.empty()) {
       while (wanted.size() < offered_.size()) wanted.insert(wanted.size());
@@ -131,7 +137,8 @@ class Chooser {
     for (const std::string& name : spec_.id_columns) {
       const std::size_t column = Require(offered_, name, "idColumns");
       if (!plan_.create && (There(column) == nullptr || IsGeneratedThere(column))) {
-        throw Error(ErrorKind::kData, fmt::format("the destination has no column {} that can be written", name), "Choose other idColumns.");
+        throw Error(ErrorKind::kData, fmt::format("the destination has no column {} that can be written", name),
+                    "Choose other idColumns.");
       }
       if (!Contains(key, column)) key.push_back(column);
     }
@@ -147,8 +154,11 @@ class Chooser {
 
   void Pair(std::size_t position, const Mask* mask) {
     const Column& column = offered_[position];
-    if (mask != nullptr && plan_.masks.size() < plan_.key_size() && (mask->kind == Mask::Kind::kNull || mask->kind == Mask::Kind::kValue)) {
-      throw Error(ErrorKind::kData, fmt::format("{} is in the key, and its mask would make all rows alike", column.name), "Mask it with hash.");
+    if (mask != nullptr && plan_.masks.size() < plan_.key_size() &&
+        (mask->kind == Mask::Kind::kNull || mask->kind == Mask::Kind::kValue)) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("{} is in the key, and its mask would make all rows alike", column.name),
+                  "Mask it with hash.");
     }
     const Column* there = There(position);
     if (there == nullptr && !plan_.create) {
@@ -173,11 +183,15 @@ class Chooser {
 void CheckDest(const TablePlan& plan) {
   const Table& dest = plan.dest.table;
   if (plan.create && (plan.spec->schema_changes == SchemaChanges::kFail || plan.spec->columns_from_dest)) {
-    throw Error(ErrorKind::kData, fmt::format("the destination has no table {}", dest.name.name), "Create it, or set schemaChanges: add.");
+    throw Error(ErrorKind::kData, fmt::format("the destination has no table {}", dest.name.name),
+                "Create it, or set schemaChanges: add.");
   }
-  if (!dest.stored) throw Error(ErrorKind::kData, "the destination is a view or a foreign table", "Name the table itself in destTable.");
+  if (!dest.stored)
+    throw Error(ErrorKind::kData, "the destination is a view or a foreign table",
+                "Name the table itself in destTable.");
   if (!dest.transactional) {
-    throw Error(ErrorKind::kData, "the destination's table cannot roll back, so a failed run would leave it half synced",
+    throw Error(ErrorKind::kData,
+                "the destination's table cannot roll back, so a failed run would leave it half synced",
                 "Move it to a storage engine with transactions, such as InnoDB.");
   }
 }
@@ -185,7 +199,8 @@ void CheckDest(const TablePlan& plan) {
 }  // namespace
 
 bool TablePlan::KeyIsTrusted() const {
-  return key_size() > 0 && source.KeyIsUnique() && std::count(masks.begin(), masks.begin() + std::ssize(source.Key()), nullptr) == std::ssize(source.Key());
+  return key_size() > 0 && source.KeyIsUnique() &&
+         std::count(masks.begin(), masks.begin() + std::ssize(source.Key()), nullptr) == std::ssize(source.Key());
 }
 
 std::set<std::string> TreatedColumns(const TableSpec& spec, const Table& source) {
@@ -196,14 +211,15 @@ std::set<std::string> TreatedColumns(const TableSpec& spec, const Table& source)
   return names;
 }
 
-TablePlan PlanColumns(const Pairing& pairing, Table source, Table dest, const std::set<std::string>& shared, SessionPool& source_pool) {
+TablePlan PlanColumns(const Pairing& pairing, Table source, Table dest, const std::set<std::string>& shared,
+                      SessionPool& source_pool) {
   const TableSpec& spec = *pairing.spec;
   if (source.columns.empty()) throw Error(ErrorKind::kData, "the source's table has no columns that its user may read");
   const std::string alias = ChooseAlias(spec, source);
   const bool create = dest.columns.empty();
   TablePlan plan{.spec = &spec,
                  .label = pairing.label,
-.dest_label = pairing.dest_label,
+                 .dest_label = pairing.dest_label,
                  .source = {.table = std::move(source), .alias = alias, .filter = spec.where},
                  .dest = {.table = std::move(dest), .alias = alias, .filter = spec.dest_where.value_or(spec.where)},
                  .create = create,
@@ -213,7 +229,8 @@ TablePlan PlanColumns(const Pairing& pairing, Table source, Table dest, const st
   return plan;
 }
 
-Column ResolveColumn(const Scope& scope, const std::map<std::string, std::string>& pseudo, const std::string& name, SessionPool& pool) {
+Column ResolveColumn(const Scope& scope, const std::map<std::string, std::string>& pseudo, const std::string& name,
+                     SessionPool& pool) {
   if (pseudo.contains(name)) return Expression(scope, name, pseudo.at(name), pool);
   return scope.table.columns[Require(scope.table.columns, name, "the contract")];
 }
@@ -225,7 +242,9 @@ Table DescribeQuery(std::string query, SessionPool& pool) {
   table.columns = pool.Labelled([&] { return pool.main().Describe(select); });
   std::set<std::string> names;
   for (const Column& column : table.columns) {
-    if (!names.insert(column.name).second) throw Error(ErrorKind::kData, "the query has two columns named " + column.name, "Give each its own name with AS.");
+    if (!names.insert(column.name).second)
+      throw Error(ErrorKind::kData, "the query has two columns named " + column.name,
+                  "Give each its own name with AS.");
   }
   return table;
 }

@@ -29,9 +29,11 @@ Column Arriving(const TablePlan& plan, std::size_t position, const std::string& 
     Type type = column.type;
     type.dynamic = false;
     const bool hashed = mask->kind == Mask::Kind::kHash || mask->kind == Mask::Kind::kEmail;
-    const bool keeps_type = !hashed && (mask->kind == Mask::Kind::kNull || (!type.opaque && column.prerequisites.empty() && Fitter().Fit(constant, type)));
-    column = keeps_type ? Column{.name = column.name, .type = column.type, .prerequisites = column.prerequisites}
-                        : Column{.name = column.name, .type = {.kind = Kind::kText, .max_chars = hashed ? kMaskedLength : 0}};
+    const bool keeps_type = !hashed && (mask->kind == Mask::Kind::kNull ||
+                                        (!type.opaque && column.prerequisites.empty() && Fitter().Fit(constant, type)));
+    column = keeps_type
+                 ? Column{.name = column.name, .type = column.type, .prerequisites = column.prerequisites}
+                 : Column{.name = column.name, .type = {.kind = Kind::kText, .max_chars = hashed ? kMaskedLength : 0}};
   }
   if (column.type.family != family) {
     column.prerequisites.clear();
@@ -44,7 +46,8 @@ Column Arriving(const TablePlan& plan, std::size_t position, const std::string& 
 }
 
 /// How the named columns arrive: nullopt if one does not, or is changed in a way that may merge its values.
-std::optional<std::vector<std::optional<Mask::Kind>>> Treatment(const TablePlan& plan, const std::vector<std::string>& names) {
+std::optional<std::vector<std::optional<Mask::Kind>>> Treatment(const TablePlan& plan,
+                                                                const std::vector<std::string>& names) {
   std::vector<std::optional<Mask::Kind>> kinds;
   for (const std::string& name : names) {
     const auto position = plan.source.Position(name);
@@ -78,10 +81,13 @@ void DefineIndexes(TablePlan& plan) {
 
 void DefineForeignKeys(TablePlan& plan, const std::vector<TablePlan>& plans, bool wanted) {
   for (ForeignKey key : plan.source.table.foreign_keys) {
-    const auto parent = std::find_if(plans.begin(), plans.end(), [&](const TablePlan& other) { return other.source.table.name == key.parent; });
+    const auto parent = std::find_if(plans.begin(), plans.end(),
+                                     [&](const TablePlan& other) { return other.source.table.name == key.parent; });
     const auto treatment = Treatment(plan, key.columns);
-    if (!wanted || parent == plans.end() || !parent->source.filter.empty() || !treatment || treatment != Treatment(*parent, key.parent_columns)) {
-      plan.notices.push_back(LeftOut(plan.dest.table, DescribeForeignKey(key), "this run does not sync all that it refers to"));
+    if (!wanted || parent == plans.end() || !parent->source.filter.empty() || !treatment ||
+        treatment != Treatment(*parent, key.parent_columns)) {
+      plan.notices.push_back(
+          LeftOut(plan.dest.table, DescribeForeignKey(key), "this run does not sync all that it refers to"));
       continue;
     }
     key.child = plan.dest.table.name;
@@ -91,7 +97,8 @@ void DefineForeignKeys(TablePlan& plan, const std::vector<TablePlan>& plans, boo
   }
 }
 
-void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dialect& dialect, const DefinitionRules& rules) {
+void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dialect& dialect,
+                 const DefinitionRules& rules) {
   Table& table = plan.dest.table;
   std::vector<std::size_t> order = MissingColumns(plan);
   const auto place = [&](std::size_t position) {
@@ -102,7 +109,8 @@ void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dia
   for (const std::size_t position : order) {
     const Column& column = plan.source.columns[position];
     table.columns.push_back(Arriving(plan, position, dialect.family()));
-    if (column.generated) plan.notices.push_back(LeftOut(table, "the expression of " + column.name, "its values are copied instead"));
+    if (column.generated)
+      plan.notices.push_back(LeftOut(table, "the expression of " + column.name, "its values are copied instead"));
   }
   table.extras = plan.source.table.extras;
   DefineIndexes(plan);
@@ -114,7 +122,10 @@ void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dia
 void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dialect) {
   const Column arriving = Arriving(plan, position, dialect.family());
   // It takes NULLs and has no default, since rows outside of the scope get no value.
-  Table table{.columns = {{.name = arriving.name, .type = arriving.type, .collation = arriving.collation, .prerequisites = arriving.prerequisites}}};
+  Table table{.columns = {{.name = arriving.name,
+                           .type = arriving.type,
+                           .collation = arriving.collation,
+                           .prerequisites = arriving.prerequisites}}};
   dialect.Adopt(table);
   plan.dest.columns[position] = table.columns.front();
   plan.dest.columns[position].sql = "NULL";
@@ -122,7 +133,8 @@ void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dia
 
 }  // namespace
 
-void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest, const DefinitionRules& rules) {
+void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest,
+                   const DefinitionRules& rules) {
   for (TablePlan& plan : plans) {
     std::vector<std::size_t> doubtful = MissingColumns(plan);
     std::erase_if(doubtful, [&](std::size_t position) {

@@ -8,11 +8,12 @@
 namespace dbsync {
 
 struct DefinitionRules {
-  bool survey_all = false;     ///< Look at every value of a source whose declared types may be untrue.
+  bool survey_all = false;  ///< Look at every value of a source whose declared types may be untrue.
   bool foreign_keys = true;
 };
 
 /// Defines the tables and columns that the destination lacks, after the source's.
-void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest, const DefinitionRules& rules);
+void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest,
+                   const DefinitionRules& rules);
 
 }  // namespace dbsync

@@ -12,18 +12,25 @@
 namespace dbsync {
 namespace {
 
-std::string Qualified(const TableName& table) { return table.schema.empty() ? table.name : table.schema + "." + table.name; }
+std::string Qualified(const TableName& table) {
+  return table.schema.empty() ? table.name : table.schema + "." + table.name;
+}
 
-std::string Label(const TableName& table, const Namespace& side) { return Contains(side.listing.path, table.schema) ? table.name : Qualified(table); }
+std::string Label(const TableName& table, const Namespace& side) {
+  return Contains(side.listing.path, table.schema) ? table.name : Qualified(table);
+}
 
 std::string DefaultSchema(const Namespace& side) {
-  if (side.listing.path.empty()) throw Error(ErrorKind::kData, "the URL names no database", "Add one, as in mysql://host/shop.");
+  if (side.listing.path.empty())
+    throw Error(ErrorKind::kData, "the URL names no database", "Add one, as in mysql://host/shop.");
   return side.listing.path.front();
 }
 
 /// A bare name is looked up along the path, and any name as "schema.name".
 std::optional<TableName> Find(const Namespace& side, const std::string& text, bool any_case) {
-  const auto same = [&](const std::string& name) { return name.size() == text.size() && (any_case ? Lower(name) == Lower(text) : name == text); };
+  const auto same = [&](const std::string& name) {
+    return name.size() == text.size() && (any_case ? Lower(name) == Lower(text) : name == text);
+  };
   std::vector<TableName> found;
   for (const std::string& schema : side.listing.path) {
     for (const auto& [table, ordinary] : side.listing.tables) {
@@ -46,13 +53,15 @@ bool Matches(const std::string& pattern, const TableName& table, const Namespace
   std::string glob;
   for (const char letter : pattern) glob.append(letter == '[' || letter == '\\' ? "\\" : "").push_back(letter);
   const auto fits = [&](const std::string& name) { return fnmatch(glob.c_str(), name.c_str(), FNM_CASEFOLD) == 0; };
-  return ((side.has_schemas || Contains(side.listing.path, table.schema)) && fits(table.name)) || (Mentions(pattern, ".") && fits(Qualified(table)));
+  return ((side.has_schemas || Contains(side.listing.path, table.schema)) && fits(table.name)) ||
+         (Mentions(pattern, ".") && fits(Qualified(table)));
 }
 
 TableName NamedDest(const Namespace& dest, const std::string& text) {
   if (const auto found = FindInAnyCase(dest, text)) return *found;
   const std::size_t dot = text.find('.');
-  const bool qualified = dot != std::string::npos && (dest.has_schemas || dest.listing.path.empty() || !dest.listing.path.front().empty());
+  const bool qualified =
+      dot != std::string::npos && (dest.has_schemas || dest.listing.path.empty() || !dest.listing.path.front().empty());
   return qualified ? TableName{text.substr(0, dot), text.substr(dot + 1)} : TableName{DefaultSchema(dest), text};
 }
 
@@ -73,11 +82,14 @@ std::vector<TableName> Expand(const std::string& pattern, const Contract& contra
   for (const Listing::Entry& entry : source.listing.tables) {
     if (!entry.ordinary || entry.name.name.starts_with(kWorkPrefix) || !Matches(pattern, entry.name, source)) continue;
     matched = true;
-    if (!Any(contract.exclude, [&](const std::string& unwanted) { return Matches(unwanted, entry.name, source); })) tables.push_back(entry.name);
+    if (!Any(contract.exclude, [&](const std::string& unwanted) { return Matches(unwanted, entry.name, source); }))
+      tables.push_back(entry.name);
   }
   if (matched) return tables;
   DefaultSchema(source);
-  throw Error(ErrorKind::kData, fmt::format("the source has no table {}{}", pattern.find_first_of("*?") == std::string::npos ? "" : "like ", pattern),
+  throw Error(ErrorKind::kData,
+              fmt::format("the source has no table {}{}",
+                          pattern.find_first_of("*?") == std::string::npos ? "" : "like ", pattern),
               "Check the name, and that the source's user may read the table.");
 }
 
@@ -85,8 +97,10 @@ void CheckDistinct(const std::vector<Pairing>& pairings, bool same_database) {
   std::map<TableName, const Pairing*> written;
   for (const Pairing& pairing : pairings) {
     if (const auto [first, is_new] = written.emplace(pairing.dest, &pairing); !is_new) {
-      throw Error(ErrorKind::kData, fmt::format("{} and {} would both be written to {}", first->second->label, pairing.label, pairing.dest_label),
-                  "Give one of them another destTable.");
+      throw Error(
+          ErrorKind::kData,
+          fmt::format("{} and {} would both be written to {}", first->second->label, pairing.label, pairing.dest_label),
+          "Give one of them another destTable.");
     }
   }
   for (const Pairing& pairing : pairings) {
@@ -112,7 +126,8 @@ std::vector<Pairing> PairTables(const Contract& contract, const Namespace& sourc
   std::set<TableName> taken;
   const auto add = [&](const TableSpec& spec, const TableName& table) {
     taken.insert(table);
-    pairings.push_back({&spec, table, spec.dest_table.empty() ? MatchingDest(table, source, dest) : NamedDest(dest, spec.dest_table),
+    pairings.push_back({&spec, table,
+                        spec.dest_table.empty() ? MatchingDest(table, source, dest) : NamedDest(dest, spec.dest_table),
                         Label(table, source)});
   };
   // A table's own entry wins over a pattern, wherever it stands.

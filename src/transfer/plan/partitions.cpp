@@ -21,7 +21,8 @@ RowBatch ReadPartitions(SessionPool& pool, const std::string& sql, const std::ve
     ForEachRow(*pool.Take()->Read(sql, columns), [&](Row row) {
       rows.Add(row);
       if (rows.size() <= kMostPartitions) return;
-      throw Error(ErrorKind::kData, fmt::format("there are more than {} partitions", kMostPartitions), "Partition by coarser columns.");
+      throw Error(ErrorKind::kData, fmt::format("there are more than {} partitions", kMostPartitions),
+                  "Partition by coarser columns.");
     });
   });
   return rows;
@@ -30,12 +31,14 @@ RowBatch ReadPartitions(SessionPool& pool, const std::string& sql, const std::ve
 std::vector<Column> PartitionColumns(const TablePlan& plan, const Scope& scope, SessionPool& pool) {
   const auto& pseudo = &scope == &plan.source ? plan.spec->source_pseudo_columns : plan.spec->dest_pseudo_columns;
   std::vector<Column> columns;
-  for (const std::string& name : plan.spec->partition.columns) columns.push_back(ResolveColumn(scope, pseudo, name, pool));
+  for (const std::string& name : plan.spec->partition.columns)
+    columns.push_back(ResolveColumn(scope, pseudo, name, pool));
   return columns;
 }
 
 /// The row's values as literals of other columns; nullopt if one cannot occur there.
-std::optional<Tuple> Translate(Row row, const std::vector<Column>& read, const Dialect& from, const std::vector<Column>& columns, const Dialect& to) {
+std::optional<Tuple> Translate(Row row, const std::vector<Column>& read, const Dialect& from,
+                               const std::vector<Column>& columns, const Dialect& to) {
   Tuple tuple;
   Buffer scratch;
   for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -49,15 +52,19 @@ std::optional<Tuple> Translate(Row row, const std::vector<Column>& read, const D
 /// The partitions that one side's query gives.
 class PartitionList {
  public:
-  PartitionList(const std::string& query, const std::vector<std::string>& names, SessionPool& pool) : dialect_(pool.dialect()) {
+  PartitionList(const std::string& query, const std::vector<std::string>& names, SessionPool& pool)
+      : dialect_(pool.dialect()) {
     if (query.empty()) return;
     const Scope scope{.table = DescribeQuery(query, pool), .alias = "t"};
     for (const std::string& name : names) {
       const std::size_t position = FindColumn(scope.table.columns, name).value_or(columns_.size());
-      if (position >= scope.table.columns.size()) throw Error(ErrorKind::kData, "the query that lists partitions has no column " + name);
+      if (position >= scope.table.columns.size())
+        throw Error(ErrorKind::kData, "the query that lists partitions has no column " + name);
       columns_.push_back(scope.table.columns[position]);
     }
-    rows_ = ReadPartitions(pool, "select distinct" + dialect_.Select(scope, columns_, "").substr(std::string_view("select").size()), columns_);
+    rows_ = ReadPartitions(
+        pool, "select distinct" + dialect_.Select(scope, columns_, "").substr(std::string_view("select").size()),
+        columns_);
   }
 
   void AddTo(std::vector<Tuple>& tuples, const std::vector<Column>& columns, const Dialect& dialect) const {
@@ -118,12 +125,15 @@ std::string NewKeysOnly(const TablePlan& plan, SessionPool& source, SessionPool&
   return cases.empty() ? "" : "case" + cases + " else 1 end = 1";
 }
 
-RowBatch ReadGroups(SessionPool& pool, const Scope& scope, const std::vector<Column>& groups, const Column& aggregate, const std::string& condition) {
+RowBatch ReadGroups(SessionPool& pool, const Scope& scope, const std::vector<Column>& groups, const Column& aggregate,
+                    const std::string& condition) {
   const Dialect& dialect = pool.dialect();
   std::vector<Column> columns = groups;
   columns.push_back(aggregate);
-  const std::string keys = Join(groups, ", ", [&](const Column& column) { return dialect.Readable(dialect.Sql(column), column.type); });
-  return ReadPartitions(pool, dialect.Select(scope, columns, condition) + (groups.empty() ? "" : " group by " + keys), columns);
+  const std::string keys =
+      Join(groups, ", ", [&](const Column& column) { return dialect.Readable(dialect.Sql(column), column.type); });
+  return ReadPartitions(pool, dialect.Select(scope, columns, condition) + (groups.empty() ? "" : " group by " + keys),
+                        columns);
 }
 
 }  // namespace dbsync

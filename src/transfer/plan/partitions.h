@@ -14,6 +14,7 @@ void NarrowToListedPartitions(TablePlan& plan, SessionPool& source, SessionPool&
 std::string NewKeysOnly(const TablePlan& plan, SessionPool& source, SessionPool& dest);
 
 /// Reads `groups` and then `aggregate` for each of their values among the scope's rows that meet `condition`.
-RowBatch ReadGroups(SessionPool& pool, const Scope& scope, const std::vector<Column>& groups, const Column& aggregate, const std::string& condition);
+RowBatch ReadGroups(SessionPool& pool, const Scope& scope, const std::vector<Column>& groups, const Column& aggregate,
+                    const std::string& condition);
 
 }  // namespace dbsync

@@ -17,8 +17,10 @@ using Tables = std::map<TableName, Table>;
 Namespace Connect(Side& side, const Contract& contract, const Access& access, Crew& crew) {
   const Endpoint& endpoint = access.is_dest ? contract.dest : contract.source;
   side.database = OpenDatabase(endpoint, access);
-  SessionPool& pool = side.pool.emplace(*side.database, crew, (access.is_dest ? "dest " : "source ") + endpoint.Display());
-  Listing listing = pool.Labelled([&] { return side.database->List(pool.main(), SchemasNamed(contract, access.is_dest)); });
+  SessionPool& pool =
+      side.pool.emplace(*side.database, crew, (access.is_dest ? "dest " : "source ") + endpoint.Display());
+  Listing listing =
+      pool.Labelled([&] { return side.database->List(pool.main(), SchemasNamed(contract, access.is_dest)); });
   return {std::move(listing), pool.dialect().HasSchemas()};
 }
 
@@ -54,12 +56,15 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Cr
   Namespace source_names;
   Namespace dest_names;
   crew.Both([&] { source_names = Connect(source, contract, {.stop = crew.stop()}, crew); },
-            [&] { dest_names = Connect(dest, contract, {true, rules.write, contract.write_timeout, crew.stop()}, crew); });
+            [&] {
+              dest_names = Connect(dest, contract, {true, rules.write, contract.write_timeout, crew.stop()}, crew);
+            });
   const std::vector<Pairing> pairings = PairTables(contract, source_names, dest_names);
   std::vector<TableName> targets;
   for (const Pairing& pairing : pairings) {
     targets.push_back(pairing.dest);
-    if (pairing.spec->query.empty() && !Contains(source.tables, pairing.source)) source.tables.push_back(pairing.source);
+    if (pairing.spec->query.empty() && !Contains(source.tables, pairing.source))
+      source.tables.push_back(pairing.source);
   }
 
   // The lock comes first, or a run that waited for it would write an older state over a newer one.
@@ -72,7 +77,8 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Cr
   };
   const auto read_dest = [&] {
     dest_tables = Describe(dest, targets);
-    std::copy_if(targets.begin(), targets.end(), std::back_inserter(dest.tables), [&](const TableName& name) { return !dest_tables[name].columns.empty(); });
+    std::copy_if(targets.begin(), targets.end(), std::back_inserter(dest.tables),
+                 [&](const TableName& name) { return !dest_tables[name].columns.empty(); });
     dest.pool->main().BeginSnapshot(dest.tables);
   };
   crew.Both([&] { source.pool->Labelled(read_source); }, [&] { dest.pool->Labelled(read_dest); });
@@ -82,10 +88,14 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Cr
   std::vector<TablePlan> plans;
   for (const Pairing& pairing : pairings) {
     Labelled(pairing.label, [&] {
-      Table table = pairing.spec->query.empty() ? source_tables[pairing.source] : DescribeQuery(pairing.spec->query, *source.pool);
-      TablePlan& plan = plans.emplace_back(PlanColumns(pairing, std::move(table), std::move(dest_tables[pairing.dest]), shared, *source.pool));
+      Table table = pairing.spec->query.empty() ? source_tables[pairing.source]
+                                                : DescribeQuery(pairing.spec->query, *source.pool);
+      TablePlan& plan = plans.emplace_back(
+          PlanColumns(pairing, std::move(table), std::move(dest_tables[pairing.dest]), shared, *source.pool));
       CheckFilter(plan.source, *source.pool, "It is SQL, as the source speaks it.");
-      if (!plan.create) CheckFilter(plan.dest, *dest.pool, "It also bounds what may be deleted. Where the destination needs other SQL, set destWhere.");
+      if (!plan.create)
+        CheckFilter(plan.dest, *dest.pool,
+                    "It also bounds what may be deleted. Where the destination needs other SQL, set destWhere.");
       NarrowToListedPartitions(plan, *source.pool, *dest.pool);
     });
   }

@@ -14,7 +14,8 @@ namespace dbsync {
 namespace {
 
 [[noreturn]] void FailToSpill() {
-  throw Error(ErrorKind::kConnection, fmt::format("cannot use a temporary file: {}", std::generic_category().message(errno)),
+  throw Error(ErrorKind::kConnection,
+              fmt::format("cannot use a temporary file: {}", std::generic_category().message(errno)),
               "Free some space, or set TMPDIR to a folder with more.");
 }
 
@@ -56,7 +57,9 @@ std::uint64_t SpillSpace::Write(std::string_view bytes) {
   return offset;
 }
 
-void SpillSpace::Read(std::uint64_t offset, std::size_t size, char* out) const { MoveAll(pread, *file_, out, size, offset); }
+void SpillSpace::Read(std::uint64_t offset, std::size_t size, char* out) const {
+  MoveAll(pread, *file_, out, size, offset);
+}
 
 class Spool::Reader final : public RowReader {
  public:

@@ -23,7 +23,8 @@ template <typename Integer>
 void StoreBigEndian(Integer value, char* bytes) {
   const auto bits = static_cast<std::make_unsigned_t<Integer>>(value);
 #pragma GCC unroll 8
-  for (std::size_t i = 0; i < sizeof(Integer); ++i) bytes[i] = static_cast<char>(bits >> (8 * (sizeof(Integer) - 1 - i)));
+  for (std::size_t i = 0; i < sizeof(Integer); ++i)
+    bytes[i] = static_cast<char>(bits >> (8 * (sizeof(Integer) - 1 - i)));
 }
 
 /// Growing bytes. Unlike std::string it hands out room without clearing it first.

@@ -49,9 +49,9 @@ std::string_view KeyedDigest(const std::string& key, std::string_view bytes) {
   thread_local const std::unique_ptr<HMAC_CTX, decltype(&HMAC_CTX_free)> context(HMAC_CTX_new(), HMAC_CTX_free);
   thread_local std::optional<std::string> loaded_key;
   thread_local DigestBytes digest;
-  const bool started =
-      loaded_key == key ? HMAC_Init_ex(context.get(), nullptr, 0, nullptr, nullptr) == 1
-                        : HMAC_Init_ex(context.get(), key.data(), static_cast<int>(key.size()), EVP_sha256(), nullptr) == 1;
+  const bool started = loaded_key == key ? HMAC_Init_ex(context.get(), nullptr, 0, nullptr, nullptr) == 1
+                                         : HMAC_Init_ex(context.get(), key.data(), static_cast<int>(key.size()),
+                                                        EVP_sha256(), nullptr) == 1;
   if (!started || HMAC_Update(context.get(), reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()) != 1 ||
       HMAC_Final(context.get(), digest.data(), nullptr) != 1) {
     throw Error(ErrorKind::kConnection, "OpenSSL could not compute HMAC-SHA256");

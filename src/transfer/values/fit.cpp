@@ -165,7 +165,8 @@ bool Fitter::ToFloat(Value& value, const Type& type) {
   first_.Clear();
   second_.Clear();
   AppendPlainFloat(*real, type.single, first_);
-  return AppendWithoutExponent(text, second_) && Decimal::Parse(second_.view())->Trimmed() == Decimal::Parse(first_.view());
+  return AppendWithoutExponent(text, second_) &&
+         Decimal::Parse(second_.view())->Trimmed() == Decimal::Parse(first_.view());
 }
 
 bool Fitter::ToText(Value& value, const Type& type) {

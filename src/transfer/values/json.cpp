@@ -92,7 +92,9 @@ class Normaliser final : public nlohmann::json_sax<Json> {
 };
 
 /// The parser would stop at a NUL and skip a byte order mark, where servers refuse both.
-bool HasStrayBytes(std::string_view text) { return text.find('\0') != std::string_view::npos || text.starts_with('\xEF'); }
+bool HasStrayBytes(std::string_view text) {
+  return text.find('\0') != std::string_view::npos || text.starts_with('\xEF');
+}
 
 }  // namespace
 

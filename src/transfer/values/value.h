@@ -45,7 +45,9 @@ struct Value {
 
   static Value Of(Kind kind, std::int64_t integer) { return {.kind = kind, .integer = integer}; }
   static Value Of(Kind kind, std::string_view bytes) { return {.kind = kind, .bytes = bytes}; }
-  static Value Float(double real, bool single = false) { return {.kind = Kind::kFloat, .single = single, .real = real}; }
+  static Value Float(double real, bool single = false) {
+    return {.kind = Kind::kFloat, .single = single, .real = real};
+  }
   static Value RawText(std::string_view bytes) { return {.kind = Kind::kText, .unchecked = true, .bytes = bytes}; }
 
   bool operator==(const Value&) const = default;

@@ -25,7 +25,9 @@ std::unique_ptr<sql::Connection> Dial(const Endpoint& endpoint, bool encrypted) 
   const auto set = [&](const char* name, const std::string& text) {
     if (!text.empty()) options[name] = sql::SQLString(text);
   };
-  set("hostName", !socket.empty() ? "unix://" + socket : host.empty() ? "" : fmt::format("tcp://{}:{}", host, Port(endpoint)));
+  set("hostName", !socket.empty() ? "unix://" + socket
+                  : host.empty()  ? ""
+                                  : fmt::format("tcp://{}:{}", host, Port(endpoint)));
   set("userName", endpoint.user);
   set("password", endpoint.password);
   set("schema", endpoint.database);
@@ -56,7 +58,8 @@ TextRows Fetch(sql::Connection& connection, const std::string& sql) {
   const unsigned count = result->getMetaData()->getColumnCount();
   while (result->next()) {
     auto& cells = rows.emplace_back().cells;
-    for (unsigned i = 1; i <= count; ++i) cells.push_back(result->isNull(i) ? std::nullopt : std::optional(result->getString(i).asStdString()));
+    for (unsigned i = 1; i <= count; ++i)
+      cells.push_back(result->isNull(i) ? std::nullopt : std::optional(result->getString(i).asStdString()));
   }
   return rows;
 }
@@ -68,7 +71,8 @@ std::optional<Default> ReadDefault(const std::optional<std::string>& text, const
   Default value = bare ? Default{.sql = QuoteText(*text), .literal = text} : ClassifyDefault(*text, *text);
   if (!bare && Mentions(*text, "\\")) value.literal.reset();
   if (!value.literal && !value.now) value.sql = "(" + value.sql + ")";
-  if (const std::size_t at = extra.find("on update"); at != std::string::npos && value.now) value.sql += " " + extra.substr(at);
+  if (const std::size_t at = extra.find("on update"); at != std::string::npos && value.now)
+    value.sql += " " + extra.substr(at);
   return value;
 }
 
@@ -88,24 +92,27 @@ struct Catalog::Link {
 std::string Catalog::Group::Condition(std::string_view schema_column, std::string_view name_column) const {
   // Only an equality keeps MariaDB from listing the whole schema.
   const std::string names = Join(tables, ",", [](const auto& entry) { return QuoteText(entry.first); });
-  return fmt::format("{} = {} and {} {}", schema_column, QuoteText(schema), name_column, tables.size() == 1 ? "= " + names : "in (" + names + ")");
+  return fmt::format("{} = {} and {} {}", schema_column, QuoteText(schema), name_column,
+                     tables.size() == 1 ? "= " + names : "in (" + names + ")");
 }
 
 Catalog::Catalog(Endpoint endpoint, std::stop_token stop)
     : endpoint_(std::move(endpoint)), stop_(std::move(stop)), link_(std::make_shared<Link>()) {}
 
 TextRows Catalog::Query(std::string sql) {
-  return Abandonable(stop_, [link = link_, endpoint = endpoint_, flavour = flavour_, encrypted = encrypted_, sql = std::move(sql)] {
-    try {
-      if (!link->connection) {
-        link->connection = Dial(endpoint, encrypted);
-        for (const std::string& setting : SessionSettings(endpoint, flavour)) Fetch(*link->connection, setting);
-      }
-      return Fetch(*link->connection, sql);
-    } catch (const sql::SQLException& error) {
-      throw Error(link->connection ? Classify(static_cast<unsigned>(error.getErrorCode())) : ErrorKind::kConnection, error.what());
-    }
-  });
+  return Abandonable(
+      stop_, [link = link_, endpoint = endpoint_, flavour = flavour_, encrypted = encrypted_, sql = std::move(sql)] {
+        try {
+          if (!link->connection) {
+            link->connection = Dial(endpoint, encrypted);
+            for (const std::string& setting : SessionSettings(endpoint, flavour)) Fetch(*link->connection, setting);
+          }
+          return Fetch(*link->connection, sql);
+        } catch (const sql::SQLException& error) {
+          throw Error(link->connection ? Classify(static_cast<unsigned>(error.getErrorCode())) : ErrorKind::kConnection,
+                      error.what());
+        }
+      });
 }
 
 Listing Catalog::List(Flavour flavour, bool encrypted, std::vector<std::string> schemas) {
@@ -116,8 +123,10 @@ Listing Catalog::List(Flavour flavour, bool encrypted, std::vector<std::string> 
   if (server.cells[1]) listing.path.push_back(server[1]);
   if (server.cells[1] && !Contains(schemas, server[1])) schemas.push_back(server[1]);
   for (const std::string& schema : schemas) {
-    for (const TextRow& row : Query("select table_name, table_type from information_schema.tables where table_type <> 'SEQUENCE'"
-                                    " and table_schema = " + QuoteText(schema) + " order by 1")) {
+    for (const TextRow& row :
+         Query("select table_name, table_type from information_schema.tables where table_type <> 'SEQUENCE'"
+               " and table_schema = " +
+               QuoteText(schema) + " order by 1")) {
       listing.tables.push_back({{schema, row[0]}, !Mentions(row[1], "VIEW")});
     }
   }
@@ -143,15 +152,20 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
     AddChecks(group);
     AddIndexes(group);
     AddForeignKeys(group);
-    Visit(group, "select table_name, engine, table_rows, data_length from information_schema.tables where " + group.Condition("table_schema", "table_name"),
+    Visit(group,
+          "select table_name, engine, table_rows, data_length from information_schema.tables where " +
+              group.Condition("table_schema", "table_name"),
           [](Table& table, const TextRow& row) {
             table.stored = row.cells[1].has_value();
             table.transactional = !table.stored || row[1] == "InnoDB" || row[1] == "ROCKSDB";
             table.clustered = row[1] == "InnoDB" && table.PrimaryKey() != nullptr;
             table.rows = row.Number(2);
-            table.bytes = std::max(row.Number(3), table.rows * 12 * std::ssize(table.columns));  // The size lags behind a load.
+            table.bytes =
+                std::max(row.Number(3), table.rows * 12 * std::ssize(table.columns));  // The size lags behind a load.
           });
-    Visit(group, "select event_object_table from information_schema.triggers where " + group.Condition("event_object_schema", "event_object_table"),
+    Visit(group,
+          "select event_object_table from information_schema.triggers where " +
+              group.Condition("event_object_schema", "event_object_table"),
           [](Table& table, const TextRow& /*row*/) { table.has_triggers = true; });
   }
   return tables;
@@ -159,11 +173,14 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
 
 void Catalog::AddColumns(const Group& group) {
   Visit(group,
-        "select table_name, column_name, column_type, character_set_name, collation_name, is_nullable, column_default, extra"
-        " from information_schema.columns where " + group.Condition("table_schema", "table_name") + " order by ordinal_position",
+        "select table_name, column_name, column_type, character_set_name, collation_name, is_nullable, column_default, "
+        "extra"
+        " from information_schema.columns where " +
+            group.Condition("table_schema", "table_name") + " order by ordinal_position",
         [&](Table& table, const TextRow& row) {
           const std::string extra = Lower(row[7]);
-          Column& column = table.columns.emplace_back(Column{.name = row[1], .type = TypeOf(row[2], row[3], flavour_), .collation = row[4]});
+          Column& column = table.columns.emplace_back(
+              Column{.name = row[1], .type = TypeOf(row[2], row[3], flavour_), .collation = row[4]});
           column.order = Order(column);
           column.nullable = row[5] == "YES";
           column.generated = Mentions(extra, "virtual generated") || Mentions(extra, "stored generated");
@@ -175,13 +192,20 @@ void Catalog::AddColumns(const Group& group) {
 void Catalog::AddChecks(const Group& group) {
   const std::string from = flavour_ == Flavour::kMariaDb
                                ? "information_schema.check_constraints"
-                               : "information_schema.check_constraints join information_schema.table_constraints using (constraint_schema, constraint_name)";
-  Visit(group, fmt::format("select table_name, constraint_name, check_clause from {} where {}", from, group.Condition("constraint_schema", "table_name")),
+                               : "information_schema.check_constraints join information_schema.table_constraints using "
+                                 "(constraint_schema, constraint_name)";
+  Visit(group,
+        fmt::format("select table_name, constraint_name, check_clause from {} where {}", from,
+                    group.Condition("constraint_schema", "table_name")),
         [&](Table& table, const TextRow& row) {
           // MariaDB's JSON is text with this check.
           for (Column& column : table.columns) {
             if (row[2] != "json_valid(" + Enclose(column.name, '`') + ")" || column.type.name != "longtext") continue;
-            column = {.name = column.name, .type = TypeOf("json", "utf8mb4", flavour_), .nullable = column.nullable, .generated = column.generated, .default_value = column.default_value};
+            column = {.name = column.name,
+                      .type = TypeOf("json", "utf8mb4", flavour_),
+                      .nullable = column.nullable,
+                      .generated = column.generated,
+                      .default_value = column.default_value};
             return;
           }
           table.extras.push_back({"the check " + row[1], kFamily, "alter table ", " add check (" + row[2] + ")"});
@@ -190,7 +214,8 @@ void Catalog::AddChecks(const Group& group) {
 
 void Catalog::AddIndexes(const Group& group) {
   Visit(group,
-        "select table_name, index_name, non_unique, column_name, collation, sub_part, index_type from information_schema.statistics where " +
+        "select table_name, index_name, non_unique, column_name, collation, sub_part, index_type from "
+        "information_schema.statistics where " +
             group.Condition("table_schema", "table_name") + " order by index_name, seq_in_index",
         [](Table& table, const TextRow& row) {
           if (table.indexes.empty() || table.indexes.back().name != row[1]) {
@@ -201,7 +226,8 @@ void Catalog::AddIndexes(const Group& group) {
           if (row.cells[3] && row[6] != "FULLTEXT" && row[6] != "SPATIAL") return;
           if (index.partial) table.extras.pop_back();
           index.partial = true;
-          const std::string columns = Join(index.parts, ", ", [](const Index::Part& part) { return Enclose(part.column, '`'); });
+          const std::string columns =
+              Join(index.parts, ", ", [](const Index::Part& part) { return Enclose(part.column, '`'); });
           table.extras.push_back({"the index " + index.name, kFamily, row.cells[3] ? "alter table " : "",
                                   fmt::format(" add {} index {} ({})", row[6], Enclose(index.name, '`'), columns)});
         });
@@ -211,13 +237,17 @@ void Catalog::AddForeignKeys(const Group& group) {
   const std::string schema = QuoteText(group.schema);
   std::map<std::pair<std::string, std::string>, ForeignKey> keys;
   for (const TextRow& row : Query("select table_name, constraint_name, delete_rule, update_rule from"
-                                  " information_schema.referential_constraints where constraint_schema = " + schema)) {
-    keys[{row[0], row[1]}] = {.name = row[1], .child = {group.schema, row[0]}, .on_delete = Lower(row[2]), .on_update = Lower(row[3])};
+                                  " information_schema.referential_constraints where constraint_schema = " +
+                                  schema)) {
+    keys[{row[0], row[1]}] = {
+        .name = row[1], .child = {group.schema, row[0]}, .on_delete = Lower(row[2]), .on_update = Lower(row[3])};
   }
   if (keys.empty()) return;
-  for (const TextRow& row : Query("select table_name, constraint_name, column_name, referenced_table_schema, referenced_table_name,"
-                                  " referenced_column_name from information_schema.key_column_usage where referenced_table_name is not null"
-                                  " and table_schema = " + schema + " order by ordinal_position")) {
+  for (const TextRow& row :
+       Query("select table_name, constraint_name, column_name, referenced_table_schema, referenced_table_name,"
+             " referenced_column_name from information_schema.key_column_usage where referenced_table_name is not null"
+             " and table_schema = " +
+             schema + " order by ordinal_position")) {
     ForeignKey& key = keys[{row[0], row[1]}];
     key.columns.push_back(row[2]);
     key.parent = {row[3], row[4]};
@@ -225,7 +255,8 @@ void Catalog::AddForeignKeys(const Group& group) {
   }
   for (const auto& [name, key] : keys) {
     if (group.tables.contains(key.child.name)) group.tables.at(key.child.name)->foreign_keys.push_back(key);
-    if (key.parent.schema == group.schema && group.tables.contains(key.parent.name)) group.tables.at(key.parent.name)->referrers.push_back(key);
+    if (key.parent.schema == group.schema && group.tables.contains(key.parent.name))
+      group.tables.at(key.parent.name)->referrers.push_back(key);
   }
 }
 

@@ -47,8 +47,9 @@ std::shared_ptr<MYSQL> Dial(const Endpoint& endpoint, const Tls& tls, unsigned p
   mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   if (tls.wanted) mysql_ssl_set(handle, text(tls.key), text(tls.certificate), text(tls.ca), nullptr, nullptr);
   set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, static_cast<my_bool>(tls.verified));
-  if (mysql_real_connect(handle, socket.empty() ? text(endpoint.host) : nullptr, endpoint.user.c_str(), endpoint.password.c_str(),
-                         text(endpoint.database), Port(endpoint), text(socket), CLIENT_FOUND_ROWS) == nullptr) {
+  if (mysql_real_connect(handle, socket.empty() ? text(endpoint.host) : nullptr, endpoint.user.c_str(),
+                         endpoint.password.c_str(), text(endpoint.database), Port(endpoint), text(socket),
+                         CLIENT_FOUND_ROWS) == nullptr) {
     if (tls.wanted && !tls.required && mysql_errno(handle) == CR_SSL_CONNECTION_ERROR) {
       Tls plain = tls;
       plain.wanted = false;
@@ -64,7 +65,8 @@ std::shared_ptr<MYSQL> Dial(const Endpoint& endpoint, const Tls& tls, unsigned p
 
 /// Notices a peer that has vanished within two minutes, rather than the system's two hours.
 void KeepAlive(int socket) {
-  for (const auto& [option, value] : {std::pair(TCP_KEEPIDLE, 30), std::pair(TCP_KEEPINTVL, 10), std::pair(TCP_KEEPCNT, 6)}) {
+  for (const auto& [option, value] :
+       {std::pair(TCP_KEEPIDLE, 30), std::pair(TCP_KEEPINTVL, 10), std::pair(TCP_KEEPCNT, 6)}) {
     setsockopt(socket, IPPROTO_TCP, option, &value, sizeof(value));
   }
 }
@@ -96,14 +98,19 @@ unsigned Port(const Endpoint& endpoint) { return static_cast<unsigned>(ParseInte
 std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavour) {
   std::vector<std::string> statements = endpoint.init_sql;
   statements.push_back(fmt::format(
-      "set names utf8mb4, session time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,"
-      "NO_ENGINE_SUBSTITUTION', autocommit = 1, completion_type = 0, foreign_key_checks = 1, unique_checks = 1, sql_notes = 1,"
-      " max_error_count = 64, sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, sql_safe_updates = 0, sql_big_selects = 1,"
+      "set names utf8mb4, session time_zone = '+00:00', sql_mode = "
+      "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,"
+      "NO_ENGINE_SUBSTITUTION', autocommit = 1, completion_type = 0, foreign_key_checks = 1, unique_checks = 1, "
+      "sql_notes = 1,"
+      " max_error_count = 64, sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, sql_safe_updates = 0, "
+      "sql_big_selects = 1,"
       " net_read_timeout = 86400, net_write_timeout = 86400, wait_timeout = 604800, lock_wait_timeout = {0},"
-      " innodb_lock_wait_timeout = {0}, tmp_table_size = 67108864, max_heap_table_size = 67108864, group_concat_max_len = 67108864, {1}",
+      " innodb_lock_wait_timeout = {0}, tmp_table_size = 67108864, max_heap_table_size = 67108864, "
+      "group_concat_max_len = 67108864, {1}",
       kLockTimeout.count(),
-      flavour == Flavour::kMariaDb ? "max_statement_time = 0, tx_isolation = 'REPEATABLE-READ'"
-                                   : "max_execution_time = 0, transaction_isolation = 'REPEATABLE-READ', information_schema_stats_expiry = 0"));
+      flavour == Flavour::kMariaDb
+          ? "max_statement_time = 0, tx_isolation = 'REPEATABLE-READ'"
+          : "max_execution_time = 0, transaction_isolation = 'REPEATABLE-READ', information_schema_stats_expiry = 0"));
   return statements;
 }
 
@@ -131,7 +138,8 @@ ErrorKind Classify(unsigned code) {
 
 class Connection::Reader final : public RowReader {
  public:
-  explicit Reader(Connection& connection) : connection_(connection), result_(mysql_use_result(connection.handle_.get()), mysql_free_result) {
+  explicit Reader(Connection& connection)
+      : connection_(connection), result_(mysql_use_result(connection.handle_.get()), mysql_free_result) {
     if (!result_) connection_.Fail();
   }
   ~Reader() override {
@@ -150,7 +158,8 @@ class Connection::Reader final : public RowReader {
       }
       const unsigned long* sizes = mysql_fetch_lengths(result_.get());
       batch.BeginRow();
-      for (unsigned i = 0; i < result_->field_count; ++i) batch.AddCell(cells[i] == nullptr ? Cell() : std::string_view(cells[i], sizes[i]));
+      for (unsigned i = 0; i < result_->field_count; ++i)
+        batch.AddCell(cells[i] == nullptr ? Cell() : std::string_view(cells[i], sizes[i]));
       batch.EndRow();
     }
     return !batch.empty();
@@ -269,7 +278,8 @@ std::vector<Column> Connection::Describe(const std::string& sql) {
   if (!result) Fail();
   busy_ = false;
   std::vector<Column> columns;
-  while (const MYSQL_FIELD* field = mysql_fetch_field(result.get())) columns.push_back({.name = field->name, .type = TypeOf(*field, flavour_)});
+  while (const MYSQL_FIELD* field = mysql_fetch_field(result.get()))
+    columns.push_back({.name = field->name, .type = TypeOf(*field, flavour_)});
   return columns;
 }
 

@@ -10,7 +10,8 @@ namespace {
 
 class MysqlDatabase final : public Database {
  public:
-  MysqlDatabase(const Endpoint& endpoint, const Access& access) : endpoint_(endpoint), access_(access), catalog_(endpoint, access.stop) {}
+  MysqlDatabase(const Endpoint& endpoint, const Access& access)
+      : endpoint_(endpoint), access_(access), catalog_(endpoint, access.stop) {}
 
   const Dialect& dialect() const override { return dialect_; }
   bool IsParallel() const override { return true; }
@@ -25,9 +26,12 @@ class MysqlDatabase final : public Database {
     return catalog_.List(connection.flavour(), connection.IsEncrypted(), schemas);
   }
 
-  std::vector<Table> Describe(Session& /*session*/, const std::vector<TableName>& tables) override { return catalog_.Describe(tables); }
+  std::vector<Table> Describe(Session& /*session*/, const std::vector<TableName>& tables) override {
+    return catalog_.Describe(tables);
+  }
 
-  std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting, std::string& /*why_not*/) const override {
+  std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting,
+                                 std::string& /*why_not*/) const override {
     return TrackContent(dialect_, scope, slotting);
   }
 

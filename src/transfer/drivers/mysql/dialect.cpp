@@ -14,24 +14,28 @@ constexpr std::int64_t kKeyBytes = 3072;
 constexpr std::int64_t kCharBytes = 4;
 
 std::uint32_t Crc32(std::string_view bytes) {
-  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size())) & 0x7FFFFFFFU;
+  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size())) &
+         0x7FFFFFFFU;
 }
 constexpr TextHash kOwnHash = {"crc32", Crc32};
 
 /// Its cells may hold any bytes, so the image needs their length.
 bool IsString(const Type& type) {
-  return type.kind == Kind::kText || type.kind == Kind::kBytes || type.kind == Kind::kJson || type.kind == Kind::kOther ||
-         type.kind == Kind::kUuid;
+  return type.kind == Kind::kText || type.kind == Kind::kBytes || type.kind == Kind::kJson ||
+         type.kind == Kind::kOther || type.kind == Kind::kUuid;
 }
 
 /// The most that a value adds to the limits on a key and on a row.
 std::int64_t Width(const Type& type) {
   if (IsLargeObject(type)) return 12;
-  return IsString(type) ? std::max(type.max_bytes, type.max_chars * kCharBytes) + 2 : type.kind == Kind::kDecimal ? 30 : 8;
+  return IsString(type)                ? std::max(type.max_bytes, type.max_chars * kCharBytes) + 2
+         : type.kind == Kind::kDecimal ? 30
+                                       : 8;
 }
 
 Column& ColumnOf(Table& table, const std::string& name) {
-  return *std::find_if(table.columns.begin(), table.columns.end(), [&](const Column& column) { return column.name == name; });
+  return *std::find_if(table.columns.begin(), table.columns.end(),
+                       [&](const Column& column) { return column.name == name; });
 }
 
 /// Eight bytes that no stored float has, as they are a NaN.
@@ -55,7 +59,8 @@ std::string MysqlDialect::Literal(const Value& value, const Type& type) const {
   if (value.kind == Kind::kFloat) return fmt::format("{:.17e}", value.real);
   Buffer text;
   codec().encode(value, type, text);
-  return value.kind == Kind::kInteger || value.kind == Kind::kDecimal ? std::string(text.view()) : QuoteText(text.view());
+  return value.kind == Kind::kInteger || value.kind == Kind::kDecimal ? std::string(text.view())
+                                                                      : QuoteText(text.view());
 }
 
 std::string MysqlDialect::Readable(const std::string& sql, const Type& type) const {
@@ -110,10 +115,12 @@ void MysqlDialect::FitRow(Table& table) const {
   std::vector<Type*> movable;
   for (Column& column : table.columns) {
     width += Width(column.type);
-    const bool indexed = Any(table.indexes, [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); });
+    const bool indexed =
+        Any(table.indexes, [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); });
     if (column.type.name.starts_with("varchar") && !indexed) movable.push_back(&column.type);
   }
-  std::stable_sort(movable.begin(), movable.end(), [](const Type* a, const Type* b) { return a->max_chars > b->max_chars; });
+  std::stable_sort(movable.begin(), movable.end(),
+                   [](const Type* a, const Type* b) { return a->max_chars > b->max_chars; });
   for (auto type = movable.begin(); type != movable.end() && width > kRowBytes; ++type) {
     width -= Width(**type);
     **type = TypeOf("text", "utf8mb4", flavour_);
@@ -128,7 +135,8 @@ std::string MysqlDialect::Number(const Column& column, Slotting::Term::Form form
   std::string sql = Readable(Sql(column), column.type);
   if (form == Form::kInteger) return column.type.kind == Kind::kInteger ? sql : WholeNumber(sql, "signed");
   // The server counts no leap day in the year 0, and gives NULL for a zero date.
-  if (form == Form::kSeconds) return fmt::format("(case when year({0}) > 0 then to_seconds({0}) - 63113904000 end)", sql);
+  if (form == Form::kSeconds)
+    return fmt::format("(case when year({0}) > 0 then to_seconds({0}) - 63113904000 end)", sql);
   if (form == Form::kBytes && column.type.kind == Kind::kUuid) sql = "unhex(replace(" + sql + ", '-', ''))";
   return hash.name == kOwnHash.name ? "(crc32(" + sql + ") & 2147483647)"
                                     : "cast(conv(left(sha2(" + sql + ", 256), 7), 16, 10) as signed)";
@@ -144,13 +152,16 @@ std::optional<std::string> MysqlDialect::Slot(const Scope& scope, const Slotting
 
 std::string RowImage(const Dialect& dialect, const std::vector<Column>& columns) {
   // CONCAT_WS skips a NULL, so each one is first named.
-  return "concat_ws(cast(',' as binary), " + Join(columns, ", ", [&](const Column& column) {
-           const std::string sql = dialect.Readable(dialect.Sql(column), column.type);
-           const std::string head = IsString(column.type) ? "length(" + sql + ")" : sql;
-           const std::string null = column.type.kind == Kind::kFloat ? "x'" + Hex(kNullFloat) + "'" : "'N'";
-           return (column.nullable ? "ifnull(" + head + ", " + null + ")" : head) +
-                  (IsString(column.type) ? ", cast(" + sql + " as binary)" : "");
-         }) + ")";
+  return "concat_ws(cast(',' as binary), " +
+         Join(columns, ", ",
+              [&](const Column& column) {
+                const std::string sql = dialect.Readable(dialect.Sql(column), column.type);
+                const std::string head = IsString(column.type) ? "length(" + sql + ")" : sql;
+                const std::string null = column.type.kind == Kind::kFloat ? "x'" + Hex(kNullFloat) + "'" : "'N'";
+                return (column.nullable ? "ifnull(" + head + ", " + null + ")" : head) +
+                       (IsString(column.type) ? ", cast(" + sql + " as binary)" : "");
+              }) +
+         ")";
 }
 
 void AppendRowImage(Row row, const std::vector<Column>& columns, Buffer& out) {

@@ -28,7 +28,9 @@ std::string Declare(const MYSQL_FIELD& field) {
     case MYSQL_TYPE_DECIMAL:
     case MYSQL_TYPE_NEWDECIMAL: {
       const unsigned long precision = field.length - (field.decimals > 0 ? 1 : 0) - (is_unsigned ? 0 : 1);
-      return fmt::format("decimal({},{})", std::clamp<unsigned long>(precision, std::max(field.decimals, 1U), 65), field.decimals) + zerofill;
+      return fmt::format("decimal({},{})", std::clamp<unsigned long>(precision, std::max(field.decimals, 1U), 65),
+                         field.decimals) +
+             zerofill;
     }
     case MYSQL_TYPE_FLOAT:
     case MYSQL_TYPE_DOUBLE:

@@ -11,8 +11,14 @@
 
 namespace dbsync::mysql {
 
-MysqlSession::MysqlSession(const Endpoint& endpoint, const Access& access, const Database& database, const std::stop_token& stop)
-    : endpoint_(endpoint), access_(access), database_(database), dialect_(database.dialect()), stop_(stop), connection_(endpoint, stop) {}
+MysqlSession::MysqlSession(const Endpoint& endpoint, const Access& access, const Database& database,
+                           const std::stop_token& stop)
+    : endpoint_(endpoint),
+      access_(access),
+      database_(database),
+      dialect_(database.dialect()),
+      stop_(stop),
+      connection_(endpoint, stop) {}
 
 MysqlSession::~MysqlSession() {
   try {
@@ -21,13 +27,16 @@ MysqlSession::~MysqlSession() {
   }
 }
 
-std::unique_ptr<RowReader> MysqlSession::Read(const std::string& sql, const std::vector<Column>& /*columns*/) { return connection_.Stream(sql); }
+std::unique_ptr<RowReader> MysqlSession::Read(const std::string& sql, const std::vector<Column>& /*columns*/) {
+  return connection_.Stream(sql);
+}
 
 std::vector<Column> MysqlSession::Describe(const std::string& sql) { return connection_.Describe(sql); }
 
 void MysqlSession::Pin(const std::vector<TableName>& tables) {
   if (tables.empty()) return;
-  connection_.Run(Join(tables, " union all ", [&](const TableName& table) { return "select 1 from " + dialect_.Name(table) + " where 0"; }));
+  connection_.Run(Join(tables, " union all ",
+                       [&](const TableName& table) { return "select 1 from " + dialect_.Name(table) + " where 0"; }));
 }
 
 void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables) {
@@ -64,7 +73,8 @@ std::vector<std::string> MysqlSession::Slices(const Scope& scope, std::size_t co
   std::vector<std::string> slices;
   std::string lower;
   while (slices.size() + 1 < count) {
-    const RowBatch cut = FindCut(*this, dialect_, whole, key, lower, scope.table.rows / static_cast<std::int64_t>(count) + 1);
+    const RowBatch cut =
+        FindCut(*this, dialect_, whole, key, lower, scope.table.rows / static_cast<std::int64_t>(count) + 1);
     if (cut.empty()) break;
     std::string upper = dialect_.CellLiteral((*cut.begin()).Take(), key.type);
     slices.push_back(dialect_.Range(key, lower, upper));
@@ -75,8 +85,10 @@ std::vector<std::string> MysqlSession::Slices(const Scope& scope, std::size_t co
 }
 
 // SELECT alone does not show open transactions, but it does show their rows.
-bool MysqlSession::HaveEnded(const std::string& /*writers*/, const Scope& scope, const Column& cursor, const std::string& window) {
-  const std::string sql = fmt::format("select count(*), sum(crc32({})) from {}{}", dialect_.Sql(cursor), dialect_.From(scope), Where(window));
+bool MysqlSession::HaveEnded(const std::string& /*writers*/, const Scope& scope, const Column& cursor,
+                             const std::string& window) {
+  const std::string sql = fmt::format("select count(*), sum(crc32({})) from {}{}", dialect_.Sql(cursor),
+                                      dialect_.From(scope), Where(window));
   Connection dirty(endpoint_, stop_);
   dirty.Run("set session transaction isolation level read uncommitted");
   return dirty.Run(sql).at(0).cells == connection_.Run(sql).at(0).cells;
@@ -90,7 +102,8 @@ void MysqlSession::Lock(const std::vector<TableName>& tables, const std::string&
   };
   const auto take = [&](const std::string& suffix) {
     if (connection_.Run(locks("get_lock", suffix, fmt::format(", {}", kLockTimeout.count()))).at(0).Flag(0)) return;
-    throw Error(ErrorKind::kData, "another dbsync run is still writing to these tables", "Run again when it has ended.");
+    throw Error(ErrorKind::kData, "another dbsync run is still writing to these tables",
+                "Run again when it has ended.");
   };
   take("");
   if (part.empty()) return;

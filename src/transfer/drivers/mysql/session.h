@@ -22,7 +22,8 @@ class MysqlSession final : public Session {
   bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
   void EndSnapshot() override;
   std::vector<std::string> Slices(const Scope& scope, std::size_t count) override;
-  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor, const std::string& window) override;
+  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
+                 const std::string& window) override;
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 
   void Create(const Table& table, bool shared, const Notify& notify) override;

@@ -52,7 +52,8 @@ std::string StageIndex(const Scope& scope, const std::vector<Column>& staged) {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < std::min<std::size_t>(scope.key_size, 4); ++i) {
     const Type& type = staged[i].type;
-    parts.push_back(staged[i].name + (IsLargeObject(type) || std::max(type.max_chars, type.max_bytes) > 128 ? "(128)" : ""));
+    parts.push_back(staged[i].name +
+                    (IsLargeObject(type) || std::max(type.max_chars, type.max_bytes) > 128 ? "(128)" : ""));
   }
   return "(index (" + Join(parts, ", ") + "))";
 }
@@ -64,13 +65,14 @@ std::string CountOrphans(const Dialect& dialect, const ForeignKey& key) {
     present.push_back(fmt::format("c.{} is not null", dialect.Quote(key.columns[i])));
     matches.push_back(fmt::format("p.{} = c.{}", dialect.Quote(key.parent_columns[i]), dialect.Quote(key.columns[i])));
   }
-  return fmt::format("select count(*) from {} c where {} and not exists (select 1 from {} p where {})", dialect.Name(key.child),
-                     Join(present, " and "), dialect.Name(key.parent), Join(matches, " and "));
+  return fmt::format("select count(*) from {} c where {} and not exists (select 1 from {} p where {})",
+                     dialect.Name(key.child), Join(present, " and "), dialect.Name(key.parent), Join(matches, " and "));
 }
 
 }  // namespace
 
-std::uint64_t MysqlSession::Insert(const std::string& table, const std::vector<Column>& columns, RowReader& rows, bool may_load) {
+std::uint64_t MysqlSession::Insert(const std::string& table, const std::vector<Column>& columns, RowReader& rows,
+                                   bool may_load) {
   if (!can_load_) can_load_ = connection_.Run("select @@local_infile").at(0).Flag(0);  // MySQL 8 has it off.
   // A statement cannot be larger than max_allowed_packet, but a value in a stream can.
   may_load = may_load || Any(columns, [](const Column& column) { return IsLargeObject(column.type); });
@@ -84,11 +86,12 @@ std::uint64_t MysqlSession::LoadData(const std::string& table, const std::vector
     const bool direct = column.type.wire != kBit && column.type.wire != kConverted;
     targets.push_back(direct ? dialect_.Quote(column.name) : fmt::format("@dbsync_{}", targets.size()));
     if (direct) continue;
-    const std::string cast = column.type.wire == kBit ? "cast(" + targets.back() + " as unsigned)" : "convert(" + targets.back() + " using utf8mb4)";
+    const std::string cast = column.type.wire == kBit ? "cast(" + targets.back() + " as unsigned)"
+                                                      : "convert(" + targets.back() + " using utf8mb4)";
     casts.push_back(dialect_.Quote(column.name) + " = " + cast);
   }
-  const std::string sql = fmt::format("load data local infile 'dbsync' into table {} character set binary ({}){}{}", table,
-                                      Join(targets, ", "), casts.empty() ? "" : " set ", Join(casts, ", "));
+  const std::string sql = fmt::format("load data local infile 'dbsync' into table {} character set binary ({}){}{}",
+                                      table, Join(targets, ", "), casts.empty() ? "" : " set ", Join(casts, ", "));
   RowBatch batch;
   return connection_.LoadData(sql, [&](Buffer& out) {
     const bool more = rows.Next(batch);
@@ -97,7 +100,8 @@ std::uint64_t MysqlSession::LoadData(const std::string& table, const std::vector
   });
 }
 
-std::uint64_t MysqlSession::InsertValues(const std::string& table, const std::vector<Column>& columns, RowReader& rows) {
+std::uint64_t MysqlSession::InsertValues(const std::string& table, const std::vector<Column>& columns,
+                                         RowReader& rows) {
   const std::string head = fmt::format("insert into {} ({}) values", table, dialect_.Names(columns));
   std::uint64_t inserted = 0;
   Buffer tuples;
@@ -132,30 +136,40 @@ std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
 
 /// A row has no address here, so all copies of a row go, and those that should stay are put back as they were.
 std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<Column>& staged) {
-  const auto hash = [&](const std::vector<Column>& columns) { return "unhex(sha1(" + RowImage(dialect_, columns) + "))"; };
+  const auto hash = [&](const std::vector<Column>& columns) {
+    return "unhex(sha1(" + RowImage(dialect_, columns) + "))";
+  };
   std::vector<Column> stored = scope.table.columns;
   std::erase_if(stored, [](const Column& column) { return column.generated; });
   const std::string names = dialect_.Names(stored);
-  const std::string copies = fmt::format("{} straight_join dbsync_doomed on dbsync_hash = {}{}", dialect_.From(scope), hash(scope.columns), Where(scope.filter));
+  const std::string copies = fmt::format("{} straight_join dbsync_doomed on dbsync_hash = {}{}", dialect_.From(scope),
+                                         hash(scope.columns), Where(scope.filter));
   connection_.Run("create temporary table dbsync_doomed (dbsync_hash binary(20) primary key, dbsync_copies bigint)");
-  connection_.Write(fmt::format("insert into dbsync_doomed select {}, count(*) from {} group by 1", hash(staged), kStage));
-  connection_.Run(fmt::format("create temporary table dbsync_spared select {0} from (select {0}, dbsync_copies, row_number() over"
-                              " (partition by dbsync_hash) dbsync_copy from {1}) x where dbsync_copy > dbsync_copies", names, copies));
-  const std::uint64_t deleted = connection_.Write(fmt::format("delete {} from {}", dialect_.Quote(scope.alias), copies));
-  const std::uint64_t spared = connection_.Write(fmt::format("insert into {} ({}) select * from dbsync_spared", dialect_.Name(scope.table.name), names));
+  connection_.Write(
+      fmt::format("insert into dbsync_doomed select {}, count(*) from {} group by 1", hash(staged), kStage));
+  connection_.Run(
+      fmt::format("create temporary table dbsync_spared select {0} from (select {0}, dbsync_copies, row_number() over"
+                  " (partition by dbsync_hash) dbsync_copy from {1}) x where dbsync_copy > dbsync_copies",
+                  names, copies));
+  const std::uint64_t deleted =
+      connection_.Write(fmt::format("delete {} from {}", dialect_.Quote(scope.alias), copies));
+  const std::uint64_t spared = connection_.Write(
+      fmt::format("insert into {} ({}) select * from dbsync_spared", dialect_.Name(scope.table.name), names));
   connection_.Run("drop temporary table dbsync_doomed, dbsync_spared");
   return deleted - spared;
 }
 
 void MysqlSession::ApplyOne(const Change& change) {
   const Scope& scope = *change.scope;
-  if (change.action == Action::kInsert) return ExpectAffected(change, Insert(dialect_.Name(scope.table.name), scope.columns, *change.open(), true));
+  if (change.action == Action::kInsert)
+    return ExpectAffected(change, Insert(dialect_.Name(scope.table.name), scope.columns, *change.open(), true));
 
   const std::vector<Column> staged = StagedColumns(change);
   const std::string index = StageIndex(scope, staged);
   connection_.Run("use " + dialect_.Quote(scope.table.name.schema));
   connection_.Run(fmt::format("drop temporary table if exists {}", kStage));
-  connection_.Run(fmt::format("create temporary table {} {} select {} from {} limit 0", kStage, index, StagedSelectList(dialect_, change), dialect_.Name(scope.table.name)));
+  connection_.Run(fmt::format("create temporary table {} {} select {} from {} limit 0", kStage, index,
+                              StagedSelectList(dialect_, change), dialect_.Name(scope.table.name)));
   try {
     Insert(std::string(kStage), staged, *change.open(), true);
   } catch (const Error& error) {
@@ -171,9 +185,11 @@ void MysqlSession::ApplyOne(const Change& change) {
     assignments.push_back(fmt::format("{}.{} = {}", alias, dialect_.Quote(scope.columns[i].name), staged[i].name));
   }
   try {
-    ExpectAffected(change, connection_.Write(change.action == Action::kDelete
-                                                 ? fmt::format("delete {} from {} where {}", alias, pairs, SameKey(dialect_, scope))
-                                                 : fmt::format("update {} set {} where {}", pairs, Join(assignments, ", "), SameKey(dialect_, scope))));
+    ExpectAffected(change, connection_.Write(
+                               change.action == Action::kDelete
+                                   ? fmt::format("delete {} from {} where {}", alias, pairs, SameKey(dialect_, scope))
+                                   : fmt::format("update {} set {} where {}", pairs, Join(assignments, ", "),
+                                                 SameKey(dialect_, scope))));
   } catch (Error& error) {
     error.AtRow(std::nullopt);  // A join counts its rows in its own order.
     throw;
@@ -194,8 +210,10 @@ void MysqlSession::ApplyUnchecked(std::span<const Change> changes) {
   connection_.Run("set foreign_key_checks = 1");
   for (const auto& [sql, before] : orphans) {
     if (connection_.Run(sql).at(0).Number(0) <= before.second) continue;
-    throw Error(ErrorKind::kData, fmt::format("the changes would break {} of {}", DescribeForeignKey(*before.first), before.first->child.name),
-                "Sync both tables in one contract.");
+    throw Error(
+        ErrorKind::kData,
+        fmt::format("the changes would break {} of {}", DescribeForeignKey(*before.first), before.first->child.name),
+        "Sync both tables in one contract.");
   }
 }
 

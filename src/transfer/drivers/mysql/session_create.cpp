@@ -16,7 +16,8 @@ std::optional<std::string> DefaultOf(const Dialect& dialect, const Column& colum
 
 bool CountsUp(const Table& table, const Column& column) {
   const Index* key = table.PrimaryKey();
-  return column.identity && key != nullptr && key->parts.front().column == column.name && Mentions(column.type.name, "int");
+  return column.identity && key != nullptr && key->parts.front().column == column.name &&
+         Mentions(column.type.name, "int");
 }
 
 }  // namespace
@@ -30,7 +31,9 @@ std::string MysqlSession::Definition(const Column& column) {
   if (column.type.kind == Kind::kText) {
     // The source's own collation, where it is known here, keeps the meaning of a `where` and of foreign keys.
     const bool known = !column.collation.empty() &&
-                       !connection_.Attempt(fmt::format("do convert('' using {}) collate {}", column.collation.substr(0, column.collation.find('_')), dialect_.Quote(column.collation)));
+                       !connection_.Attempt(fmt::format("do convert('' using {}) collate {}",
+                                                        column.collation.substr(0, column.collation.find('_')),
+                                                        dialect_.Quote(column.collation)));
     if (!known) text = text.substr(0, text.rfind(" character set "));
     text += " collate " + (known ? column.collation : BytewiseCollation());
   }
@@ -42,16 +45,19 @@ void MysqlSession::Create(const Table& table, bool /*shared*/, const Notify& not
   std::vector<std::string> bare;
   std::vector<std::string> full;
   for (const Column& column : table.columns) {
-    if (column.identity && !CountsUp(table, column)) notify(LeftOut(table, "the sequence of " + column.name, "it does not lead the primary key"));
+    if (column.identity && !CountsUp(table, column))
+      notify(LeftOut(table, "the sequence of " + column.name, "it does not lead the primary key"));
     bare.push_back(Definition(column) + (CountsUp(table, column) ? " auto_increment" : ""));
     const auto value = column.default_value ? DefaultOf(dialect_, column) : std::nullopt;
-    if (column.default_value && !value) notify(LeftOut(table, "the default of " + column.name, "it is another engine's expression"));
+    if (column.default_value && !value)
+      notify(LeftOut(table, "the default of " + column.name, "it is another engine's expression"));
     full.push_back(bare.back() + (value ? " default " + *value : ""));
   }
   const auto create = [&](const std::vector<std::string>& columns) {
     const Index* key = table.PrimaryKey();
-    return fmt::format("create table {} ({}{}) engine = InnoDB row_format = dynamic default charset = utf8mb4", dialect_.Name(work),
-                       Join(columns, ", "), key == nullptr ? "" : ", primary key (" + dialect_.IndexParts(*key) + ")");
+    return fmt::format("create table {} ({}{}) engine = InnoDB row_format = dynamic default charset = utf8mb4",
+                       dialect_.Name(work), Join(columns, ", "),
+                       key == nullptr ? "" : ", primary key (" + dialect_.IndexParts(*key) + ")");
   };
   Discard(work);
   if (!connection_.Attempt(create(full))) return;
@@ -59,7 +65,9 @@ void MysqlSession::Create(const Table& table, bool /*shared*/, const Notify& not
   connection_.Attempt("set session innodb_strict_mode = 0");
   connection_.Run(create(bare));
   for (std::size_t i = 0; i < full.size(); ++i) {
-    const auto objection = full[i] == bare[i] ? std::nullopt : connection_.Attempt(fmt::format("alter table {} modify {}", dialect_.Name(work), full[i]));
+    const auto objection =
+        full[i] == bare[i] ? std::nullopt
+                           : connection_.Attempt(fmt::format("alter table {} modify {}", dialect_.Name(work), full[i]));
     if (objection) notify(LeftOut(table, "the default of " + table.columns[i].name, *objection));
   }
 }
@@ -80,15 +88,18 @@ void MysqlSession::Complete(const Table& table, const Notify& notify) {
     if (!index.primary) indexes.push_back(&index);
   }
   const auto add = [&](const Index* index) {
-    return fmt::format(" add {}index {} ({})", index->unique ? "unique " : "", index->name.empty() ? "" : dialect_.Quote(index->name), dialect_.IndexParts(*index));
+    return fmt::format(" add {}index {} ({})", index->unique ? "unique " : "",
+                       index->name.empty() ? "" : dialect_.Quote(index->name), dialect_.IndexParts(*index));
   };
   const std::string alter = "alter table " + dialect_.Name(work);
   if (!indexes.empty() && connection_.Attempt(alter + Join(indexes, ",", add))) {
     for (const Index* index : indexes) {
-      if (const auto objection = connection_.Attempt(alter + add(index))) notify(LeftOut(table, DescribeIndex(*index), *objection));
+      if (const auto objection = connection_.Attempt(alter + add(index)))
+        notify(LeftOut(table, DescribeIndex(*index), *objection));
     }
   }
-  AddExtras(dialect_, table, work, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
+  AddExtras(
+      dialect_, table, work, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
 }
 
 void MysqlSession::Discard(const TableName& work) {
@@ -108,8 +119,10 @@ void MysqlSession::Publish(const std::vector<const Table*>& created, const Notif
   for (const Table* table : created) {
     for (const ForeignKey& key : table->foreign_keys) {
       const bool is_new = Any(created, [&](const Table* other) { return other->name == key.parent; });
-      const std::string clause = dialect_.ForeignKeyClause(key, dialect_.Name(is_new ? database_.WorkName(key.parent) : key.parent));
-      const auto objection = connection_.Attempt(fmt::format("alter table {} add {}", dialect_.Name(database_.WorkName(table->name)), clause));
+      const std::string clause =
+          dialect_.ForeignKeyClause(key, dialect_.Name(is_new ? database_.WorkName(key.parent) : key.parent));
+      const auto objection = connection_.Attempt(
+          fmt::format("alter table {} add {}", dialect_.Name(database_.WorkName(table->name)), clause));
       if (objection) notify(LeftOut(*table, DescribeForeignKey(key), *objection));
     }
   }

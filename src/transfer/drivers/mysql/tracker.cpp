@@ -26,7 +26,8 @@ constexpr std::size_t kEntrySize = 16;
 
 class ContentTracker final : public Tracker {
  public:
-  ContentTracker(const Dialect& dialect, const Scope& scope, std::string slot) : dialect_(dialect), scope_(scope), slot_(std::move(slot)) {}
+  ContentTracker(const Dialect& dialect, const Scope& scope, std::string slot)
+      : dialect_(dialect), scope_(scope), slot_(std::move(slot)) {}
 
   std::string Method() const override { return "SHA-1 sums made by the server"; }
   double Speed() const override { return 1e8; }
@@ -45,7 +46,8 @@ class ContentTracker final : public Tracker {
     Tally now(tally.size());
     std::atomic<std::int64_t> missing = 0;
     const auto scan = [&](Session& session, const std::string& slice) {
-      ConnectionOf(session).Run(fmt::format(kScan, slot_, tally.size(), RowImage(dialect_, scope_.columns), dialect_.From(scope_), Where(AllOf({scope_.filter, slice}))));
+      ConnectionOf(session).Run(fmt::format(kScan, slot_, tally.size(), RowImage(dialect_, scope_.columns),
+                                            dialect_.From(scope_), Where(AllOf({scope_.filter, slice}))));
       const TextRow row = ConnectionOf(session).Run("select @dbsync_buckets, @dbsync_rows, @dbsync_hash").at(0);
       missing += row.Number(0);
       total.Add(0, row.Number(1), std::strtoull(row[2].c_str(), nullptr, 10));
@@ -55,7 +57,8 @@ class ContentTracker final : public Tracker {
       const std::string list = ConnectionOf(session).Run("select @dbsync_list").at(0)[0];
       for (std::size_t at = 0; at + kEntrySize <= list.size(); at += kEntrySize, --missing) {
         const auto head = LoadBigEndian<std::uint64_t>(list.data() + at);
-        now.Add(static_cast<std::uint32_t>(head >> 40U), static_cast<std::int64_t>(head % (std::uint64_t{1} << 40U)), LoadBigEndian<std::uint64_t>(list.data() + at + 8));
+        now.Add(static_cast<std::uint32_t>(head >> 40U), static_cast<std::int64_t>(head % (std::uint64_t{1} << 40U)),
+                LoadBigEndian<std::uint64_t>(list.data() + at + 8));
       }
     };
     pool.ForEachSlice(scope_, scan, fetch);

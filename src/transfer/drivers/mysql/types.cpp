@@ -16,7 +16,8 @@ struct Sized {
   std::string_view name;
   unsigned bits;
 };
-constexpr std::array<Sized, 5> kIntegers = {{{"tinyint", 8}, {"smallint", 16}, {"mediumint", 24}, {"int", 32}, {"bigint", 64}}};
+constexpr std::array<Sized, 5> kIntegers = {
+    {{"tinyint", 8}, {"smallint", 16}, {"mediumint", 24}, {"int", 32}, {"bigint", 64}}};
 constexpr std::array<Sized, 4> kLengths = {{{"tiny", 8}, {"", 16}, {"medium", 24}, {"long", 32}}};
 constexpr std::int64_t kLongestTime = std::int64_t{839} * 3600 * kMicrosPerSecond - 1;
 
@@ -53,10 +54,13 @@ std::optional<Type> NumberOrMoment(const Declaration& declared) {
   if (base == "bit") return IntegerType(static_cast<unsigned>(std::clamp(declared.first, 1, 64)), true, kBit);
   // The server takes a year below 100 for one in this century or the last.
   if (base == "year") return Type{.kind = Kind::kInteger, .wire = kDisplayed, .min = 0, .max = 2155, .opaque = true};
-  if (base == "decimal") return Type{.kind = Kind::kDecimal, .wire = wire, .precision = declared.first, .scale = declared.second};
-  if (base == "float" || base == "double") return Type{.kind = Kind::kFloat, .single = base == "float", .opaque = declared.first > 0};
+  if (base == "decimal")
+    return Type{.kind = Kind::kDecimal, .wire = wire, .precision = declared.first, .scale = declared.second};
+  if (base == "float" || base == "double")
+    return Type{.kind = Kind::kFloat, .single = base == "float", .opaque = declared.first > 0};
   if (base == "date") return Type{.kind = Kind::kDate, .min = kFirstCommonDay, .max = kLastCommonDay};
-  if (base == "time") return Type{.kind = Kind::kTime, .min = -kLongestTime, .max = kLongestTime, .scale = declared.first};
+  if (base == "time")
+    return Type{.kind = Kind::kTime, .min = -kLongestTime, .max = kLongestTime, .scale = declared.first};
   if (base != "datetime" && base != "timestamp") return std::nullopt;
   return Type{.kind = Kind::kTimestamp,
               .min = kFirstCommonDay * kMicrosPerDay,
@@ -79,7 +83,8 @@ Type StringType(const Declaration& declared, std::string_view charset, Flavour f
   std::int64_t& limit = binary ? type.max_bytes : type.max_chars;
   if (base.ends_with("char") || base.ends_with("binary")) limit = declared.first;
   for (const auto& [prefix, bits] : kLengths) {
-    if (base == std::string(prefix) + (binary ? "blob" : "text") && bits < 32) (utf8 ? type.max_bytes : limit) = (1L << bits) - 1;
+    if (base == std::string(prefix) + (binary ? "blob" : "text") && bits < 32)
+      (utf8 ? type.max_bytes : limit) = (1L << bits) - 1;
   }
   type.padded = base == "char" || base == "binary";
   type.no_emoji = utf8 && charset != "utf8mb4";
@@ -119,7 +124,8 @@ std::string DeclarationFor(const Type& foreign) {
       return "date";
     case Kind::kTime:
     case Kind::kTimestamp:
-      return (foreign.kind == Kind::kTime ? "time" : "datetime") + (foreign.scale > 0 ? fmt::format("({})", foreign.scale) : "");
+      return (foreign.kind == Kind::kTime ? "time" : "datetime") +
+             (foreign.scale > 0 ? fmt::format("({})", foreign.scale) : "");
     case Kind::kUuid:
       return "char(36)";
     case Kind::kJson:
@@ -147,7 +153,8 @@ Type TypeOf(std::string_view declared, std::string_view charset, Flavour flavour
 
 Type HomeFor(const Type& foreign, Flavour flavour) {
   const bool only_mariadb = foreign.kind == Kind::kUuid || foreign.kind == Kind::kOther;
-  if (foreign.family == kFamily && foreign.kind != Kind::kJson && (flavour == Flavour::kMariaDb || !only_mariadb)) return foreign;
+  if (foreign.family == kFamily && foreign.kind != Kind::kJson && (flavour == Flavour::kMariaDb || !only_mariadb))
+    return foreign;
   const std::string declared = DeclarationFor(foreign);
   return TypeOf(declared, declared == "longblob" ? "" : "utf8mb4", flavour);
 }

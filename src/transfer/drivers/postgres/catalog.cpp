@@ -31,7 +31,8 @@ TextRows Fetch(pqxx::connection& connection, const std::string& sql) {
   TextRows rows;
   for (const auto& row : pqxx::nontransaction(connection).exec(sql)) {
     auto& cells = rows.emplace_back().cells;
-    for (const auto& field : row) cells.push_back(field.is_null() ? std::nullopt : std::optional<std::string>(field.c_str()));
+    for (const auto& field : row)
+      cells.push_back(field.is_null() ? std::nullopt : std::optional<std::string>(field.c_str()));
   }
   return rows;
 }
@@ -69,7 +70,8 @@ TextRows Catalog::Query(std::string sql) {
     const bool fresh = !link->connection;
     try {
       if (fresh) link->connection.emplace(ConnectionString(endpoint));
-      const char* stay = "select set_config(name, '0', false) from pg_catalog.pg_settings where name = 'idle_session_timeout';";
+      const char* stay =
+          "select set_config(name, '0', false) from pg_catalog.pg_settings where name = 'idle_session_timeout';";
       return Fetch(*link->connection, fresh ? SessionSettings(endpoint) + stay + sql : sql);
     } catch (const pqxx::sql_error& error) {
       throw Error(Classify(error.sqlstate()), error.what());
@@ -127,7 +129,8 @@ std::vector<Column> Catalog::Resolve(const std::vector<Connection::Field>& field
     const std::string modifiers = Array(unknown, [](const auto& type) { return std::to_string(type.second); });
     for (const TextRow& row : Query(fmt::format(catalog_sql::kTypes, oids, modifiers))) {
       types_[{row.Number(0), static_cast<int>(row.Number(1))}] = {
-          .type = TypeOf(row.Number(3), static_cast<int>(row.Number(4)), row[2]), .prerequisites = Prerequisites(row.Number(0))};
+          .type = TypeOf(row.Number(3), static_cast<int>(row.Number(4)), row[2]),
+          .prerequisites = Prerequisites(row.Number(0))};
     }
   }
   std::vector<Column> columns;
@@ -159,7 +162,8 @@ void Catalog::AddColumns(const TablesByOid& tables, const std::string& oids) {
     column.immutable = row[6] == "a";
     if (row.cells[7] && !column.identity && !column.generated) column.default_value = ReadDefault(row[7]);
     column.collation = row[8];
-    column.scattered = column.type.kind == Kind::kUuid || column.type.kind == Kind::kBytes || column.type.kind == Kind::kText;
+    column.scattered =
+        column.type.kind == Kind::kUuid || column.type.kind == Kind::kBytes || column.type.kind == Kind::kText;
     column.order = Order(column.type, row.Flag(9));
   }
 }
@@ -168,11 +172,12 @@ void Catalog::AddIndexes(const TablesByOid& tables, const std::string& oids) {
   for (const TextRow& row : Query(fmt::format(catalog_sql::kIndexes, oids))) {
     Table& table = *tables.at(row[0]);
     if (table.indexes.empty() || table.indexes.back().name != row[1]) {
-      const Index& index =
-          table.indexes.emplace_back(Index{.name = row[1], .unique = row.Flag(3), .primary = row.Flag(2), .partial = row.Flag(4)});
+      const Index& index = table.indexes.emplace_back(
+          Index{.name = row[1], .unique = row.Flag(3), .primary = row.Flag(2), .partial = row.Flag(4)});
       if (index.partial && !row.Flag(8)) {
         const std::string tail = row[7].substr(row[7].find(" USING "));
-        table.extras.push_back({"the index " + index.name, kFamily, index.unique ? "create unique index on " : "create index on ", tail});
+        table.extras.push_back(
+            {"the index " + index.name, kFamily, index.unique ? "create unique index on " : "create index on ", tail});
       }
     }
     if (row.cells[5]) table.indexes.back().parts.push_back({row[5], row.Flag(6)});
@@ -192,7 +197,8 @@ void Catalog::AddConstraints(const TablesByOid& tables, const std::string& oids)
     key.columns.push_back(row[12]);
     key.parent_columns.push_back(row[13]);
     if (next != rows.end() && (*next)[0] == row[0]) continue;
-    key = {row[3], {row[5], row[6]}, key.columns, {row[7], row[8]}, key.parent_columns, Action(row[9]), Action(row[10]), row.Flag(11)};
+    key = {row[3],         {row[5], row[6]}, key.columns, {row[7], row[8]}, key.parent_columns,
+           Action(row[9]), Action(row[10]),  row.Flag(11)};
     if (tables.contains(row[1])) tables.at(row[1])->foreign_keys.push_back(key);
     if (tables.contains(row[2])) tables.at(row[2])->referrers.push_back(key);
     key = {};

@@ -61,7 +61,8 @@ void AppendNumericHeader(std::int64_t count, std::int64_t weight, std::uint16_t 
 bool EncodeNumeric(std::string_view text, Buffer& out) {
   const auto number = Decimal::Parse(text);
   if (!number) {
-    const auto* special = std::find_if(kSpecialNumbers.begin(), kSpecialNumbers.end(), [&](const auto& s) { return s.second == text; });
+    const auto* special =
+        std::find_if(kSpecialNumbers.begin(), kSpecialNumbers.end(), [&](const auto& s) { return s.second == text; });
     if (special == kSpecialNumbers.end()) return false;
     // The server prints an infinity's scale as 32, a bit of its sign field.
     AppendNumericHeader(0, 0, special->first, text == "NaN" ? 0 : 32, out);
@@ -82,7 +83,8 @@ bool EncodeNumeric(std::string_view text, Buffer& out) {
   if (number->fraction.size() > kLargestScale || -first > std::numeric_limits<std::int16_t>::max()) return false;
   while (first < end && group(first) == 0) ++first;
   while (first < end && group(end - 1) == 0) --end;
-  AppendNumericHeader(end - first, first < end ? -first - 1 : 0, number->negative ? kNegative : 0, number->fraction.size(), out);
+  AppendNumericHeader(end - first, first < end ? -first - 1 : 0, number->negative ? kNegative : 0,
+                      number->fraction.size(), out);
   for (; first < end; ++first) out.AppendBigEndian(group(first));
   return true;
 }

@@ -38,8 +38,10 @@ std::string OneLine(std::string_view message) {
 
 std::shared_ptr<pg_conn> Dial(const std::string& keywords) {
   std::shared_ptr<pg_conn> handle(PQconnectdb(keywords.c_str()), PQfinish);
-  if (PQstatus(handle.get()) != CONNECTION_OK) throw Error(ErrorKind::kConnection, OneLine(PQerrorMessage(handle.get())));
-  PQsetNoticeProcessor(handle.get(), [](void*, const char*) {}, nullptr);
+  if (PQstatus(handle.get()) != CONNECTION_OK)
+    throw Error(ErrorKind::kConnection, OneLine(PQerrorMessage(handle.get())));
+  PQsetNoticeProcessor(
+      handle.get(), [](void*, const char*) {}, nullptr);
   return handle;
 }
 
@@ -48,15 +50,17 @@ std::string ErrorField(const PGresult* result, int code) {
   return text == nullptr ? "" : text;
 }
 
-std::uint64_t Affected(PGresult* result) { return static_cast<std::uint64_t>(ParseInteger(PQcmdTuples(result)).value_or(0)); }
+std::uint64_t Affected(PGresult* result) {
+  return static_cast<std::uint64_t>(ParseInteger(PQcmdTuples(result)).value_or(0));
+}
 
 }  // namespace
 
 std::string ConnectionString(const Endpoint& endpoint) {
   std::map<std::string, std::string> keywords = endpoint.options;
-  for (const auto& [name, value] : {std::pair("user", endpoint.user), std::pair("password", endpoint.password),
-                                    std::pair("host", endpoint.host), std::pair("port", endpoint.port),
-                                    std::pair("dbname", endpoint.database)}) {
+  for (const auto& [name, value] :
+       {std::pair("user", endpoint.user), std::pair("password", endpoint.password), std::pair("host", endpoint.host),
+        std::pair("port", endpoint.port), std::pair("dbname", endpoint.database)}) {
     if (!value.empty()) keywords.emplace(name, value);
   }
   keywords["client_encoding"] = "UTF8";
@@ -68,7 +72,8 @@ std::string ConnectionString(const Endpoint& endpoint) {
   if (!endpoint.ambient_credentials) ShutOutAmbientCredentials(keywords);
   return Join(keywords, " ", [](const auto& keyword) {
     std::string text = keyword.first + "='";
-    for (const char letter : keyword.second) text.append(letter == '\'' || letter == '\\' ? "\\" : "").push_back(letter);
+    for (const char letter : keyword.second)
+      text.append(letter == '\'' || letter == '\\' ? "\\" : "").push_back(letter);
     return text + "'";
   });
 }
@@ -76,7 +81,8 @@ std::string ConnectionString(const Endpoint& endpoint) {
 std::string SessionSettings(const Endpoint& endpoint) {
   return Join(endpoint.init_sql, "", [](const std::string& sql) { return sql + "\n;"; }) +
          fmt::format(
-             "set client_encoding = 'UTF8'; set timezone = 'UTC'; set datestyle = 'ISO, MDY'; set intervalstyle = 'postgres';"
+             "set client_encoding = 'UTF8'; set timezone = 'UTC'; set datestyle = 'ISO, MDY'; set intervalstyle = "
+             "'postgres';"
              "set extra_float_digits = 3; set bytea_output = 'hex'; set lc_monetary = 'C'; set xmloption = content;"
              "set array_nulls = on; set standard_conforming_strings = on; set row_security = off; set jit = off;"
              "set default_transaction_isolation = 'read committed'; set statement_timeout = 0;"
@@ -104,7 +110,8 @@ std::optional<Row> ParseCopyMessage(std::string_view message, bool first, std::s
   std::size_t at = 0;
   for (std::size_t i = 0; i < columns; ++i) {
     require(at + sizeof(std::int32_t) <= message.size());
-    at += sizeof(std::int32_t) + static_cast<std::size_t>(std::max(LoadBigEndian<std::int32_t>(message.data() + at), 0));
+    at +=
+        sizeof(std::int32_t) + static_cast<std::size_t>(std::max(LoadBigEndian<std::int32_t>(message.data() + at), 0));
   }
   require(at == message.size());
   return Row(message);
@@ -124,7 +131,8 @@ class Connection::CopyReader final : public RowReader {
       if (size == -1) {
         connection_.FinishCopy();
         ended_ = true;
-      } else if (const auto row = ParseCopyMessage({bytes, static_cast<std::size_t>(size)}, std::exchange(first_, false), columns_)) {
+      } else if (const auto row = ParseCopyMessage({bytes, static_cast<std::size_t>(size)},
+                                                   std::exchange(first_, false), columns_)) {
         batch.Add(*row);
       }
     }
@@ -162,7 +170,9 @@ TextRows Connection::Run(const std::string& sql) {
   return rows;
 }
 
-std::uint64_t Connection::Affect(const std::string& sql) { return Affected(Check(PQexec(handle_.get(), sql.c_str())).get()); }
+std::uint64_t Connection::Affect(const std::string& sql) {
+  return Affected(Check(PQexec(handle_.get(), sql.c_str())).get());
+}
 
 std::optional<std::string> Connection::Attempt(const std::string& sql) {
   try {
@@ -241,7 +251,8 @@ void Connection::Fail(const pg_result* result) const {
   if (const std::size_t at = context.find(", line ", context.rfind("COPY ")); at != std::string::npos) {
     row = std::strtoull(context.c_str() + at + 7, nullptr, 10) - 1;
     const std::size_t column = context.find(", column ", at);
-    if (column != std::string::npos) cause = context.substr(column + 2, context.find(':', column) - column - 2) + ": " + cause;
+    if (column != std::string::npos)
+      cause = context.substr(column + 2, context.find(':', column) - column - 2) + ": " + cause;
   }
   throw Error(Classify(state), OneLine(cause), OneLine(ErrorField(result, PG_DIAG_MESSAGE_HINT))).AtRow(row);
 }

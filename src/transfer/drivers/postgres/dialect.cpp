@@ -43,7 +43,8 @@ void PostgresDialect::Adopt(Table& table) const {
     if (column.type.family != kFamily) column.type = HomeFor(column.type);
   }
   for (Index& index : table.indexes) {
-    for (Index::Part& part : index.parts) part = {.column = part.column, .descending = part.descending && !index.primary};
+    for (Index::Part& part : index.parts)
+      part = {.column = part.column, .descending = part.descending && !index.primary};
   }
 }
 
@@ -54,11 +55,15 @@ std::string PostgresDialect::Number(const Column& column, Slotting::Term::Form f
   std::string sql = Sql(column);
   if (form == Form::kInteger) return column.type.kind == Kind::kInteger ? sql : WholeNumber(sql, "bigint");
   if (form == Form::kSeconds) {
-    return fmt::format("(case when isfinite({0}) then date_part('epoch', date_trunc('second', {0}::timestamp))::bigint - 946684800 end)", sql);
+    return fmt::format(
+        "(case when isfinite({0}) then date_part('epoch', date_trunc('second', {0}::timestamp))::bigint - 946684800 "
+        "end)",
+        sql);
   }
   const bool uuid = form == Form::kBytes && column.type.kind == Kind::kUuid;
   if (hash.name == kOwnHash.name) {
-    return fmt::format("({} & 2147483647)", uuid ? "uuid_hash(" + sql + ")" : "hashtext(" + sql + "::text collate \"C\")");
+    return fmt::format("({} & 2147483647)",
+                       uuid ? "uuid_hash(" + sql + ")" : "hashtext(" + sql + "::text collate \"C\")");
   }
   if (uuid) sql = "uuid_send(" + sql + ")";
   if (form == Form::kText) sql = "convert_to(" + sql + "::text, 'UTF8')";
@@ -76,7 +81,8 @@ std::optional<std::string> PostgresDialect::Slot(const Scope& scope, const Slott
 std::string PostgresDialect::InBuckets(const std::string& slot, const BucketSet& chosen) const {
   std::string bits((chosen.size() + 7) / 8, '\0');
   for (std::size_t bucket = 0; bucket < chosen.size(); ++bucket) {
-    if (chosen[bucket]) bits[bucket / 8] = static_cast<char>(static_cast<unsigned char>(bits[bucket / 8]) | (1U << (bucket % 8)));
+    if (chosen[bucket])
+      bits[bucket / 8] = static_cast<char>(static_cast<unsigned char>(bits[bucket / 8]) | (1U << (bucket % 8)));
   }
   return fmt::format("get_bit(decode('{}', 'hex'), ({} % {})::int) = 1", Hex(bits), slot, chosen.size());
 }

@@ -9,18 +9,25 @@ namespace dbsync::postgres {
 namespace {
 
 constexpr std::string_view kPureWords =
-    " abs and as between bigint bool boolean btrim case cast ceil char char_length coalesce concat concat_ws date decimal distinct"
-    " double else end false float8 floor for from greatest ilike in initcap int int2 int4 int8 integer is least left length like lower"
-    " lpad ltrim md5 mod not null nullif numeric or position precision real regexp_replace repeat replace reverse right round rpad"
-    " rtrim sign smallint split_part strpos substr substring text then timestamp timestamptz translate trim true trunc upper uuid"
+    " abs and as between bigint bool boolean btrim case cast ceil char char_length coalesce concat concat_ws date "
+    "decimal distinct"
+    " double else end false float8 floor for from greatest ilike in initcap int int2 int4 int8 integer is least left "
+    "length like lower"
+    " lpad ltrim md5 mod not null nullif numeric or position precision real regexp_replace repeat replace reverse "
+    "right round rpad"
+    " rtrim sign smallint split_part strpos substr substring text then timestamp timestamptz translate trim true trunc "
+    "upper uuid"
     " varchar when ";
 
 /// Words that the server reads as values although a column may have the same name.
 bool IsSpecialWord(const std::string& word) {
-  return word.starts_with("current_") || word.starts_with("localtime") || word.ends_with("user") || word == "select" || word == "table";
+  return word.starts_with("current_") || word.starts_with("localtime") || word.ends_with("user") || word == "select" ||
+         word == "table";
 }
 
-bool IsWordByte(char byte) { return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_' || static_cast<unsigned char>(byte) >= 0x80; }
+bool IsWordByte(char byte) {
+  return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_' || static_cast<unsigned char>(byte) >= 0x80;
+}
 
 bool NamesAMoment(std::string_view text) {
   return Any(std::initializer_list<std::string_view>{"now", "today", "tomorrow", "yesterday"},
@@ -47,7 +54,8 @@ bool IsRowLocal(std::string_view sql, const Scope& scope) {
     } else if (IsWordByte(sql[0])) {
       while (size < sql.size() && IsWordByte(sql[size])) ++size;
       const std::string word = Lower(sql.substr(0, size));
-      const bool known = word.find_first_not_of("0123456789") == std::string::npos || Mentions(kPureWords, " " + word + " ");
+      const bool known =
+          word.find_first_not_of("0123456789") == std::string::npos || Mentions(kPureWords, " " + word + " ");
       if (!known && (IsSpecialWord(word) || !is_own(word, sql.substr(size)))) return false;
     }
     sql.remove_prefix(size);

@@ -16,15 +16,21 @@ constexpr const char* kBeginSnapshot = "begin isolation level repeatable read re
 
 }  // namespace
 
-PostgresSession::PostgresSession(const Endpoint& endpoint, const Access& access, const Database& database, Catalog& catalog,
-                                 const std::stop_token& stop)
-    : access_(access), database_(database), dialect_(database.dialect()), catalog_(catalog), connection_(endpoint, stop) {}
+PostgresSession::PostgresSession(const Endpoint& endpoint, const Access& access, const Database& database,
+                                 Catalog& catalog, const std::stop_token& stop)
+    : access_(access),
+      database_(database),
+      dialect_(database.dialect()),
+      catalog_(catalog),
+      connection_(endpoint, stop) {}
 
 std::unique_ptr<RowReader> PostgresSession::Read(const std::string& sql, const std::vector<Column>& columns) {
   return connection_.CopyOut(sql, columns.size());
 }
 
-std::vector<Column> PostgresSession::Describe(const std::string& sql) { return catalog_.Resolve(connection_.Fields(sql)); }
+std::vector<Column> PostgresSession::Describe(const std::string& sql) {
+  return catalog_.Resolve(connection_.Fields(sql));
+}
 
 void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables) {
   // Locks come before the snapshot: to an older one, a table that was truncated or rewritten since looks empty.
@@ -45,7 +51,8 @@ bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const s
   if (!connection_.Run("select has_function_privilege('pg_export_snapshot()', 'execute')").at(0).Flag(0)) return false;
   const std::string snapshot = connection_.Run("select pg_export_snapshot()").at(0)[0];
   try {
-    for (Session* other : others) ConnectionOf(*other).Run(kBeginSnapshot + ("set transaction snapshot " + Enclose(snapshot, '\'')));
+    for (Session* other : others)
+      ConnectionOf(*other).Run(kBeginSnapshot + ("set transaction snapshot " + Enclose(snapshot, '\'')));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kData) throw;
     return false;  // A balancer sent that session to another server.
@@ -57,29 +64,33 @@ void PostgresSession::EndSnapshot() { connection_.Run("rollback"); }
 
 std::vector<std::string> PostgresSession::Slices(const Scope& scope, std::size_t count) {
   if (connection_.version() < 14'00'00) return {""};  // Older servers read the whole table for each range of pages.
-  const std::int64_t pages =
-      connection_
-          .Run(fmt::format("select greatest(pg_relation_size({0}), (select max(pg_relation_size(relid)) from pg_partition_tree({0})))"
-                           " / current_setting('block_size')::int",
-                           QuoteText(dialect_.Name(scope.table.name)) + "::regclass"))
-          .at(0)
-          .Number(0);
+  const std::int64_t pages = connection_
+                                 .Run(fmt::format("select greatest(pg_relation_size({0}), (select "
+                                                  "max(pg_relation_size(relid)) from pg_partition_tree({0})))"
+                                                  " / current_setting('block_size')::int",
+                                                  QuoteText(dialect_.Name(scope.table.name)) + "::regclass"))
+                                 .at(0)
+                                 .Number(0);
   const auto bound = [&](std::size_t index) {
     return index % count == 0 ? "" : fmt::format("'({},0)'", static_cast<std::size_t>(pages) * index / count);
   };
   std::vector<std::string> slices;
-  for (std::size_t i = 0; i < count; ++i) slices.push_back(dialect_.Range({.name = "ctid", .nullable = false}, bound(i), bound(i + 1)));
+  for (std::size_t i = 0; i < count; ++i)
+    slices.push_back(dialect_.Range({.name = "ctid", .nullable = false}, bound(i), bound(i + 1)));
   return slices;
 }
 
 std::string PostgresSession::OpenWriters() {
   // A snapshot ends after the last transaction that has finished; `age` counts on to the last that has begun.
-  return connection_.Run("select x + age((x % 4294967296)::text::xid) from txid_snapshot_xmax(txid_current_snapshot()) x").at(0)[0];
+  return connection_
+      .Run("select x + age((x % 4294967296)::text::xid) from txid_snapshot_xmax(txid_current_snapshot()) x")
+      .at(0)[0];
 }
 
 bool PostgresSession::HaveEnded(const std::string& writers, const Scope& /*scope*/, const Column& /*cursor*/,
                                 const std::string& /*window*/) {
-  return connection_.Run("select txid_snapshot_xmin(txid_current_snapshot())").at(0).Number(0) >= ParseInteger(writers).value_or(0);
+  return connection_.Run("select txid_snapshot_xmin(txid_current_snapshot())").at(0).Number(0) >=
+         ParseInteger(writers).value_or(0);
 }
 
 void PostgresSession::Lock(const std::vector<TableName>& tables, const std::string& part) {

@@ -23,7 +23,8 @@ class PostgresSession final : public Session {
   void EndSnapshot() override;
   std::vector<std::string> Slices(const Scope& scope, std::size_t count) override;
   std::string OpenWriters() override;
-  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor, const std::string& window) override;
+  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
+                 const std::string& window) override;
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 
   void Create(const Table& table, bool shared, const Notify& notify) override;

@@ -32,16 +32,19 @@ void AppendLines(const RowBatch& batch, const std::vector<Column>& columns, cons
 }
 
 /// Rows are told apart by their bytes, as some types have no equality and others a loose one.
-std::string DeleteCopies(const Dialect& dialect, const Scope& scope, const std::vector<Column>& staged, const std::string& stage) {
+std::string DeleteCopies(const Dialect& dialect, const Scope& scope, const std::vector<Column>& staged,
+                         const std::string& stage) {
   const auto image = [&](const std::vector<Column>& columns) {
-    return "record_send(row(" + Join(columns, ", ", [&](const Column& c) { return dialect.Readable(dialect.Sql(c), c.type); }) + "))";
+    return "record_send(row(" +
+           Join(columns, ", ", [&](const Column& c) { return dialect.Readable(dialect.Sql(c), c.type); }) + "))";
   };
   return fmt::format(
-      "delete from {0} using (select * from (select tableoid as dbsync_table, ctid as dbsync_row, dbsync_copies,"
+      "delete from {0} using (select * from (select {5}.tableoid as dbsync_table, {5}.ctid as dbsync_row, "
+      "dbsync_copies,"
       " row_number() over (partition by dbsync_image) as dbsync_copy from {0} join"
       " (select {1} as dbsync_image, count(*) as dbsync_copies from {2} group by 1) g on {3} = dbsync_image{4}) x"
       " where dbsync_copy <= dbsync_copies) doomed where (tableoid, ctid) = (dbsync_table, dbsync_row)",
-      dialect.From(scope), image(staged), stage, image(scope.columns), Where(scope.filter));
+      dialect.From(scope), image(staged), stage, image(scope.columns), Where(scope.filter), dialect.Quote(scope.alias));
 }
 
 /// With no statistics on a temporary table, the planner may scan the whole table for a few keys.
@@ -54,15 +57,21 @@ bool ShouldUseIndex(const Change& change) {
 
 std::string PostgresSession::Begin(const std::string& first) {
   const auto limit = access_.write_timeout.value_or(std::chrono::seconds(0));
-  return " " + connection_.Run(fmt::format("begin; {}; set local statement_timeout = '{}s'; select txid_current()", first, limit.count())).at(0)[0];
+  return " " + connection_
+                   .Run(fmt::format("begin; {}; set local statement_timeout = '{}s'; select txid_current()", first,
+                                    limit.count()))
+                   .at(0)[0];
 }
 
 std::string PostgresSession::BeginWrite(const std::vector<TableName>& tables) {
-  return Begin(Join(tables, "", [&](const TableName& table) { return "lock table " + dialect_.Name(table) + " in row exclusive mode;"; }) +
-               "set constraints all deferred; set local work_mem = '64MB'");
+  return Begin(
+      Join(tables, "",
+           [&](const TableName& table) { return "lock table " + dialect_.Name(table) + " in row exclusive mode;"; }) +
+      "set constraints all deferred; set local work_mem = '64MB'");
 }
 
-std::uint64_t PostgresSession::Copy(const std::string& target, const std::vector<Column>& columns, RowReader& rows, bool freeze) {
+std::uint64_t PostgresSession::Copy(const std::string& target, const std::vector<Column>& columns, RowReader& rows,
+                                    bool freeze) {
   constexpr std::string_view kHeader("PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19);
   const bool binary = !Any(columns, [](const Column& column) { return column.type.kind == Kind::kOther; });
   RowBatch batch;
@@ -76,7 +85,8 @@ std::uint64_t PostgresSession::Copy(const std::string& target, const std::vector
     binary ? AppendBinary(batch, columns.size(), out) : AppendLines(batch, columns, dialect_, out);
     return true;
   };
-  return connection_.CopyIn(fmt::format("copy {} from stdin (format {}, freeze {})", target, binary ? "binary" : "text", freeze), fill);
+  return connection_.CopyIn(
+      fmt::format("copy {} from stdin (format {}, freeze {})", target, binary ? "binary" : "text", freeze), fill);
 }
 
 std::string PostgresSession::Stage(const Change& change, const std::string& stage) {
@@ -84,11 +94,13 @@ std::string PostgresSession::Stage(const Change& change, const std::string& stag
   const std::vector<Column> staged = StagedColumns(change);
   // The columns keep their own names for the load, so that the server's errors name them.
   const std::vector<Column> loaded(scope.columns.begin(), scope.columns.begin() + std::ssize(staged));
-  connection_.Run(fmt::format("create temp table {} as select {} from {} with no data", stage, dialect_.Names(loaded), dialect_.Name(scope.table.name)));
+  connection_.Run(fmt::format("create temp table {} as select {} from {} with no data", stage, dialect_.Names(loaded),
+                              dialect_.Name(scope.table.name)));
   Copy(stage, staged, *change.open(), false);
   const std::string from = fmt::format("{} {} ({})", stage, kStage, dialect_.Names(staged));
   if (change.action == Action::kInsert) {
-    return fmt::format("insert into {} ({}) overriding system value select * from {}", dialect_.Name(scope.table.name), dialect_.Names(loaded), from);
+    return fmt::format("insert into {} ({}) overriding system value select * from {}", dialect_.Name(scope.table.name),
+                       dialect_.Names(loaded), from);
   }
   if (change.action == Action::kDelete) {
     if (scope.key_size == 0) return DeleteCopies(dialect_, scope, staged, from);
@@ -96,15 +108,18 @@ std::string PostgresSession::Stage(const Change& change, const std::string& stag
   }
   std::vector<std::string> assignments;
   for (std::size_t i = scope.key_size; i < staged.size(); ++i) {
-    if (!scope.columns[i].immutable) assignments.push_back(dialect_.Quote(scope.columns[i].name) + " = " + staged[i].name);
+    if (!scope.columns[i].immutable)
+      assignments.push_back(dialect_.Quote(scope.columns[i].name) + " = " + staged[i].name);
   }
-  return fmt::format("update {} set {} from {} where {}", dialect_.From(scope), Join(assignments, ", "), from, SameKey(dialect_, scope));
+  return fmt::format("update {} set {} from {} where {}", dialect_.From(scope), Join(assignments, ", "), from,
+                     SameKey(dialect_, scope));
 }
 
 void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) {
   const Change& first = changes.front();
   if (changes.size() == 1 && first.action == Action::kInsert) {
-    const std::string target = fmt::format("{} ({})", dialect_.Name(first.scope->table.name), dialect_.Names(first.scope->columns));
+    const std::string target =
+        fmt::format("{} ({})", dialect_.Name(first.scope->table.name), dialect_.Names(first.scope->columns));
     ExpectAffected(first, Copy(target, first.scope->columns, *first.open(), false));
   } else {
     std::vector<std::string> stages;
@@ -113,7 +128,8 @@ void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) 
       stages.push_back(fmt::format("pg_temp.{}_{}", kStage, stages.size()));
       statements.push_back(Stage(change, stages.back()));
     }
-    const std::string plan = fmt::format("set local enable_hashjoin = {0}; set local enable_mergejoin = {0};", !All(changes, ShouldUseIndex));
+    const std::string plan = fmt::format("set local enable_hashjoin = {0}; set local enable_mergejoin = {0};",
+                                         !All(changes, ShouldUseIndex));
     if (changes.size() == 1) {
       ExpectAffected(first, connection_.Affect(plan + statements.front()));
     } else {
@@ -123,10 +139,13 @@ void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) 
         statements[i] = fmt::format("dbsync_step_{} as ({} returning 1)", i, statements[i]);
         counts.push_back(fmt::format("(select count(*) from dbsync_step_{})", i));
       }
-      const TextRow affected = connection_.Run(fmt::format("{} with {} select {}", plan, Join(statements, ", "), Join(counts, ", "))).at(0);
-      for (std::size_t i = 0; i < changes.size(); ++i) ExpectAffected(changes[i], static_cast<std::uint64_t>(affected.Number(i)));
+      const TextRow affected =
+          connection_.Run(fmt::format("{} with {} select {}", plan, Join(statements, ", "), Join(counts, ", "))).at(0);
+      for (std::size_t i = 0; i < changes.size(); ++i)
+        ExpectAffected(changes[i], static_cast<std::uint64_t>(affected.Number(i)));
     }
-    connection_.Run("set local enable_hashjoin = default; set local enable_mergejoin = default; drop table " + Join(stages, ", "));
+    connection_.Run("set local enable_hashjoin = default; set local enable_mergejoin = default; drop table " +
+                    Join(stages, ", "));
   }
   for (const Change& change : changes) {
     for (const Column& column : change.scope->columns) {

@@ -12,14 +12,17 @@ namespace {
 
 /// Makes something that tables share, unless `missing` is false. Sessions take turns, so that two do not both try.
 std::string Ensure(const std::string& missing, const std::string& sql) {
-  const std::string body = fmt::format("begin if {0} then perform pg_advisory_xact_lock({2}); if {0} then execute {1}; end if; end if; end",
-                                       missing, QuoteText(sql), FastHash("dbsync prerequisites") / 2);
+  const std::string body =
+      fmt::format("begin if {0} then perform pg_advisory_xact_lock({2}); if {0} then execute {1}; end if; end if; end",
+                  missing, QuoteText(sql), FastHash("dbsync prerequisites") / 2);
   return "do " + QuoteText(body) + ";";
 }
 
 std::string EnsureTypes(const Column& column) {
   return Join(column.prerequisites, "", [](const Prerequisite& type) {
-    return Ensure(fmt::format("not exists (select from pg_catalog.pg_type where oid = to_regtype({}))", QuoteText(type.name)), type.sql);
+    return Ensure(
+        fmt::format("not exists (select from pg_catalog.pg_type where oid = to_regtype({}))", QuoteText(type.name)),
+        type.sql);
   });
 }
 
@@ -36,7 +39,10 @@ std::string PostgresSession::Definition(const Column& column) {
   CheckLength(column.name);
   std::string text = dialect_.Quote(column.name) + " " + column.type.name;
   if (!column.collation.empty() &&
-      !connection_.Run("select from pg_collation where pg_collation_is_visible(oid) and collname = " + QuoteText(column.collation)).empty()) {
+      !connection_
+           .Run("select from pg_collation where pg_collation_is_visible(oid) and collname = " +
+                QuoteText(column.collation))
+           .empty()) {
     text += " collate " + dialect_.Quote(column.collation);
   }
   return column.nullable ? text : text + " not null";
@@ -59,7 +65,8 @@ void PostgresSession::Create(const Table& table, bool shared, const Notify& /*no
 std::string PostgresSession::Load(const Scope& scope, RowReader& rows) {
   // In the transaction that made the table, rows can be written frozen, which spares every later reader a write.
   std::string stamp = creating_ ? *creating_ : Begin("set local synchronous_commit = off");
-  Copy(fmt::format("{} ({})", dialect_.Name(scope.table.name), dialect_.Names(scope.columns)), scope.columns, rows, creating_.has_value());
+  Copy(fmt::format("{} ({})", dialect_.Name(scope.table.name), dialect_.Names(scope.columns)), scope.columns, rows,
+       creating_.has_value());
   if (!creating_) connection_.Run("commit");
   return stamp;
 }
@@ -68,14 +75,15 @@ void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   for (const Index& index : table.indexes) {
     const std::string wanted = QuoteText(SharedIndexName(table, index));
-    const std::string name = connection_
-                                 .Run(fmt::format("select name from generate_series(0, 999) n, concat({}, nullif(n, 0)) name"
-                                                  " where to_regclass(format('%I.%I', {}, name)) is null limit 1",
-                                                  wanted, QuoteText(work.schema)))
-                                 .at(0)[0];
+    const std::string name =
+        connection_
+            .Run(fmt::format("select name from generate_series(0, 999) n, concat({}, nullif(n, 0)) name"
+                             " where to_regclass(format('%I.%I', {}, name)) is null limit 1",
+                             wanted, QuoteText(work.schema)))
+            .at(0)[0];
     if (index.primary) {
-      connection_.Run(fmt::format("alter table {} add constraint {} primary key ({})", dialect_.Name(work), dialect_.Quote(name),
-                                  dialect_.IndexParts(index)));
+      connection_.Run(fmt::format("alter table {} add constraint {} primary key ({})", dialect_.Name(work),
+                                  dialect_.Quote(name), dialect_.IndexParts(index)));
     } else if (const auto objection = connection_.Attempt(CreateIndex(dialect_, index, name, work))) {
       notify(LeftOut(table, DescribeIndex(index), *objection));
     }
@@ -85,19 +93,22 @@ void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
 void PostgresSession::Complete(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   // Nothing is promised before the commit that names the table, and that one waits for all earlier writes.
-  connection_.Run(fmt::format("{} set local synchronous_commit = off; select set_config(name, greatest(setting::int, 262144)::text, true)"
-                              " from pg_settings where name = 'maintenance_work_mem'",
-                              creating_ ? "" : "begin;"));
+  connection_.Run(fmt::format(
+      "{} set local synchronous_commit = off; select set_config(name, greatest(setting::int, 262144)::text, true)"
+      " from pg_settings where name = 'maintenance_work_mem'",
+      creating_ ? "" : "begin;"));
   CreateIndexes(table, notify);
   for (const Column& column : table.columns) {
     if (!column.default_value) continue;
     const auto value = PortableDefault(dialect_, column, "current_timestamp");
-    const auto objection = value ? connection_.Attempt(fmt::format("alter table {} alter {} set default {}", dialect_.Name(work),
-                                                                   dialect_.Quote(column.name), *value))
-                                 : "it is another engine's expression";
+    const auto objection =
+        value ? connection_.Attempt(fmt::format("alter table {} alter {} set default {}", dialect_.Name(work),
+                                                dialect_.Quote(column.name), *value))
+              : "it is another engine's expression";
     if (objection) notify(LeftOut(table, "the default of " + column.name, *objection));
   }
-  AddExtras(dialect_, table, work, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
+  AddExtras(
+      dialect_, table, work, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
   connection_.Run("commit");
   creating_.reset();
 }
@@ -105,22 +116,27 @@ void PostgresSession::Complete(const Table& table, const Notify& notify) {
 void PostgresSession::Discard(const TableName& work) { connection_.Run("drop table if exists " + dialect_.Name(work)); }
 
 void PostgresSession::AddColumn(const TableName& table, const Column& column) {
-  connection_.Run(fmt::format("{} alter table {} add {}", EnsureTypes(column), dialect_.Name(table), Definition(column)));
+  connection_.Run(
+      fmt::format("{} alter table {} add {}", EnsureTypes(column), dialect_.Name(table), Definition(column)));
 }
 
 void PostgresSession::Publish(const std::vector<const Table*>& created, const Notify& notify) {
   connection_.Run(Join(created, "", [&](const Table* table) {
-    return fmt::format("alter table {} rename to {};", dialect_.Name(database_.WorkName(table->name)), dialect_.Quote(table->name.name));
+    return fmt::format("alter table {} rename to {};", dialect_.Name(database_.WorkName(table->name)),
+                       dialect_.Quote(table->name.name));
   }));
   for (const Table* table : created) {
     const std::string alter = "alter table " + dialect_.Name(table->name);
     for (const Column& column : table->columns) {
       if (!column.identity) continue;
-      const auto objection = connection_.Attempt(fmt::format("{} alter {} add generated by default as identity", alter, dialect_.Quote(column.name)));
-      objection ? notify(LeftOut(*table, "the sequence of " + column.name, *objection)) : AdvanceSequence(table->name, column);
+      const auto objection = connection_.Attempt(
+          fmt::format("{} alter {} add generated by default as identity", alter, dialect_.Quote(column.name)));
+      objection ? notify(LeftOut(*table, "the sequence of " + column.name, *objection))
+                : AdvanceSequence(table->name, column);
     }
     for (const ForeignKey& key : table->foreign_keys) {
-      const auto objection = connection_.Attempt(fmt::format("{} add {}{}", alter, dialect_.ForeignKeyClause(key, dialect_.Name(key.parent)),
+      const auto objection = connection_.Attempt(fmt::format("{} add {}{}", alter,
+                                                             dialect_.ForeignKeyClause(key, dialect_.Name(key.parent)),
                                                              key.deferred ? " deferrable initially deferred" : ""));
       if (objection) notify(LeftOut(*table, DescribeForeignKey(key), *objection));
     }
@@ -131,15 +147,18 @@ void PostgresSession::AdvanceSequence(const TableName& table, const Column& colu
   // The sequence belongs to the column, or the column's default names it.
   const TextRows sequences = connection_.Run(fmt::format(
       "select seqrelid::regclass, seqincrement > 0, seqmin, seqmax from pg_sequence, pg_attribute"
-      " where attrelid = {0}::regclass and attname = {1} and (seqrelid = pg_get_serial_sequence({0}, {1})::regclass or seqrelid in ("
+      " where attrelid = {0}::regclass and attname = {1} and (seqrelid = pg_get_serial_sequence({0}, {1})::regclass or "
+      "seqrelid in ("
       "select refobjid from pg_attrdef d join pg_depend on classid = 'pg_attrdef'::regclass and objid = d.oid"
       " where adrelid = attrelid and adnum = attnum))",
       QuoteText(dialect_.Name(table)), QuoteText(column.name)));
   if (column.type.kind != Kind::kInteger && column.type.kind != Kind::kDecimal) return;
   for (const TextRow& sequence : sequences) {
-    connection_.Run(fmt::format("select setval({}, k::bigint) from {}, (select {}({}) k from {}) x where k {} last_value and k between {} and {}",
-                                QuoteText(sequence[0]), sequence[0], sequence.Flag(1) ? "max" : "min", dialect_.Quote(column.name),
-                                dialect_.Name(table), sequence.Flag(1) ? ">=" : "<=", sequence[2], sequence[3]));
+    connection_.Run(
+        fmt::format("select setval({}, k::bigint) from {}, (select {}({}) k from {}) x where k {} last_value and k "
+                    "between {} and {}",
+                    QuoteText(sequence[0]), sequence[0], sequence.Flag(1) ? "max" : "min", dialect_.Quote(column.name),
+                    dialect_.Name(table), sequence.Flag(1) ? ">=" : "<=", sequence[2], sequence[3]));
   }
 }
 

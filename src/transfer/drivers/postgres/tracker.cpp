@@ -37,7 +37,7 @@ constexpr std::string_view kProbe = "hashes alike here and there";
 
 struct Moment {
   std::string identity;
-  std::uint64_t horizon = 0;      ///< Every transaction before it had ended, and so had its subtransactions.
+  std::uint64_t horizon = 0;  ///< Every transaction before it had ended, and so had its subtransactions.
   std::uint64_t next = 0;
   std::vector<std::uint64_t> own;  ///< Our writes since.
 
@@ -58,7 +58,8 @@ struct Moment {
 
 class VersionTracker final : public Tracker {
  public:
-  VersionTracker(const Dialect& dialect, const Scope& scope, std::string slot) : dialect_(dialect), scope_(scope), slot_(std::move(slot)) {}
+  VersionTracker(const Dialect& dialect, const Scope& scope, std::string slot)
+      : dialect_(dialect), scope_(scope), slot_(std::move(slot)) {}
 
   std::string Method() const override { return "row versions (xmin) and counts"; }
   double Speed() const override { return 1e9; }
@@ -74,7 +75,8 @@ class VersionTracker final : public Tracker {
     constexpr std::uint64_t kSafeDistance = 1'000'000'000;  // Ages are 32 bits with a sign.
     const Moment before(then);
     const Moment after(now);
-    return !now.empty() && before.identity == after.identity && before.next <= after.next && after.next - before.horizon < kSafeDistance;
+    return !now.empty() && before.identity == after.identity && before.next <= after.next &&
+           after.next - before.horizon < kSafeDistance;
   }
 
   BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then) const override {
@@ -82,7 +84,9 @@ class VersionTracker final : public Tracker {
     std::atomic<std::uint64_t> rows = 0;
     std::atomic<std::uint64_t> new_rows = 0;
     pool.ForEachSlice(scope_, [&](Session& session, const std::string& slice) {
-      const TextRow row = ConnectionOf(session).Run(fmt::format("select count(*), count(*) filter (where {}) {}", is_new, From(slice))).at(0);
+      const TextRow row = ConnectionOf(session)
+                              .Run(fmt::format("select count(*), count(*) filter (where {}) {}", is_new, From(slice)))
+                              .at(0);
       rows += static_cast<std::uint64_t>(row.Number(0));
       new_rows += static_cast<std::uint64_t>(row.Number(1));
     });
@@ -93,7 +97,9 @@ class VersionTracker final : public Tracker {
   }
 
  private:
-  std::string From(const std::string& slice) const { return "from " + dialect_.From(scope_) + Where(AllOf({scope_.filter, slice})); }
+  std::string From(const std::string& slice) const {
+    return "from " + dialect_.From(scope_) + Where(AllOf({scope_.filter, slice}));
+  }
 
   BucketSet ChangedBuckets(SessionPool& pool, const Tally& tally, const std::string& is_new) const {
     Tally now(tally.size());
@@ -125,8 +131,11 @@ class VersionTracker final : public Tracker {
 
 }  // namespace
 
-std::unique_ptr<Tracker> TrackVersions(const Dialect& dialect, const Scope& scope, const Slotting& slotting, std::string& why_not) {
-  const auto is_steady = [&](const Column& column) { return !column.type.name.starts_with("reg") && IsRowLocal(column.sql, scope); };
+std::unique_ptr<Tracker> TrackVersions(const Dialect& dialect, const Scope& scope, const Slotting& slotting,
+                                       std::string& why_not) {
+  const auto is_steady = [&](const Column& column) {
+    return !column.type.name.starts_with("reg") && IsRowLocal(column.sql, scope);
+  };
   if (!scope.table.stored) {
     why_not = "a view, a query or a foreign table has no row versions";
   } else if (!IsRowLocal(scope.filter, scope) || !All(scope.columns, is_steady)) {

@@ -9,6 +9,7 @@ namespace dbsync::postgres {
 
 /// Tracks a table by its rows' versions. Every insert and update leaves a row whose `xmin` is not older than the
 /// last run's snapshot, and a bucket with no such row has lost one exactly if its count has fallen.
-std::unique_ptr<Tracker> TrackVersions(const Dialect& dialect, const Scope& scope, const Slotting& slotting, std::string& why_not);
+std::unique_ptr<Tracker> TrackVersions(const Dialect& dialect, const Scope& scope, const Slotting& slotting,
+                                       std::string& why_not);
 
 }  // namespace dbsync::postgres

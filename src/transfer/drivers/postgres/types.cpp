@@ -13,7 +13,8 @@ constexpr int kHeaderSize = 4;
 
 template <typename Integer>
 Type IntegerType() {
-  return {.kind = Kind::kInteger, .min = std::numeric_limits<Integer>::min(), .max = std::numeric_limits<Integer>::max()};
+  return {
+      .kind = Kind::kInteger, .min = std::numeric_limits<Integer>::min(), .max = std::numeric_limits<Integer>::max()};
 }
 
 Type NumericType(int modifier) {
@@ -73,7 +74,8 @@ Type IntegerFor(const Type& foreign) {
 }
 
 Type NumericFor(const Type& foreign) {
-  if (foreign.precision == 0 || foreign.scale < 0 || foreign.scale > foreign.precision) return TypeOf(kNumericOid, -1, "numeric");
+  if (foreign.precision == 0 || foreign.scale < 0 || foreign.scale > foreign.precision)
+    return TypeOf(kNumericOid, -1, "numeric");
   return TypeOf(kNumericOid, foreign.precision * 65'536 + foreign.scale + kHeaderSize,
                 fmt::format("numeric({},{})", foreign.precision, foreign.scale));
 }
@@ -113,7 +115,8 @@ Type HomeFor(const Type& foreign) {
     case Kind::kJson:
       return foreign.normalised ? TypeOf(kJsonbOid, -1, "jsonb") : TypeOf(kJsonOid, -1, "json");
     default:
-      if (foreign.max_chars == 0 || foreign.max_chars > kLongestVarchar || foreign.dynamic) return TypeOf(kTextOid, -1, "text");
+      if (foreign.max_chars == 0 || foreign.max_chars > kLongestVarchar || foreign.dynamic)
+        return TypeOf(kTextOid, -1, "text");
       return TypeOf(kVarcharOid, static_cast<int>(foreign.max_chars) + kHeaderSize,
                     fmt::format("character varying({})", foreign.max_chars));
   }

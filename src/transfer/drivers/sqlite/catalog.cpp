@@ -10,10 +10,12 @@ namespace dbsync::sqlite {
 namespace {
 
 void AddColumns(Connection& connection, Table& table, bool strict) {
-  const std::string sql = "select name, type, \"notnull\", dflt_value, hidden from pragma_table_xinfo({}) where hidden <> 1";
+  const std::string sql =
+      "select name, type, \"notnull\", dflt_value, hidden from pragma_table_xinfo({}) where hidden <> 1";
   for (const TextRow& row : connection.Run(fmt::format(fmt::runtime(sql), Enclose(table.name.name, '\'')))) {
     // Outside of a STRICT table, a column that keeps any value as it is has no type.
-    Column& column = table.columns.emplace_back(Column{.name = row[0], .type = TypeOf(strict && Lower(row[1]) == "any" ? "" : row[1])});
+    Column& column = table.columns.emplace_back(
+        Column{.name = row[0], .type = TypeOf(strict && Lower(row[1]) == "any" ? "" : row[1])});
     column.nullable = !row.Flag(2);
     column.generated = row.Flag(4);
     if (row.cells[3] && Lower(row[3]) != "null") {
@@ -21,7 +23,9 @@ void AddColumns(Connection& connection, Table& table, bool strict) {
     }
     const char* collation = nullptr;
     int counts_up = 0;
-    if (sqlite3_table_column_metadata(connection.handle(), "main", table.name.name.c_str(), column.name.c_str(), nullptr, &collation, nullptr, nullptr, &counts_up) != SQLITE_OK) continue;
+    if (sqlite3_table_column_metadata(connection.handle(), "main", table.name.name.c_str(), column.name.c_str(),
+                                      nullptr, &collation, nullptr, nullptr, &counts_up) != SQLITE_OK)
+      continue;
     column.identity = counts_up != 0;
     if (Lower(collation) != "binary") column.collation = collation;
     if (column.collation.empty()) column.order = fmt::format("sqlite {}", column.type.wire);
@@ -36,9 +40,12 @@ bool IsPlain(const TextRow& part, const Table& table) {
 
 void AddIndexes(Connection& connection, Table& table) {
   const std::string name = Enclose(table.name.name, '\'');
-  for (const TextRow& row : connection.Run(fmt::format("select name, \"unique\", origin, partial from pragma_index_list({}) order by seq desc", name))) {
-    Index& index = table.indexes.emplace_back(Index{.name = row[0], .unique = row.Flag(1), .primary = row[2] == "pk", .partial = row.Flag(3)});
-    for (const TextRow& part : connection.Run(fmt::format("select name, desc, coll from pragma_index_xinfo({}) where key order by seqno", Enclose(row[0], '\'')))) {
+  for (const TextRow& row : connection.Run(fmt::format(
+           "select name, \"unique\", origin, partial from pragma_index_list({}) order by seq desc", name))) {
+    Index& index = table.indexes.emplace_back(
+        Index{.name = row[0], .unique = row.Flag(1), .primary = row[2] == "pk", .partial = row.Flag(3)});
+    for (const TextRow& part : connection.Run(fmt::format(
+             "select name, desc, coll from pragma_index_xinfo({}) where key order by seqno", Enclose(row[0], '\'')))) {
       if (part.cells[0]) index.parts.push_back({part[0], part.Flag(1)});
       if (!index.primary && !IsPlain(part, table)) index.partial = true;
     }
@@ -55,16 +62,19 @@ void AddIndexes(Connection& connection, Table& table) {
 Table Describe(Connection& connection, const TableName& name) {
   Table table{.name = name};
   const std::string text = Enclose(name.name, '\'');
-  const TextRows found = connection.Run(fmt::format("select type, strict from pragma_table_list({}) where schema = 'main'", text));
+  const TextRows found =
+      connection.Run(fmt::format("select type, strict from pragma_table_list({}) where schema = 'main'", text));
   if (found.empty()) return table;
   table.stored = found[0][0] != "view";
   AddColumns(connection, table, found[0].Flag(1));
   if (!table.stored) return table;
   AddIndexes(connection, table);
-  for (const TextRow& row : connection.Run(fmt::format("select type, sql from sqlite_master where tbl_name = {} collate nocase", text))) {
+  for (const TextRow& row :
+       connection.Run(fmt::format("select type, sql from sqlite_master where tbl_name = {} collate nocase", text))) {
     table.has_triggers = table.has_triggers || row[0] == "trigger";
     const std::string sql = Lower(row[1]);
-    if (row[0] == "table" && (Mentions(sql, "check (") || Mentions(sql, "check("))) table.extras.push_back({.description = "its checks"});
+    if (row[0] == "table" && (Mentions(sql, "check (") || Mentions(sql, "check(")))
+      table.extras.push_back({.description = "its checks"});
   }
   table.rows = connection.Run("select count(*) from " + Enclose(name.name, '"')).at(0).Number(0);
   table.bytes = table.rows * 16 * std::ssize(table.columns);
@@ -90,7 +100,8 @@ std::vector<ForeignKey> ListForeignKeys(Connection& connection) {
       from sqlite_master c, pragma_foreign_key_list(c.name) f
         cross join sqlite_master p on p.type = 'table' and p.name = f."table" collate nocase
       where c.type = 'table' order by c.name, f.id, f.seq)")) {
-    if (row.Number(1) == 0) keys.push_back({.child = {"", row[0]}, .parent = {"", row[2]}, .on_delete = row[4], .on_update = row[5]});
+    if (row.Number(1) == 0)
+      keys.push_back({.child = {"", row[0]}, .parent = {"", row[2]}, .on_delete = row[4], .on_update = row[5]});
     keys.back().columns.push_back(row[3]);
     keys.back().parent_columns.push_back(row[6]);
   }

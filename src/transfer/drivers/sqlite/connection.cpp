@@ -19,7 +19,9 @@ constexpr int kStepsBetweenChecks = 10'000;
 
 Value ValueOf(sqlite3_value* value) {
   const auto view = [&](const void* bytes) {
-    return bytes == nullptr ? "" : std::string_view(static_cast<const char*>(bytes), static_cast<std::size_t>(sqlite3_value_bytes(value)));
+    return bytes == nullptr ? ""
+                            : std::string_view(static_cast<const char*>(bytes),
+                                               static_cast<std::size_t>(sqlite3_value_bytes(value)));
   };
   switch (sqlite3_value_type(value)) {
     case SQLITE_INTEGER:
@@ -35,15 +37,23 @@ Value ValueOf(sqlite3_value* value) {
   }
 }
 
-Connection::Connection(const std::string& path, bool write, std::stop_token stop) : stop_(std::move(stop)), handle_(nullptr, sqlite3_close_v2) {
+Connection::Connection(const std::string& path, bool write, std::stop_token stop)
+    : stop_(std::move(stop)), handle_(nullptr, sqlite3_close_v2) {
   // A reader too asks for write access, which it never uses: only so can SQLite undo a crashed writer's journal.
   sqlite3* handle = nullptr;
-  const int status = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (write ? SQLITE_OPEN_CREATE : 0), nullptr);
+  const int status = sqlite3_open_v2(
+      path.c_str(), &handle, SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (write ? SQLITE_OPEN_CREATE : 0), nullptr);
   handle_.reset(handle);
-  if (status != SQLITE_OK) throw Error(ErrorKind::kConnection, sqlite3_errmsg(handle), "Check the path, and who may use the file and its folder.");
+  if (status != SQLITE_OK)
+    throw Error(ErrorKind::kConnection, sqlite3_errmsg(handle),
+                "Check the path, and who may use the file and its folder.");
   sqlite3_extended_result_codes(handle, 1);
-  sqlite3_busy_handler(handle, [](void* self, int attempts) { return static_cast<Connection*>(self)->KeepWaiting(attempts) ? 1 : 0; }, this);
-  sqlite3_progress_handler(handle, kStepsBetweenChecks, [](void* self) { return static_cast<Connection*>(self)->stop_.stop_requested() ? 1 : 0; }, this);
+  sqlite3_busy_handler(
+      handle, [](void* self, int attempts) { return static_cast<Connection*>(self)->KeepWaiting(attempts) ? 1 : 0; },
+      this);
+  sqlite3_progress_handler(
+      handle, kStepsBetweenChecks,
+      [](void* self) { return static_cast<Connection*>(self)->stop_.stop_requested() ? 1 : 0; }, this);
   Run(write ? "pragma cache_size = -32768" : "pragma query_only = on");
 }
 
@@ -80,12 +90,14 @@ void Connection::Fail() const {
   const int code = sqlite3_extended_errcode(handle());
   const int primary = code % 256;
   ErrorKind kind = ErrorKind::kConnection;
-  if (primary == SQLITE_ERROR || primary == SQLITE_CONSTRAINT || primary == SQLITE_MISMATCH || primary == SQLITE_TOOBIG) kind = ErrorKind::kData;
+  if (primary == SQLITE_ERROR || primary == SQLITE_CONSTRAINT || primary == SQLITE_MISMATCH || primary == SQLITE_TOOBIG)
+    kind = ErrorKind::kData;
   if (code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY) kind = ErrorKind::kDuplicate;
   throw Error(kind, sqlite3_errmsg(handle()));
 }
 
-Statement::Statement(Connection& connection, const std::string& sql) : connection_(connection), handle_(nullptr, sqlite3_finalize) {
+Statement::Statement(Connection& connection, const std::string& sql)
+    : connection_(connection), handle_(nullptr, sqlite3_finalize) {
   sqlite3_stmt* handle = nullptr;
   const char* rest = nullptr;
   if (sqlite3_prepare_v2(connection.handle(), sql.c_str(), -1, &handle, &rest) != SQLITE_OK) connection.Fail();
@@ -133,7 +145,8 @@ void Statement::Bind(Row row, std::size_t count) {
     } else if (value.kind == Kind::kFloat) {
       status = sqlite3_bind_double(handle(), parameter, value.real);
     } else if (value.kind == Kind::kText) {
-      status = sqlite3_bind_text64(handle(), parameter, value.bytes.data(), value.bytes.size(), SQLITE_STATIC, SQLITE_UTF8);
+      status =
+          sqlite3_bind_text64(handle(), parameter, value.bytes.data(), value.bytes.size(), SQLITE_STATIC, SQLITE_UTF8);
     } else if (value.kind == Kind::kBytes) {
       status = sqlite3_bind_blob64(handle(), parameter, value.bytes.data(), value.bytes.size(), SQLITE_STATIC);
     } else {

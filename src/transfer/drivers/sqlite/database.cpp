@@ -15,7 +15,8 @@ namespace {
 /// No wire lies between, so the rows are simply read and hashed.
 class ReadingTracker final : public Tracker {
  public:
-  ReadingTracker(const Dialect& dialect, const Scope& scope, const Slotting& slotting) : dialect_(dialect), scope_(scope), slotting_(slotting) {}
+  ReadingTracker(const Dialect& dialect, const Scope& scope, const Slotting& slotting)
+      : dialect_(dialect), scope_(scope), slotting_(slotting) {}
 
   std::string Method() const override { return "XXH3 sums of the file's rows"; }
   double Speed() const override { return 3e8; }
@@ -49,17 +50,24 @@ class SqliteDatabase final : public Database {
   /// A new table is made inside the run's one transaction, where nobody sees it.
   TableName WorkName(const TableName& table) const override { return table; }
 
-  std::unique_ptr<Session> Connect(const std::stop_token& stop) override { return std::make_unique<SqliteSession>(endpoint_, access_, dialect_, stop); }
+  std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
+    return std::make_unique<SqliteSession>(endpoint_, access_, dialect_, stop);
+  }
 
   Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
     struct stat file = {};
-    const std::string identity = stat(endpoint_.database.c_str(), &file) == 0 ? fmt::format("file {} {}", file.st_dev, file.st_ino) : endpoint_.database;
+    const std::string identity = stat(endpoint_.database.c_str(), &file) == 0
+                                     ? fmt::format("file {} {}", file.st_dev, file.st_ino)
+                                     : endpoint_.database;
     return {.identity = identity, .path = {""}, .tables = ListTables(ConnectionOf(session))};
   }
 
-  std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) override { return DescribeTables(ConnectionOf(session), tables); }
+  std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) override {
+    return DescribeTables(ConnectionOf(session), tables);
+  }
 
-  std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting, std::string& /*why_not*/) const override {
+  std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting,
+                                 std::string& /*why_not*/) const override {
     return std::make_unique<ReadingTracker>(dialect_, scope, slotting);
   }
 
@@ -71,6 +79,8 @@ class SqliteDatabase final : public Database {
 
 }  // namespace
 
-std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) { return std::make_unique<SqliteDatabase>(endpoint, access); }
+std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) {
+  return std::make_unique<SqliteDatabase>(endpoint, access);
+}
 
 }  // namespace dbsync::sqlite

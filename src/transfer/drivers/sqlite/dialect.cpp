@@ -16,7 +16,8 @@ namespace {
 /// dbsync_slot(slotting's number, a value for each term)
 void ComputeSlot(sqlite3_context* context, int count, sqlite3_value** arguments) {
   const auto& dialect = *static_cast<const SqliteDialect*>(sqlite3_user_data(context));
-  const Slotting* slotting = count > 0 ? dialect.FindSlotting(static_cast<std::size_t>(sqlite3_value_int(arguments[0]))) : nullptr;
+  const Slotting* slotting =
+      count > 0 ? dialect.FindSlotting(static_cast<std::size_t>(sqlite3_value_int(arguments[0]))) : nullptr;
   if (slotting == nullptr || std::ssize(slotting->terms) != count - 1) return sqlite3_result_null(context);
   Slotter slotter(*slotting);
   std::uint32_t slot = 0;
@@ -35,7 +36,8 @@ std::string SqliteDialect::Literal(const Value& value, const Type& /*type*/) con
   if (value.kind == Kind::kInteger) return std::to_string(value.integer);
   if (value.kind == Kind::kFloat) {
     const bool short_and_exact = std::abs(value.real) < 1e9 && std::trunc(value.real * 1024) == value.real * 1024;
-    return short_and_exact ? fmt::format("{:#}", value.real) : fmt::format("dbsync_real({})", std::bit_cast<std::int64_t>(value.real));
+    return short_and_exact ? fmt::format("{:#}", value.real)
+                           : fmt::format("dbsync_real({})", std::bit_cast<std::int64_t>(value.real));
   }
   if (value.kind == Kind::kText && value.bytes.find('\0') == std::string_view::npos) return Enclose(value.bytes, '\'');
   const std::string blob = "x'" + Hex(value.bytes) + "'";
@@ -59,8 +61,9 @@ void SqliteDialect::Adopt(Table& table) const {
 std::optional<std::string> SqliteDialect::Slot(const Scope& scope, const Slotting& slotting) const {
   const std::lock_guard lock(mutex_);
   slottings_.push_back(slotting);
-  return fmt::format("dbsync_slot({}, {})", slottings_.size() - 1,
-                     Join(slotting.terms, ", ", [&](const Slotting::Term& term) { return Sql(scope.columns[term.column]); }));
+  return fmt::format(
+      "dbsync_slot({}, {})", slottings_.size() - 1,
+      Join(slotting.terms, ", ", [&](const Slotting::Term& term) { return Sql(scope.columns[term.column]); }));
 }
 
 const Slotting* SqliteDialect::FindSlotting(std::size_t number) const {

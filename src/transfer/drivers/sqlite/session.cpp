@@ -25,7 +25,8 @@ std::string FileFor(const std::string& path, const Access& access) {
 
 }  // namespace
 
-SqliteSession::SqliteSession(const Endpoint& endpoint, const Access& access, const SqliteDialect& dialect, const std::stop_token& stop)
+SqliteSession::SqliteSession(const Endpoint& endpoint, const Access& access, const SqliteDialect& dialect,
+                             const std::stop_token& stop)
     : dialect_(dialect), connection_(FileFor(endpoint.database, access), access.write, stop) {
   for (const std::string& sql : endpoint.init_sql) connection_.Run(sql);
   dialect.Register(connection_.handle());
@@ -40,7 +41,8 @@ std::vector<Column> SqliteSession::Describe(const std::string& sql) {
   std::vector<Column> columns;
   for (int i = 0; i < sqlite3_column_count(statement.handle()); ++i) {
     const char* declared = sqlite3_column_decltype(statement.handle(), i);
-    columns.push_back({.name = sqlite3_column_name(statement.handle(), i), .type = TypeOf(declared == nullptr ? "" : declared)});
+    columns.push_back(
+        {.name = sqlite3_column_name(statement.handle(), i), .type = TypeOf(declared == nullptr ? "" : declared)});
   }
   return columns;
 }
@@ -68,7 +70,9 @@ void SqliteSession::EndSnapshot() {
 void SqliteSession::Lock(const std::vector<TableName>& tables, const std::string& /*part*/) {
   // Among the synced tables the source decides, and its own orphans are copied like any row. A key that crosses
   // to a table outside of the contract is the destination's to enforce.
-  checks_foreign_keys_ = Any(ListForeignKeys(connection_), [&](const ForeignKey& key) { return Contains(tables, key.child) != Contains(tables, key.parent); });
+  checks_foreign_keys_ = Any(ListForeignKeys(connection_), [&](const ForeignKey& key) {
+    return Contains(tables, key.child) != Contains(tables, key.parent);
+  });
   connection_.Run(fmt::format("pragma foreign_keys = {}", checks_foreign_keys_));
   connection_.Run("begin immediate");
   connection_.Run("pragma defer_foreign_keys = on");
@@ -78,9 +82,12 @@ void SqliteSession::Lock(const std::vector<TableName>& tables, const std::string
 
 std::string SqliteSession::Definition(const Column& column) const {
   const std::string collation = Lower(column.collation);
-  const bool plain = column.type.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_ ") == std::string::npos || column.type.name.ends_with(')');
-  return fmt::format("{} {}{}{}", dialect_.Quote(column.name), plain ? column.type.name : dialect_.Quote(column.type.name),
-                     collation == "nocase" || collation == "rtrim" ? " collate " + collation : "", column.nullable ? "" : " not null");
+  const bool plain =
+      column.type.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_ ") == std::string::npos ||
+      column.type.name.ends_with(')');
+  return fmt::format(
+      "{} {}{}{}", dialect_.Quote(column.name), plain ? column.type.name : dialect_.Quote(column.type.name),
+      collation == "nocase" || collation == "rtrim" ? " collate " + collation : "", column.nullable ? "" : " not null");
 }
 
 void SqliteSession::Create(const Table& table, bool /*shared*/, const Notify& notify) {
@@ -89,19 +96,22 @@ void SqliteSession::Create(const Table& table, bool /*shared*/, const Notify& no
   std::vector<std::string> parts;
   for (const Column& column : table.columns) {
     parts.push_back(Definition(column));
-    if (column.identity && column.type.name == "integer" && key != nullptr && key->Columns() == std::vector{column.name}) {
+    if (column.identity && column.type.name == "integer" && key != nullptr &&
+        key->Columns() == std::vector{column.name}) {
       parts.back() += " primary key autoincrement";
       key_is_inline = true;
     } else if (column.identity) {
       notify(LeftOut(table, "the sequence of " + column.name, "it is not an integer primary key"));
     } else if (column.default_value) {
       const auto value = PortableDefault(dialect_, column, "current_timestamp");
-      value ? static_cast<void>(parts.back() += " default " + *value) : notify(LeftOut(table, "the default of " + column.name, "it is another engine's expression"));
+      value ? static_cast<void>(parts.back() += " default " + *value)
+            : notify(LeftOut(table, "the default of " + column.name, "it is another engine's expression"));
     }
   }
   if (key != nullptr && !key_is_inline) parts.push_back("primary key (" + dialect_.IndexParts(*key) + ")");
   for (const ForeignKey& reference : table.foreign_keys) {
-    parts.push_back(dialect_.ForeignKeyClause(reference, dialect_.Name(reference.parent)) + (reference.deferred ? " deferrable initially deferred" : ""));
+    parts.push_back(dialect_.ForeignKeyClause(reference, dialect_.Name(reference.parent)) +
+                    (reference.deferred ? " deferrable initially deferred" : ""));
   }
   connection_.Run(fmt::format("create table {} ({})", dialect_.Name(table.name), Join(parts, ", ")));
 }
@@ -115,10 +125,14 @@ void SqliteSession::Complete(const Table& table, const Notify& notify) {
   for (const Index& index : table.indexes) {
     if (index.primary) continue;
     std::string name = SharedIndexName(table, index);
-    while (!connection_.Run("select 1 from sqlite_master where name = " + Enclose(name, '\'') + " collate nocase").empty()) name += '_';
-    if (const auto objection = connection_.Attempt(CreateIndex(dialect_, index, name, table.name))) notify(LeftOut(table, DescribeIndex(index), *objection));
+    while (
+        !connection_.Run("select 1 from sqlite_master where name = " + Enclose(name, '\'') + " collate nocase").empty())
+      name += '_';
+    if (const auto objection = connection_.Attempt(CreateIndex(dialect_, index, name, table.name)))
+      notify(LeftOut(table, DescribeIndex(index), *objection));
   }
-  AddExtras(dialect_, table, table.name, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
+  AddExtras(
+      dialect_, table, table.name, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
 }
 
 std::string SqliteSession::BeginWrite(const std::vector<TableName>& /*tables*/) {
@@ -150,7 +164,9 @@ std::uint64_t SqliteSession::Repeat(const std::string& sql, std::size_t cells, R
 // "or abort" overrides a table's own ON CONFLICT clause, which would replace or skip rows.
 std::uint64_t SqliteSession::Insert(const Scope& scope, RowReader& rows) {
   const std::string marks = Join(scope.columns, ", ", [](const Column& /*column*/) { return "?"; });
-  return Repeat(fmt::format("insert or abort into {} ({}) values ({})", dialect_.Name(scope.table.name), dialect_.Names(scope.columns), marks), scope.columns.size(), rows);
+  return Repeat(fmt::format("insert or abort into {} ({}) values ({})", dialect_.Name(scope.table.name),
+                            dialect_.Names(scope.columns), marks),
+                scope.columns.size(), rows);
 }
 
 std::uint64_t SqliteSession::ChangeByKey(const Change& change) {
@@ -158,12 +174,14 @@ std::uint64_t SqliteSession::ChangeByKey(const Change& change) {
   std::vector<std::string> tests;
   std::vector<std::string> assignments;
   for (std::size_t i = 0; i < scope.columns.size(); ++i) {
-    (i < scope.key_size ? tests : assignments).push_back(fmt::format("{} = ?{}", dialect_.Quote(scope.columns[i].name), i + 1));
+    (i < scope.key_size ? tests : assignments)
+        .push_back(fmt::format("{} = ?{}", dialect_.Quote(scope.columns[i].name), i + 1));
   }
   const std::string table = dialect_.Name(scope.table.name) + " as " + dialect_.Quote(scope.alias);
   const std::string where = Where(AllOf({Join(tests, " and "), scope.KeyFilter()}));
   if (change.action == Action::kUpdate) {
-    return Repeat(fmt::format("update or abort {} set {}{}", table, Join(assignments, ", "), where), scope.columns.size(), *change.open());
+    return Repeat(fmt::format("update or abort {} set {}{}", table, Join(assignments, ", "), where),
+                  scope.columns.size(), *change.open());
   }
   const std::uint64_t deleted = Repeat("delete from " + table + where, scope.key_size, *change.open());
   return checks_foreign_keys_ ? std::max(deleted, change.count) : deleted;  // A cascade may have got there first.
@@ -200,7 +218,9 @@ std::uint64_t SqliteSession::DeleteCopies(const Change& change) {
 void SqliteSession::Apply(std::span<const Change> changes, bool /*circular*/) {
   for (const Change& change : changes) {
     const bool insert = change.action == Action::kInsert;
-    ExpectAffected(change, insert ? Insert(*change.scope, *change.open()) : change.scope->key_size > 0 ? ChangeByKey(change) : DeleteCopies(change));
+    ExpectAffected(change, insert                       ? Insert(*change.scope, *change.open())
+                           : change.scope->key_size > 0 ? ChangeByKey(change)
+                                                        : DeleteCopies(change));
   }
 }
 
@@ -211,7 +231,10 @@ void SqliteSession::Commit(const std::vector<const Table*>& /*created*/, const N
   const auto objection = connection_.Attempt("commit");
   if (!objection) return;
   const TextRows broken = connection_.Run("select \"table\", parent from pragma_foreign_key_check limit 1");
-  throw Error(ErrorKind::kData, broken.empty() ? *objection : fmt::format("the changes would break the foreign key from {} to {}", broken[0][0], broken[0][1]),
+  throw Error(ErrorKind::kData,
+              broken.empty()
+                  ? *objection
+                  : fmt::format("the changes would break the foreign key from {} to {}", broken[0][0], broken[0][1]),
               "Sync both tables in one contract.");
 }
 

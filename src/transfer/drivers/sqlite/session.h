@@ -13,7 +13,8 @@ namespace dbsync::sqlite {
 /// As a destination it does all of a run, from `Lock` to `Commit`, in one transaction.
 class SqliteSession final : public Session {
  public:
-  SqliteSession(const Endpoint& endpoint, const Access& access, const SqliteDialect& dialect, const std::stop_token& stop);
+  SqliteSession(const Endpoint& endpoint, const Access& access, const SqliteDialect& dialect,
+                const std::stop_token& stop);
 
   std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
   std::vector<Column> Describe(const std::string& sql) override;

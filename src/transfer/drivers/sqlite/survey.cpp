@@ -14,7 +14,8 @@ struct Candidates {
   explicit Candidates(Type declared) {
     declared.dynamic = false;
     if (declared.kind != Kind::kNull) types.push_back(declared);
-    for (const Kind kind : {Kind::kInteger, Kind::kFloat, Kind::kDecimal, Kind::kText, Kind::kBytes}) types.push_back({.kind = kind, .has_nan = true});
+    for (const Kind kind : {Kind::kInteger, Kind::kFloat, Kind::kDecimal, Kind::kText, Kind::kBytes})
+      types.push_back({.kind = kind, .has_nan = true});
   }
 
   void Admit(const Value& value, Fitter& fitter) {

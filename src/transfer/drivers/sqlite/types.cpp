@@ -36,7 +36,8 @@ std::string DecimalFor(const Type& foreign) {
   if (foreign.precision == 0 || foreign.scale < 0 || foreign.scale > foreign.precision) return "text";
   // With no type, whole numbers are integers where they fit and text beyond.
   if (foreign.scale == 0) return foreign.precision <= 18 ? "integer" : "";
-  return foreign.precision <= kDigitsOfADouble ? fmt::format("decimal({},{})", foreign.precision, foreign.scale) : "text";
+  return foreign.precision <= kDigitsOfADouble ? fmt::format("decimal({},{})", foreign.precision, foreign.scale)
+                                               : "text";
 }
 
 std::string DeclarationFor(const Type& foreign) {
