@@ -3,7 +3,11 @@
 include(CMakeFindDependencyMacro)
 find_dependency(PkgConfig)
 find_dependency(Threads)
+find_dependency(OpenSSL)
+find_dependency(ZLIB)
 find_dependency(fmt)
+find_dependency(nlohmann_json)
+pkg_check_modules(DRIVERS REQUIRED IMPORTED_TARGET libpq libpqxx libmariadb sqlite3 odbc libxxhash)
 pkg_check_modules(PARSERS REQUIRED IMPORTED_TARGET libpq liburiparser yaml-cpp)
 
 include(${CMAKE_CURRENT_LIST_DIR}/dbsyncTargets.cmake)

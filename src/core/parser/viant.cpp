@@ -101,6 +101,7 @@ void TranslatePartitions(Fields& root, TableSpec& spec) {
 }
 
 void TranslateTable(Fields& root, const Contract& contract, TableSpec& spec) {
+  spec.columns_from_dest = spec.schema_changes == SchemaChanges::kFail;
   if (IsSet(root, "appendUpdateOnly")) spec.mode = Mode::kUpsert;
   if (IsSet(root, "appendOnly")) spec.mode = Mode::kAppend;
   if (IsSet(root.Section("diff"), "newIDOnly") && spec.id_columns.size() <= 1) {
@@ -172,7 +173,7 @@ bool IsViant(const Node& document) {
   });
 }
 
-TableSpec ViantDefaults() { return {.columns_from_dest = true, .schema_changes = SchemaChanges::kFail}; }
+TableSpec ViantDefaults() { return {.schema_changes = SchemaChanges::kFail}; }
 
 void TranslateViant(Fields& root, const ContractOrigin& origin, Contract& contract) {
   const std::optional<ViantConnection> source = ReadViantConnection(root.Section("source"), origin);
