@@ -34,7 +34,7 @@ def package(tmp_path_factory):
 
 def test_the_package_depends_on_what_the_program_loads(package):
     depends = output("dpkg-deb", "--field", package, "Depends")
-    assert {"libpq5", "libmariadb3", "libsqlite3-0", "libodbc2", "tzdata"} <= set(re.split("[ ,\n]", depends))
+    assert {"libpq5", "libmariadb3", "libsqlite3-0", "libyaml-cpp0.7", "tzdata"} <= set(re.split("[ ,\n]", depends))
 
 
 def test_the_packaged_service_runs_the_compose_files_contract(package, dbsync, database):

@@ -67,7 +67,7 @@ def test_pseudo_columns_work_in_criteria_and_partitions(synced):
 
 def test_a_pseudo_column_named_like_a_column_transforms_the_source_alone(synced, run):
     side = {"pseudoColumns": [{"name": "v", "expression": "upper(t.v)"}]}
-    assert "pseudo" in run(dest=side).stderr
+    assert "pseudo" in run(dest=side, columns=["V"]).expect(2).stderr
     assert synced(source=side) == "1:NEW 2:EDITED 3:EDITED 7:NEW"
 
 

@@ -66,6 +66,16 @@ std::map<std::string, std::string> ReadPseudoColumns(Fields& side) {
   return columns;
 }
 
+void RefuseComputedTargets(Fields& dest, const TableSpec& spec) {
+  for (const auto& pseudo : spec.dest_pseudo_columns) {
+    const auto is_it = [name = text::Lower(pseudo.first)](const auto& column) { return text::Lower(column) == name; };
+    if (std::none_of(spec.columns.begin(), spec.columns.end(), is_it)) continue;
+    dest.Get("pseudoColumns")
+        ->Fail(pseudo.first + " is a synced column, and an expression cannot be written to",
+               "Rename the pseudo column, or define it on the source alone.");
+  }
+}
+
 /// `where` joined with the criteria that hold on `side`.
 std::string Scope(Fields& root, Fields& side, const std::string& where,
                   const std::map<std::string, std::string>& pseudo_columns, Engine engine) {
@@ -80,6 +90,7 @@ void TranslateScope(Fields& root, const Contract& contract, TableSpec& spec) {
   Fields& dest = root.Section("dest");
   spec.source_pseudo_columns = ReadPseudoColumns(source);
   spec.dest_pseudo_columns = ReadPseudoColumns(dest);
+  RefuseComputedTargets(dest, spec);
   const std::string dest_where =
       Scope(root, dest, spec.dest_where.value_or(spec.where), spec.dest_pseudo_columns, contract.dest.engine);
   spec.where = Scope(root, source, spec.where, spec.source_pseudo_columns, contract.source.engine);
