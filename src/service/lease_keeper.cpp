@@ -46,6 +46,7 @@ void LeaseKeeper::Hold(const std::shared_ptr<Run>& run) {
 void LeaseKeeper::Fence(Run& run) {
   Standing standing = Standing::kLost;
   try {
+    KeepPresent(run);
     store_.Record([&](Connection& connection) { standing = lease_table::Fence(connection, run.ticket().run_id); });
   } catch (const Error& error) {
     throw Error(ErrorKind::kTransient, "cannot confirm the run's lease: " + error.cause());
@@ -62,6 +63,15 @@ void LeaseKeeper::Release(const RunRecord& ended) {
   } catch (const Error& error) {
     spdlog::warn("{}: its end will be recorded later: {}", ended.ticket.id, error.what());
   }
+}
+
+// Past the fence, the lease rests on this node's presence. A server ends the pool's connections if the node freezes
+// in a transaction, so the run gets one that stays idle.
+void LeaseKeeper::KeepPresent(const Run& run) {
+  if (store_.database().endpoint().engine == Engine::kSqlite) return;
+  std::unique_ptr<Connection> witness = store_.database().Connect();
+  const std::lock_guard lock(mutex_);
+  held_.at(run.ticket().run_id)->witness.swap(witness);
 }
 
 void LeaseKeeper::Beat() {

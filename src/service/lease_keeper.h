@@ -31,11 +31,13 @@ class LeaseKeeper {
  private:
   struct Held {
     std::shared_ptr<Run> run;
+    std::unique_ptr<Connection> witness;  // Guarded by mutex_.
     // The ticker's own:
     std::weak_ptr<const RunRecord> published;
     std::chrono::steady_clock::time_point publish_at;
   };
 
+  void KeepPresent(const Run& run);
   void Beat();
   void Publish(Connection& connection, Held& held, const std::shared_ptr<const RunRecord>& snapshot);
   void Forget(const std::string& run_id);

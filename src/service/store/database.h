@@ -31,6 +31,9 @@ class Database {
   /// Runs `work` in a transaction, which rolls back if it throws.
   void Transact(const Work& work, Survives survives = Survives::kKill);
 
+  /// A new connection, outside the pool.
+  std::unique_ptr<Connection> Connect() const;
+
   const Endpoint& endpoint() const { return endpoint_; }
 
   /// The number by which others know that this process is present.
@@ -40,7 +43,6 @@ class Database {
   /// Returns false, rather than throw, if it `may_retry` and the connection was broken before `work` did anything.
   bool TryOn(std::unique_ptr<Connection> connection, const Work& work, bool may_retry);
   std::unique_ptr<Connection> Borrow();
-  std::unique_ptr<Connection> Connect() const;
   void Return(std::unique_ptr<Connection> connection);
 
   const Endpoint endpoint_;

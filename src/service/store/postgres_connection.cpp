@@ -1,5 +1,8 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/socket.h>
 
+#include <atomic>
 #include <boost/algorithm/hex.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
@@ -8,6 +11,8 @@
 
 #include "core/error.h"
 #include "service/store/connection.h"
+#include "service/ticker.h"
+#include "transfer/support/descriptor.h"
 
 namespace dbsync {
 namespace {
@@ -26,7 +31,7 @@ constexpr Dialect kPostgres = {.now = "CAST(extract(epoch FROM clock_timestamp()
 constexpr std::string_view kSettings = R"(
   SET client_encoding = 'UTF8'; SET bytea_output = 'hex'; SET client_min_messages = 'error';
   SET default_transaction_isolation = 'read committed';
-  SET statement_timeout = '10s'; SET idle_in_transaction_session_timeout = '3s';
+  SET statement_timeout = '5s'; SET idle_in_transaction_session_timeout = '3s';
   SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3)";
 
 std::string ConnectionString(const Endpoint& endpoint) {
@@ -84,6 +89,36 @@ auto WithOurErrors(const Action& action) {
   }
 }
 
+// libpqxx waits for an answer without end, and a frozen server or proxy keeps TCP alive but sends no timeout's error.
+// Shutting the socket down ends that wait.
+class Watchdog {
+ public:
+  explicit Watchdog(int socket)
+      : socket_(fcntl(socket, F_DUPFD_CLOEXEC, 0)), ticker_("store", kRest, [this] {
+          if (is_waiting_ && ++ticks_ > kMostTicks) shutdown(socket_.number(), SHUT_RDWR);
+          return kRest;
+        }) {}
+
+  template <typename Action>
+  auto Watch(const Action& action) {
+    ticks_ = 0;
+    is_waiting_ = true;
+    auto result = WithOurErrors(action);
+    is_waiting_ = false;
+    return result;
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds kRest{1000};
+  // Just over statement_timeout. Ticks, unlike a clock, stand still while this process is the frozen one.
+  static constexpr int kMostTicks = 6;
+
+  const Descriptor socket_;  // Its own, as libpq's number may be closed and given to another file.
+  std::atomic<bool> is_waiting_ = false;
+  std::atomic<int> ticks_ = 0;
+  Ticker ticker_;
+};
+
 class PostgresConnection final : public Connection {
  public:
   explicit PostgresConnection(const Endpoint& endpoint)
@@ -120,7 +155,7 @@ class PostgresConnection final : public Connection {
     std::vector<const char*> values;
     values.reserve(texts.size());
     for (const AsText::Text& text : texts) values.push_back(text ? text->c_str() : nullptr);
-    return WithOurErrors([&] {
+    return watchdog_.Watch([&] {
       SqlRows rows;
       for (const pqxx::row& row : session_.exec_params(sql, pqxx::prepare::make_dynamic_params(values))) {
         rows.push_back(ReadRow(row));
@@ -130,11 +165,12 @@ class PostgresConnection final : public Connection {
   }
 
   void RunScript(const std::string& script) override {
-    WithOurErrors([&] { session_.exec(script); });
+    watchdog_.Watch([&] { return session_.exec(script); });
   }
 
   pqxx::connection connection_;
   pqxx::nontransaction session_;  // Database brackets the transactions, for both dialects.
+  Watchdog watchdog_{connection_.sock()};
 };
 
 }  // namespace

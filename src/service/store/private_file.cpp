@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
@@ -10,20 +9,24 @@
 #include "core/error.h"
 
 namespace dbsync {
+namespace {
 
-PrivateFile::PrivateFile(const std::filesystem::path& path) {
+int OpenPrivately(const std::filesystem::path& path) {
   std::filesystem::path folder;
   for (const std::filesystem::path& part : path.parent_path()) {
     folder /= part;
     mkdir(folder.c_str(), S_IRWXU);  // A failure that matters shows in `open`.
   }
-  descriptor_ = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (descriptor_ < 0) {
+  const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) {
     const std::string cause = std::generic_category().message(errno);
     throw Error(ErrorKind::kConnection, "cannot write " + path.string() + ": " + cause);
   }
+  return descriptor;
 }
 
-PrivateFile::~PrivateFile() { close(descriptor_); }
+}  // namespace
+
+PrivateFile::PrivateFile(const std::filesystem::path& path) : descriptor_(OpenPrivately(path)) {}
 
 }  // namespace dbsync

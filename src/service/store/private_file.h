@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "transfer/support/descriptor.h"
+
 namespace dbsync {
 
 /// An open file that, if it had to be created, only its owner can read. Missing folders are made likewise.
@@ -9,14 +11,11 @@ class PrivateFile {
  public:
   /// Throws a connection error.
   explicit PrivateFile(const std::filesystem::path& path);
-  ~PrivateFile();
-  PrivateFile(const PrivateFile&) = delete;
-  PrivateFile& operator=(const PrivateFile&) = delete;
 
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return descriptor_.number(); }
 
  private:
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 }  // namespace dbsync

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/error.h"
 #include "service/store/hook_table.h"
 #include "service/store/run_table.h"
 #include "service/store/schedule_table.h"
@@ -17,6 +18,15 @@ void ArmSla(Connection& connection, const Schedulable& schedule, Time now) {
 
 void DisarmSla(Connection& connection, const Schedulable& schedule, Time now) {
   if (schedule.next_run) hook_table::DisarmSla(connection, schedule.id, *schedule.next_run, now);
+}
+
+// A node may lack a zone that another had. That must fail this schedule's run, and not every claim after it.
+void Advance(Schedulable& schedule, Time now) {
+  try {
+    schedule.Advance(now);
+  } catch (const Error&) {
+    schedule.next_run = now + std::chrono::minutes(1);
+  }
 }
 
 }  // namespace
@@ -45,13 +55,13 @@ std::optional<ScheduleBook::Claim> ScheduleBook::ClaimNext(std::optional<Urgency
   store_.Record([&](Connection& connection) {
     const Time now = store_.Now();
     std::optional<Schedulable> schedule = schedule_table::LockNextDue(connection, folder_, now, even_failing);
-    if (!schedule || (rival && *rival <= Urgency{schedule->spec.priority, *schedule->Due()})) return;
+    if (!schedule || (rival && *rival < Urgency{schedule->spec.priority, *schedule->Due()})) return;
     const std::optional<RunRecord> last = run_table::Current(connection, schedule->id);
     RunTicket ticket = NewTicket(schedule->id, Trigger::kSchedule, *schedule->Due());
     if (!store_.ledger().Begin(connection, {.ticket = ticket, .job = {.start_time = now}})) return;
     const bool is_redo = schedule->redo.has_value();
-    schedule->Advance(now);
-    schedule_table::Write(connection, *schedule);
+    Advance(*schedule, now);
+    schedule_table::Update(connection, *schedule);
     if (!is_redo) ArmSla(connection, *schedule, now);
     claim = Claim{*std::move(schedule), std::move(ticket), last && last->failures > 0};
   });
@@ -72,7 +82,7 @@ void ScheduleBook::Rewind() {
       if (!before) continue;
       Schedulable after = *before;
       after.Rewind(store_.Now());
-      Save(connection, before, after);
+      Save(connection, *before, after);
     }
   });
 }
@@ -83,15 +93,20 @@ void ScheduleBook::Put(Connection& connection, const Contract& contract, Schedul
   if (contract.sla) schedule.sla = *contract.sla;
   if (contract.sla && !contract.hooks.on_sla.empty())
     schedule.sealed_on_sla = store_.vault().Seal(contract.hooks.on_sla);
-  const std::optional<Schedulable> before = schedule_table::Lock(connection, schedule.id);
+  std::optional<Schedulable> before;
+  // A row that is not there cannot be locked, and nodes that start together all find it missing.
+  while (!(before = schedule_table::Lock(connection, schedule.id))) {
+    schedule.Plan(std::nullopt, store_.Now());
+    if (schedule_table::Insert(connection, schedule)) return ArmSla(connection, schedule, store_.Now());
+  }
   schedule.Plan(before, store_.Now());
-  Save(connection, before, schedule);
+  Save(connection, *before, schedule);
 }
 
-void ScheduleBook::Save(Connection& connection, const std::optional<Schedulable>& before, const Schedulable& after) {
+void ScheduleBook::Save(Connection& connection, const Schedulable& before, const Schedulable& after) {
   const Time now = store_.Now();
-  if (before) DisarmSla(connection, *before, now);
-  schedule_table::Write(connection, after);
+  DisarmSla(connection, before, now);
+  schedule_table::Update(connection, after);
   ArmSla(connection, after, now);
 }
 

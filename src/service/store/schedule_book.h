@@ -1,8 +1,9 @@
 #pragma once
 
-#include <compare>
 #include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
 
 #include "core/contract.h"
 #include "service/run_record.h"
@@ -16,7 +17,7 @@ struct Urgency {
   int priority = ScheduleSpec().priority;
   Time due;
 
-  auto operator<=>(const Urgency&) const = default;
+  bool operator<(const Urgency& other) const { return std::tie(priority, due) < std::tie(other.priority, other.due); }
 };
 
 /// Changes schedules in the store, and keeps each one's onSla in step with its next run. The methods that take a
@@ -55,7 +56,7 @@ class ScheduleBook {
 
  private:
   void Put(Connection& connection, const Contract& contract, Schedulable schedule);
-  void Save(Connection& connection, const std::optional<Schedulable>& before, const Schedulable& after);
+  void Save(Connection& connection, const Schedulable& before, const Schedulable& after);
 
   Store& store_;
   const std::string folder_;

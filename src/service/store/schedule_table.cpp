@@ -34,6 +34,33 @@ std::optional<Schedulable> SelectOne(Connection& connection, std::string_view wh
   return rows.empty() ? std::nullopt : std::optional(Read(rows.front()));
 }
 
+// `statement` has places for the columns and for their values.
+SqlRows Write(Connection& connection, std::string_view statement, const Schedulable& schedule) {
+  constexpr std::string_view kValues =
+      "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20";
+  const ScheduleSpec& spec = schedule.spec;
+  return connection.Query(fmt::format(fmt::runtime(statement), kColumns, kValues), {schedule.id,
+                                                                                    Blob{schedule.folder},
+                                                                                    Blob{schedule.file},
+                                                                                    spec.cron,
+                                                                                    spec.every,
+                                                                                    spec.once,
+                                                                                    spec.timezone,
+                                                                                    spec.start,
+                                                                                    spec.repeats,
+                                                                                    spec.priority,
+                                                                                    spec.active,
+                                                                                    schedule.active,
+                                                                                    schedule.created,
+                                                                                    schedule.planned,
+                                                                                    schedule.next_run,
+                                                                                    schedule.redo,
+                                                                                    schedule.remaining,
+                                                                                    schedule.sla.count(),
+                                                                                    Blob{schedule.sealed_on_sla},
+                                                                                    Blob{schedule.sealed_contract}});
+}
+
 }  // namespace
 
 std::optional<Schedulable> Lock(Connection& connection, const std::string& id) {
@@ -76,33 +103,14 @@ std::vector<std::string> PlannedAfter(Connection& connection, Time now) {
   return ids;
 }
 
-void Write(Connection& connection, const Schedulable& schedule) {
-  constexpr std::string_view kValues =
-      "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20";
-  const ScheduleSpec& spec = schedule.spec;
-  connection.Query(fmt::format("INSERT INTO dbsync_schedules ({0}, contract) VALUES ({1})"
-                               " ON CONFLICT (id) DO UPDATE SET ({0}, contract) = ({1})",
-                               kColumns, kValues),
-                   {schedule.id,
-                    Blob{schedule.folder},
-                    Blob{schedule.file},
-                    spec.cron,
-                    spec.every,
-                    spec.once,
-                    spec.timezone,
-                    spec.start,
-                    spec.repeats,
-                    spec.priority,
-                    spec.active,
-                    schedule.active,
-                    schedule.created,
-                    schedule.planned,
-                    schedule.next_run,
-                    schedule.redo,
-                    schedule.remaining,
-                    schedule.sla.count(),
-                    Blob{schedule.sealed_on_sla},
-                    Blob{schedule.sealed_contract}});
+bool Insert(Connection& connection, const Schedulable& schedule) {
+  return !Write(connection,
+                "INSERT INTO dbsync_schedules ({}, contract) VALUES ({}) ON CONFLICT DO NOTHING RETURNING 1", schedule)
+              .empty();
+}
+
+void Update(Connection& connection, const Schedulable& schedule) {
+  Write(connection, "UPDATE dbsync_schedules SET ({}, contract) = ({}) WHERE id = $1", schedule);
 }
 
 void Remove(Connection& connection, const std::string& id) {

@@ -28,7 +28,9 @@ std::vector<Schedulable> List(Connection& connection);
 /// The ids of the schedules whose next run was worked out at a later time than `now`.
 std::vector<std::string> PlannedAfter(Connection& connection, Time now);
 
-void Write(Connection& connection, const Schedulable& schedule);
+/// False if the id has a schedule.
+bool Insert(Connection& connection, const Schedulable& schedule);
+void Update(Connection& connection, const Schedulable& schedule);
 void Remove(Connection& connection, const std::string& id);
 
 /// Makes a time due again, after the node that ran it was lost.

@@ -97,6 +97,18 @@ def test_a_node_rides_out_a_lost_connection_to_the_store(serve, database, server
         wait_until(lambda: service.runs("a", "done"), "the run to be recorded")
 
 
+def test_a_store_that_freezes_does_not_hang_a_command(dbsync, database, servers, pair):
+    store, sides = database("postgres"), pair(blocked=True)
+    with Relay(servers["postgres"].port) as relay:
+        command = dbsync.start("run", "--store", store.url(port=relay.port),
+                               dbsync.contract(sides.source, sides.dest, table="t"))
+        wait_until(lambda: "dbsync_leases" in store.tables() and store.rows("select 1 from dbsync_leases"), "the run")
+        relay.stall()
+        sides.release()
+        assert command.wait(30).expect(0).stderr.count("warning") == 1
+    assert sides.dest.value("select count(*) from t") == 10
+
+
 def test_shards_show_as_one_job(dbsync, serve, database):
     source, dest, service = database("postgres"), database("postgres"), serve()
     source.sql("create table t (id int primary key); insert into t select i from $series(1000)")

@@ -143,6 +143,20 @@ TEST_F(StoredSchedules, OnlyNodesWithTheFolderRunAFilesSchedule) {
   EXPECT_TRUE(with_folder.ClaimNext(std::nullopt, true));
 }
 
+TEST_F(StoredSchedules, NodesThatPutTheSameScheduleTogetherArmOneSla) {
+  std::vector<std::jthread> nodes(8);
+  for (std::jthread& node : nodes) node = std::jthread([&] { Put({.every = "1h"}); });
+  nodes.clear();
+  EXPECT_EQ(SlaCallsAt(10min), 1);
+}
+
+TEST_F(StoredSchedules, OneThatThisNodeCannotReadHoldsUpNoOther) {
+  Put({.every = "1h", .priority = 1}, "unreadable");
+  store_->database().Query("UPDATE dbsync_schedules SET timezone = 'Nowhere'");
+  Put({.every = "1h"});
+  EXPECT_THAT(RunAt(0min), ElementsAre(0, 0));
+}
+
 TEST_F(StoredSchedules, RacingNodesTakeEachTimeOnce) {
   constexpr int kSchedules = 60;
   for (int id = 0; id < kSchedules; ++id) Put({.every = "1h"}, std::to_string(id));
