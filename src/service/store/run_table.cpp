@@ -162,10 +162,8 @@ std::vector<RunRecord> Live(Connection& connection) {
 }
 
 std::vector<RunRecord> Latest(Connection& connection, std::int64_t limit) {
-  return Select(connection, Items::kWithout,
-                "position IN (SELECT position FROM dbsync_runs WHERE latest = 1 ORDER BY position DESC LIMIT $1)"
-                " ORDER BY position DESC",
-                {limit});
+  // "+ 0" keeps the planner from walking the whole history by its index on end_time.
+  return Select(connection, Items::kWithout, "latest = 1 ORDER BY end_time + 0 DESC, position DESC LIMIT $1", {limit});
 }
 
 std::vector<RunRecord> History(Connection& connection, const std::string& id, std::int64_t before, std::int64_t limit,
