@@ -53,8 +53,7 @@ class Stream {
   void Open(SessionPool& pool) {
     const Scope& scope = table_.plan.source;
     session_ = pool.Take();
-    reader_ = session_->Read(pool.dialect().Select(scope, scope.columns, AllOf({table_.selection.source, slice_})),
-                             scope.columns);
+    reader_ = session_->Scan(pool.dialect(), scope, AllOf({table_.selection.source, slice_}));
   }
 
   const TableRun& table_;

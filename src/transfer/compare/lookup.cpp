@@ -20,8 +20,7 @@ std::int64_t LookUp(const TableRun& table, const Spool& rows, MatchListener& lis
     Spool source(space);
     Spool dest(space);
     source.Add(wanted);
-    pool.Read(pool.dialect().Select(scope, scope.columns, pool.dialect().OneOf(key, tuples)), scope.columns,
-              [&](RowBatch& batch) { dest.Add(batch); });
+    pool.Read(scope, pool.dialect().OneOf(key, tuples), [&](RowBatch& batch) { dest.Add(batch); });
     found += static_cast<std::int64_t>(dest.size());
     Match(source, dest, {.key_size = key.size(), .source_is_unique = true}, listener);
     wanted.Clear();

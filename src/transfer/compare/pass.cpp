@@ -14,13 +14,12 @@ void ReadSide(const Pass& pass, bool is_source, Parts& parts) {
       pass.threads > 1 && !pass.selection.by_key ? pool.Slices(scope) : std::vector<std::string>{""};
   context.crew.ForEach(slices.size(), pass.threads, [&](std::size_t index) {
     Intake intake(pass.table, pass.recorded);
-    pool.Read(pool.dialect().Select(scope, scope.columns, AllOf({condition, slices[index]})), scope.columns,
-              [&](RowBatch& batch) {
-                is_source ? intake.FromSource(batch) : intake.FromDest(batch);
-                parts.Add(batch);
-                const auto rows = static_cast<std::int64_t>(batch.size());
-                if (pass.on_rows) pass.on_rows(is_source ? Counts{.source = rows} : Counts{.dest = rows});
-              });
+    pool.Read(scope, AllOf({condition, slices[index]}), [&](RowBatch& batch) {
+      is_source ? intake.FromSource(batch) : intake.FromDest(batch);
+      parts.Add(batch);
+      const auto rows = static_cast<std::int64_t>(batch.size());
+      if (pass.on_rows) pass.on_rows(is_source ? Counts{.source = rows} : Counts{.dest = rows});
+    });
   });
 }
 

@@ -50,6 +50,10 @@ class Session {
   /// Streams a query whose columns are made by `Dialect::Readable`. The session can do nothing else until the
   /// reader has reached its end, and nothing at all if the reader is dropped before.
   virtual std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) = 0;
+  /// `Read` for the scope's rows that meet `condition`. `scope` must outlive the reader.
+  virtual std::unique_ptr<RowReader> Scan(const Dialect& dialect, const Scope& scope, std::string_view condition) {
+    return Read(dialect.Select(scope, scope.columns, condition), scope.columns);
+  }
   /// The names and types of a query's columns.
   virtual std::vector<Column> Describe(const std::string& sql) = 0;
   /// Makes the types of the scope's columns true of the values that they hold, where the engine does not.

@@ -68,10 +68,9 @@ RowBatch SessionPool::Fetch(const std::string& sql, const std::vector<Column>& c
   return Labelled([&] { return ReadAll(*Take(), sql, columns); });
 }
 
-void SessionPool::Read(const std::string& sql, const std::vector<Column>& columns,
-                       const std::function<void(RowBatch&)>& take) {
+void SessionPool::Read(const Scope& scope, std::string_view condition, const std::function<void(RowBatch&)>& take) {
   const Lease session = Take();
-  const auto reader = Labelled([&] { return session->Read(sql, columns); });
+  const auto reader = Labelled([&] { return session->Scan(dialect(), scope, condition); });
   for (RowBatch batch; Labelled([&] { return reader->Next(batch); }); ThrowIfStopped(crew_.stop())) take(batch);
 }
 

@@ -45,8 +45,8 @@ class SessionPool {
   /// Reads all rows of a short query on a free session.
   RowBatch Fetch(const std::string& sql, const std::vector<Column>& columns);
 
-  /// Streams a query on a free session. `take` may change the batch that it gets.
-  void Read(const std::string& sql, const std::vector<Column>& columns, const std::function<void(RowBatch&)>& take);
+  /// Streams the rows that meet `condition` on a free session. `take` may change the batch that it gets.
+  void Read(const Scope& scope, std::string_view condition, const std::function<void(RowBatch&)>& take);
 
   /// Runs `call`, and names this side in its error, unless that comes from elsewhere and names a side.
   template <typename Call>
