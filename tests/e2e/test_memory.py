@@ -379,9 +379,11 @@ def test_a_kill_between_the_commit_and_the_stores_write_loses_nothing(direction,
         if re.search(rb"(?i)update ", piece):
             has_written.set()
         if has_written.is_set() and re.search(COMMIT, piece):
+            relay.stall()  # The answer must not arrive.
             link.server.sendall(piece)
             time.sleep(0.2)
             running.kill()
+            relay.resume()
 
     pair.source.sql(EDIT)
     relay.on_request = kill_at_commit

@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "transfer/apply/parking.h"
 #include "transfer/apply/verify.h"
-#include "transfer/compare/converter.h"
+#include "transfer/compare/mention.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -174,11 +174,7 @@ class Applier {
                       "Nothing was changed. Give the key's columns a collation that compares bytes.");
       }
     }
-    if (!error.row()) return;
-    std::uint64_t position = 0;
-    ForEachRow(*change.open(), [&](Row row) {
-      if (position++ == error.row()) error.In("at " + MentionKey(row, *change.scope, context_.dest.dialect()));
-    });
+    NameRow(error, *change.open(), *change.scope, context_.dest.dialect());
   }
 
   /// A parent's row can go with no harm to the child's if the source has the same foreign key, and so no such rows.

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "transfer/apply/verify.h"
 #include "transfer/compare/intake.h"
+#include "transfer/compare/mention.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -73,7 +74,6 @@ class Feed final : public RowReader {
       : table_(table), stream_(stream), step_(step), intake_(table, true) {}
 
   bool Next(RowBatch& batch) override {
-    before_ += std::exchange(latest_, {}).size();
     if (!stream_.Draw(batch)) {
       if (chunk_) std::exchange(chunk_, std::nullopt)->Flush(Status::kDone);
       return false;
@@ -81,17 +81,12 @@ class Feed final : public RowReader {
     intake_.FromSource(batch);
     intake_.Loading(batch);
     Book(batch);
-    if (!table_.plan.KeyIsTrusted()) latest_.Append(batch);
+    for (const Row row : batch) keys_.Add(row.Prefix(key_cells_));
     return true;
   }
 
-  /// The row at this position among those given, if it is recent.
-  std::optional<Row> Recall(std::uint64_t position) const {
-    for (const Row row : latest_) {
-      if (position-- == before_) return row;
-    }
-    return std::nullopt;
-  }
+  /// Of all rows given so far. A server names a refused row by its position, and long after it was sent.
+  const Spool& keys() const { return keys_; }
 
  private:
   void Book(const RowBatch& batch) {
@@ -121,14 +116,18 @@ class Feed final : public RowReader {
   std::optional<Accounts::Chunk> chunk_;
   std::int64_t in_chunk_ = 0;
   double reported_ = 0;
-  RowBatch latest_;
-  std::uint64_t before_ = 0;
+  std::size_t key_cells_ = MentionedCells(table_.plan.dest);
+  SpillSpace space_{RowBatch::kFullBytes};
+  Spool keys_{space_};
 };
 
 class Loader {
  public:
   Loader(TableRun& table, std::size_t threads)
-      : table_(table), dest_(table.context.dest), work_(table.plan.dest), writers_(std::min(threads, dest_.size())) {
+      : table_(table),
+        dest_(table.context.dest),
+        work_(table.plan.dest),
+        writers_(std::min(dest_.database().Loaders(threads), dest_.size())) {
     work_.table.name = dest_.database().WorkName(work_.table.name);
   }
 
@@ -162,8 +161,7 @@ class Loader {
       const std::lock_guard lock(mutex_);
       if (table_.ledger.IsActive()) table_.ledger.Vouch(stamp);
     } catch (Error& error) {
-      if (const auto row = error.row() ? feed.Recall(*error.row()) : std::nullopt)
-        error.In("at " + MentionKey(*row, work_, dest_.dialect()));
+      NameRow(error, *feed.keys().Read(), work_, dest_.dialect());
       throw;
     }
   }

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "transfer/compare/judge.h"
 #include "transfer/compare/lookup.h"
+#include "transfer/compare/mention.h"
 #include "transfer/compare/pass.h"
 #include "transfer/values/text.h"
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
+#include "transfer/compare/mention.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/mask.h"
 #include "transfer/values/text.h"
@@ -96,18 +97,6 @@ void Converter::Refuse(Row row, std::size_t column) {
           is_new ? "Create the column yourself with a type that holds it" : "Give the column a type that holds it",
           name))
       .Placed();
-}
-
-std::string MentionKey(Row row, const Scope& scope, const Dialect& dialect, const std::vector<const Mask*>& hidden) {
-  constexpr std::size_t kStandIns = 3;
-  std::vector<std::string> parts;
-  Buffer scratch;
-  for (std::size_t i = 0; i < (scope.key_size > 0 ? scope.key_size : std::min(scope.columns.size(), kStandIns)); ++i) {
-    const Value value = dialect.Decode(row.Take(), scope.columns[i].type, scratch);
-    parts.push_back(scope.columns[i].name + " = " +
-                    (i < hidden.size() && hidden[i] != nullptr ? "(masked)" : Mention(value)));
-  }
-  return Join(parts, ", ");
 }
 
 }  // namespace dbsync

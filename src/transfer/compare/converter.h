@@ -53,8 +53,4 @@ class Converter {
   Buffer masked_;
 };
 
-/// "id = 7", from a row of the scope. Without a key, its first columns stand in.
-std::string MentionKey(Row row, const Scope& scope, const Dialect& dialect,
-                       const std::vector<const Mask*>& hidden = {});
-
 }  // namespace dbsync

@@ -40,8 +40,8 @@ std::optional<Selection> Cutter::Next() {
   Buffer scratch;
   const Value value = cut.empty() ? Value() : pool.dialect().Decode((*cut.begin()).Take(), source_key.type, scratch);
   // A value of another kind than the column's has no known place in the other side's order.
-  const bool usable = value.kind == source_key.type.kind ||
-                      (value.kind != Kind::kNull && !source_key.order.empty() && source_key.order == dest_key.order);
+  const bool usable = !cut.empty() && (value.kind == source_key.type.kind ||
+                                       (!source_key.order.empty() && source_key.order == dest_key.order));
   const auto there = usable ? dest.LiteralIfFits(value, dest_key.type) : std::nullopt;
   ended_ = !there;
   const Selection upper = ended_ ? Selection() : Selection{pool.dialect().Literal(value, source_key.type), *there};

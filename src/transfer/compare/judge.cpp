@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
+#include "transfer/compare/mention.h"
 
 namespace dbsync {
 

@@ -152,6 +152,9 @@ class Database {
   /// False if a run gains nothing from a second session, or cannot have one.
   virtual bool IsParallel() const = 0;
 
+  /// How many sessions should fill one new table, for a run that has `threads`.
+  virtual std::size_t Loaders(std::size_t threads) const { return threads; }
+
   /// `schemas` are those that the contract may be naming.
   virtual Listing List(Session& session, const std::vector<std::string>& schemas) = 0;
   /// In the order given. A table that is gone has no columns.

@@ -97,6 +97,7 @@ struct Table {
   std::vector<Extra> extras;
   bool stored = true;         ///< Not a view, a query or a foreign table.
   bool transactional = true;  ///< It has snapshots, and can roll back.
+  std::string storage;        ///< The storage engine's name, if there is a choice.
   bool has_triggers = false;
   bool clustered = false;  ///< Its rows lie in its primary key's index.
   std::int64_t rows = 0;   ///< Estimates.

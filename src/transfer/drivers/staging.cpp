@@ -12,6 +12,7 @@ namespace {
 constexpr auto kEscapes = [] {
   std::array<char, 256> escapes{};
   escapes['\\'] = '\\';
+  escapes['\''] = '\'';
   escapes['\t'] = 't';
   escapes['\n'] = 'n';
   escapes['\r'] = 'r';

@@ -29,7 +29,7 @@ std::string WithRealNames(std::string message, const Scope& scope);
 /// The condition that pairs a row of the table with the staged row of the same key.
 std::string SameKey(const Dialect& dialect, const Scope& scope);
 
-/// Escapes backslashes, tabs, line breaks and NULs as the text formats of COPY and LOAD DATA both expect.
+/// Escapes backslashes, quotes, tabs, line breaks and NULs as COPY, LOAD DATA and MySQL's strings all expect.
 void AppendEscaped(std::string_view bytes, Buffer& out);
 
 }  // namespace dbsync

@@ -191,7 +191,8 @@ void CheckDest(const TablePlan& plan) {
                 "Name the table itself in destTable.");
   if (!dest.transactional) {
     throw Error(ErrorKind::kData,
-                "the destination's table cannot roll back, so a failed run would leave it half synced",
+                fmt::format("the destination's table cannot roll back{}, so a failed run would leave it half synced",
+                            dest.storage.empty() ? "" : " (" + dest.storage + ")"),
                 "Move it to a storage engine with transactions, such as InnoDB.");
   }
 }

@@ -143,14 +143,18 @@ std::optional<std::int64_t> ParseTimestamp(std::string_view text) {
   if (text == "-infinity") return kMinusInfinity;
   const bool before_christ = text.ends_with(" BC");
   Scanner scanner(before_christ ? text.substr(0, text.size() - 3) : text);
-  const auto year = static_cast<int>(scanner.Number(4, 4));
+  const auto year = static_cast<int>(scanner.Number(4, 6));
   scanner.Expect('-');
   const std::chrono::month month(static_cast<unsigned>(scanner.Number(2, 2)));
   scanner.Expect('-');
   const std::chrono::day day(static_cast<unsigned>(scanner.Number(2, 2)));
-  const std::chrono::year_month_day date(std::chrono::year(before_christ ? 1 - year : year), month, day);
+  const int number = before_christ ? 1 - year : year;
+  const std::chrono::year_month_day date(std::chrono::year(number % 400), month, day);
   if (year == 0 || !date.ok()) return std::nullopt;
-  std::int64_t micros = (std::chrono::sys_days(date) - kEpoch).count() * kMicrosPerDay;
+  const std::int64_t days = (std::chrono::sys_days(date) - kEpoch).count() + number / 400 * kDaysPer400Years;
+  constexpr std::int64_t kMostDays = kInfinity / kMicrosPerDay - 6;  // With room for a clock and an offset.
+  if (std::abs(days) > kMostDays) return std::nullopt;
+  std::int64_t micros = days * kMicrosPerDay;
   if (scanner.Accept(' ') || scanner.Accept('T')) {
     const std::int64_t clock = scanner.Clock(2);
     scanner.Require(clock < kMicrosPerDay);

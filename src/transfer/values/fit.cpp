@@ -87,11 +87,11 @@ bool Fitter::Fit(Value& value, const Type& type) {
       value = Value::Of(Kind::kBytes, value.bytes);
       return FitsBytes(value.bytes, type);
     case Kind::kDate:
-      return ToDate(value) && InRange(value, type);
+      return ToDate(value) ? InRange(value, type) : ToZeroDate(value, type);
     case Kind::kTime:
       return ToTime(value) && InRange(value, type) && KeepsFraction(value, type);
     case Kind::kTimestamp:
-      return ToTimestamp(value) && InRange(value, type) && KeepsFraction(value, type);
+      return ToTimestamp(value) ? InRange(value, type) && KeepsFraction(value, type) : ToZeroDate(value, type);
     case Kind::kUuid:
       return ToUuid(value);
     case Kind::kJson:
@@ -192,6 +192,24 @@ bool Fitter::ToJson(Value& value, const Type& type) {
   if (!AppendNormalJson(value.bytes, numbers, second_)) return false;
   value.bytes = second_.view();
   return true;
+}
+
+bool Fitter::ToZeroDate(Value& value, const Type& type) {
+  const std::string_view day = value.bytes.substr(0, 10);
+  if (!type.has_zero_dates || value.kind != Kind::kText || day.size() < 10) return false;
+  const bool has_zero = day.starts_with("0000-") || day.substr(4, 4) == "-00-" || day.ends_with("-00");
+  const bool is_shaped =
+      day[4] == '-' && day[7] == '-' && day.find_first_not_of("0123456789-") == std::string_view::npos;
+  const auto clock = value.bytes == day ? 0 : ParseTime(value.bytes.substr(11));
+  if (!has_zero || !is_shaped || !clock) return false;
+  first_.Clear();
+  first_.Append(day);
+  if (type.kind == Kind::kTimestamp) {
+    first_.Append(' ');
+    AppendTime(*clock, type.scale, first_);
+  }
+  value = Value::Of(Kind::kText, first_.view());
+  return type.kind == Kind::kDate ? clock == 0 : KeepsFraction(Value::Of(Kind::kTime, *clock), type);
 }
 
 bool Fitter::ToUuid(Value& value) {

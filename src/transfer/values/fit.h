@@ -18,6 +18,7 @@ class Fitter {
   bool ToFloat(Value& value, const Type& type);
   bool ToText(Value& value, const Type& type);
   bool ToJson(Value& value, const Type& type);
+  bool ToZeroDate(Value& value, const Type& type);
   bool ToUuid(Value& value);
   bool Spell(Value& number);
 

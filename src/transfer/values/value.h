@@ -67,15 +67,16 @@ struct Type {
   std::int64_t max_chars = 0;  ///< 0 is no limit.
   std::int64_t max_bytes = 0;
 
-  bool padded = false;      ///< The server pads values to the limit: text with blanks, bytes with zeros.
-  bool single = false;      ///< kFloat of 32 bits.
-  bool zoned = false;       ///< kTimestamp that is an instant.
-  bool has_nan = false;     ///< Holds NaN and the infinities.
-  bool no_nul = false;      ///< Refuses U+0000.
-  bool no_emoji = false;    ///< Refuses characters of four bytes.
-  bool normalised = false;  ///< kJson that the server takes apart and prints anew.
-  bool opaque = false;      ///< The server may change a value by rules that we do not know.
-  bool dynamic = false;     ///< `kind` is only what the column usually holds; the codec decides what fits.
+  bool padded = false;          ///< The server pads values to the limit: text with blanks, bytes with zeros.
+  bool single = false;          ///< kFloat of 32 bits.
+  bool zoned = false;           ///< kTimestamp that is an instant.
+  bool has_nan = false;         ///< Holds NaN and the infinities.
+  bool has_zero_dates = false;  ///< Holds dates whose year, month or day is 0. They stay kText.
+  bool no_nul = false;          ///< Refuses U+0000.
+  bool no_emoji = false;        ///< Refuses characters of four bytes.
+  bool normalised = false;      ///< kJson that the server takes apart and prints anew.
+  bool opaque = false;          ///< The server may change a value by rules that we do not know.
+  bool dynamic = false;         ///< `kind` is only what the column usually holds; the codec decides what fits.
 
   bool operator==(const Type&) const = default;
 };

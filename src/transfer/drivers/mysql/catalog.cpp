@@ -90,10 +90,11 @@ struct Catalog::Link {
 };
 
 std::string Catalog::Group::Condition(std::string_view schema_column, std::string_view name_column) const {
-  // Only an equality keeps MariaDB from listing the whole schema.
+  // Only an equality keeps MariaDB from listing the whole schema. Without the empty name, it would
+  // take a list of names that differ only in case for one.
   const std::string names = Join(tables, ",", [](const auto& entry) { return QuoteText(entry.first); });
   return fmt::format("{} = {} and {} {}", schema_column, QuoteText(schema), name_column,
-                     tables.size() == 1 ? "= " + names : "in (" + names + ")");
+                     tables.size() == 1 ? "= " + names : "in (''," + names + ")");
 }
 
 Catalog::Catalog(Endpoint endpoint, std::stop_token stop)
@@ -158,6 +159,7 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
           [](Table& table, const TextRow& row) {
             table.stored = row.cells[1].has_value();
             table.transactional = !table.stored || row[1] == "InnoDB" || row[1] == "ROCKSDB";
+            table.storage = row[1];
             table.clustered = row[1] == "InnoDB" && table.PrimaryKey() != nullptr;
             table.rows = row.Number(2);
             table.bytes =

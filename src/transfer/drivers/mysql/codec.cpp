@@ -61,7 +61,7 @@ bool Encode(const Value& value, const Type& type, Buffer& out) {
     AppendText(value, out);
   }
   // The cast that loads 64 bits would wrap a negative number around.
-  return type.wire != kBit || !value.bytes.starts_with('-');
+  return type.wire != kCounted || !value.bytes.starts_with('-');
 }
 
 }  // namespace

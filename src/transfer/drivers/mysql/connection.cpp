@@ -108,9 +108,8 @@ std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavo
       " innodb_lock_wait_timeout = {0}, tmp_table_size = 67108864, max_heap_table_size = 67108864, "
       "group_concat_max_len = 67108864, {1}",
       kLockTimeout.count(),
-      flavour == Flavour::kMariaDb
-          ? "max_statement_time = 0, tx_isolation = 'REPEATABLE-READ'"
-          : "max_execution_time = 0, transaction_isolation = 'REPEATABLE-READ', information_schema_stats_expiry = 0"));
+      flavour == Flavour::kMariaDb ? "max_statement_time = 0"
+                                   : "max_execution_time = 0, information_schema_stats_expiry = 0"));
   return statements;
 }
 

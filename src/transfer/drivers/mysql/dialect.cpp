@@ -68,7 +68,7 @@ std::string MysqlDialect::Readable(const std::string& sql, const Type& type) con
   // cost the server a fifth of what printing a double does.
   if (type.kind == Kind::kFloat) return "substr(st_aswkb(point(" + sql + ", 0)), 6, 8)";
   if (type.wire == kConverted) return "convert(" + sql + " using utf8mb4)";
-  if (type.wire == kBit) return "cast(" + sql + " as unsigned)";
+  if (type.wire == kCounted) return "cast(" + sql + " as unsigned)";
   return type.wire == kDisplayed ? "(" + sql + " + 0)" : sql;
 }
 

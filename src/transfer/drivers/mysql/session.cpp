@@ -40,6 +40,7 @@ void MysqlSession::Pin(const std::vector<TableName>& tables) {
 }
 
 void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables) {
+  connection_.Run("set session transaction isolation level repeatable read");
   connection_.Run("start transaction with consistent snapshot, read only");
   Pin(tables);
 }
@@ -68,7 +69,8 @@ void MysqlSession::EndSnapshot() { connection_.Run("rollback"); }
 std::vector<std::string> MysqlSession::Slices(const Scope& scope, std::size_t count) {
   if (!scope.table.clustered) return {""};
   const Column& key = *scope.table.Find(scope.table.PrimaryKey()->parts.front().column);
-  if (key.type.opaque || key.type.kind == Kind::kFloat || key.type.wire == kBit || IsLargeObject(key.type)) return {""};
+  if (key.type.opaque || key.type.kind == Kind::kFloat || key.type.wire == kCounted || IsLargeObject(key.type))
+    return {""};
   const Scope whole{.table = scope.table, .alias = scope.alias};
   std::vector<std::string> slices;
   std::string lower;

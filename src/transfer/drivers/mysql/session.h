@@ -1,12 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/mysql/connection.h"
+#include "transfer/drivers/mysql/inserter.h"
 
 namespace dbsync::mysql {
 
@@ -47,11 +47,8 @@ class MysqlSession final : public Session {
   std::string BytewiseCollation() const;
   void Publish(const std::vector<const Table*>& created, const Notify& notify);
 
-  /// Returns how many rows the table took.
-  std::uint64_t Insert(const std::string& table, const std::vector<Column>& columns, RowReader& rows, bool may_load);
-  std::uint64_t LoadData(const std::string& table, const std::vector<Column>& columns, RowReader& rows);
-  std::uint64_t InsertValues(const std::string& table, const std::vector<Column>& columns, RowReader& rows);
   void ApplyOne(const Change& change);
+  std::uint64_t ChangeByKey(const Change& change, const std::vector<Column>& staged, bool stage_is_indexed);
   std::uint64_t DeleteCopies(const Scope& scope, const std::vector<Column>& staged);
   void ApplyUnchecked(std::span<const Change> changes);
 
@@ -61,7 +58,7 @@ class MysqlSession final : public Session {
   const Dialect& dialect_;
   std::stop_token stop_;
   Connection connection_;
-  std::optional<bool> can_load_;
+  Inserter inserter_{connection_, dialect_};
   std::vector<TableName> written_;
   std::vector<std::string> undo_;  ///< Drops the columns that were added, since a rollback does not.
 };

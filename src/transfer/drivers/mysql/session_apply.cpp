@@ -13,39 +13,6 @@ namespace {
 
 using Action = Change::Action;
 
-void AppendLines(const RowBatch& batch, const std::vector<Column>& columns, Buffer& out) {
-  for (Row row : batch) {
-    for (const Column& column : columns) {
-      const Cell cell = row.Take();
-      if (!cell) {
-        out.Append("\\N");
-      } else if (column.type.kind == Kind::kFloat) {
-        AppendFloatCell(*cell, out);
-      } else {
-        AppendEscaped(*cell, out);
-      }
-      out.Append(&column == &columns.back() ? '\n' : '\t');
-    }
-  }
-}
-
-void AppendTuple(Row row, const std::vector<Column>& columns, Buffer& out) {
-  for (const Column& column : columns) {
-    out.Append(&column == &columns.front() ? '(' : ',');
-    const Cell cell = row.Take();
-    const Kind kind = column.type.kind;
-    if (!cell || kind == Kind::kInteger || kind == Kind::kDecimal) {
-      out.Append(cell.value_or("NULL"));
-    } else if (kind == Kind::kFloat) {
-      AppendFloatCell(*cell, out);
-    } else {
-      out.Append(kind == Kind::kBytes ? "_binary" : "");
-      out.Append(QuoteText(*cell));
-    }
-  }
-  out.Append(')');
-}
-
 /// Where the table has no index on the key, the join needs one on the staged rows.
 std::string StageIndex(const Scope& scope, const std::vector<Column>& staged) {
   if (scope.key_size == 0 || scope.table.HasIndexOn(scope.columns[0].name)) return "";
@@ -56,6 +23,18 @@ std::string StageIndex(const Scope& scope, const std::vector<Column>& staged) {
                     (IsLargeObject(type) || std::max(type.max_chars, type.max_bytes) > 128 ? "(128)" : ""));
   }
   return "(index (" + Join(parts, ", ") + "))";
+}
+
+/// LOAD DATA would quietly give such a column a zero or an empty string.
+void RequireDefaults(const Scope& scope) {
+  for (const Column& column : scope.table.columns) {
+    if (column.nullable || column.default_value || column.identity || column.generated || scope.table.has_triggers ||
+        scope.Position(column.name))
+      continue;
+    throw Error(ErrorKind::kData,
+                fmt::format("the column {} is not synced, and has no default for new rows", column.name),
+                "Give it a default, or a value with transform.");
+  }
 }
 
 std::string CountOrphans(const Dialect& dialect, const ForeignKey& key) {
@@ -70,55 +49,6 @@ std::string CountOrphans(const Dialect& dialect, const ForeignKey& key) {
 }
 
 }  // namespace
-
-std::uint64_t MysqlSession::Insert(const std::string& table, const std::vector<Column>& columns, RowReader& rows,
-                                   bool may_load) {
-  if (!can_load_) can_load_ = connection_.Run("select @@local_infile").at(0).Flag(0);  // MySQL 8 has it off.
-  // A statement cannot be larger than max_allowed_packet, but a value in a stream can.
-  may_load = may_load || Any(columns, [](const Column& column) { return IsLargeObject(column.type); });
-  return *can_load_ && may_load ? LoadData(table, columns, rows) : InsertValues(table, columns, rows);
-}
-
-std::uint64_t MysqlSession::LoadData(const std::string& table, const std::vector<Column>& columns, RowReader& rows) {
-  std::vector<std::string> targets;
-  std::vector<std::string> casts;
-  for (const Column& column : columns) {
-    const bool direct = column.type.wire != kBit && column.type.wire != kConverted;
-    targets.push_back(direct ? dialect_.Quote(column.name) : fmt::format("@dbsync_{}", targets.size()));
-    if (direct) continue;
-    const std::string cast = column.type.wire == kBit ? "cast(" + targets.back() + " as unsigned)"
-                                                      : "convert(" + targets.back() + " using utf8mb4)";
-    casts.push_back(dialect_.Quote(column.name) + " = " + cast);
-  }
-  const std::string sql = fmt::format("load data local infile 'dbsync' into table {} character set binary ({}){}{}",
-                                      table, Join(targets, ", "), casts.empty() ? "" : " set ", Join(casts, ", "));
-  RowBatch batch;
-  return connection_.LoadData(sql, [&](Buffer& out) {
-    const bool more = rows.Next(batch);
-    if (more) AppendLines(batch, columns, out);
-    return more;
-  });
-}
-
-std::uint64_t MysqlSession::InsertValues(const std::string& table, const std::vector<Column>& columns,
-                                         RowReader& rows) {
-  const std::string head = fmt::format("insert into {} ({}) values", table, dialect_.Names(columns));
-  std::uint64_t inserted = 0;
-  Buffer tuples;
-  for (RowBatch batch; rows.Next(batch); tuples.Clear()) {
-    for (const Row row : batch) {
-      tuples.Append(tuples.size() == 0 ? ' ' : ',');
-      AppendTuple(row, columns, tuples);
-    }
-    try {
-      inserted += connection_.Write(head + std::string(tuples.view()));
-    } catch (Error& error) {
-      if (error.row()) error.AtRow(inserted + *error.row());
-      throw;
-    }
-  }
-  return inserted;
-}
 
 std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
   if (access_.write_timeout && connection_.flavour() == Flavour::kMariaDb) {
@@ -159,37 +89,45 @@ std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<C
   return deleted - spared;
 }
 
+std::uint64_t MysqlSession::ChangeByKey(const Change& change, const std::vector<Column>& staged,
+                                        bool stage_is_indexed) {
+  const Scope& scope = *change.scope;
+  const std::string alias = dialect_.Quote(scope.alias);
+  const std::string pairs = stage_is_indexed ? fmt::format("{} straight_join {}", dialect_.From(scope), kStage)
+                                             : fmt::format("{} straight_join {}", kStage, dialect_.From(scope));
+  const std::string where = " where " + SameKey(dialect_, scope);
+  if (change.action == Action::kDelete) return connection_.Write("delete " + alias + " from " + pairs + where);
+  std::vector<std::string> assignments;
+  for (std::size_t i = scope.key_size; i < staged.size(); ++i) {
+    assignments.push_back(fmt::format("{}.{} = {}", alias, dialect_.Quote(scope.columns[i].name), staged[i].name));
+  }
+  const std::uint64_t matched = connection_.Write("update " + pairs + " set " + Join(assignments, ", ") + where);
+  // A scan meets a row again that it has moved to a later partition.
+  if (!stage_is_indexed || matched == change.count) return matched;
+  return static_cast<std::uint64_t>(connection_.Run("select count(*) from " + pairs + where).at(0).Number(0));
+}
+
 void MysqlSession::ApplyOne(const Change& change) {
   const Scope& scope = *change.scope;
-  if (change.action == Action::kInsert)
-    return ExpectAffected(change, Insert(dialect_.Name(scope.table.name), scope.columns, *change.open(), true));
-
+  const std::string table = dialect_.Name(scope.table.name);
+  if (change.action == Action::kInsert) {
+    RequireDefaults(scope);
+    return ExpectAffected(change, inserter_.Insert(table, scope.columns, *change.open()));
+  }
   const std::vector<Column> staged = StagedColumns(change);
   const std::string index = StageIndex(scope, staged);
   connection_.Run("use " + dialect_.Quote(scope.table.name.schema));
   connection_.Run(fmt::format("drop temporary table if exists {}", kStage));
   connection_.Run(fmt::format("create temporary table {} {} select {} from {} limit 0", kStage, index,
-                              StagedSelectList(dialect_, change), dialect_.Name(scope.table.name)));
+                              StagedSelectList(dialect_, change), table));
   try {
-    Insert(std::string(kStage), staged, *change.open(), true);
+    inserter_.Insert(std::string(kStage), staged, *change.open());
   } catch (const Error& error) {
     throw Error(error.kind(), WithRealNames(error.cause(), scope), error.advice()).AtRow(error.row());
   }
-  if (scope.key_size == 0) return ExpectAffected(change, DeleteCopies(scope, staged));
-
-  const std::string pairs = index.empty() ? fmt::format("{} straight_join {}", kStage, dialect_.From(scope))
-                                          : fmt::format("{} straight_join {}", dialect_.From(scope), kStage);
-  const std::string alias = dialect_.Quote(scope.alias);
-  std::vector<std::string> assignments;
-  for (std::size_t i = scope.key_size; i < staged.size(); ++i) {
-    assignments.push_back(fmt::format("{}.{} = {}", alias, dialect_.Quote(scope.columns[i].name), staged[i].name));
-  }
   try {
-    ExpectAffected(change, connection_.Write(
-                               change.action == Action::kDelete
-                                   ? fmt::format("delete {} from {} where {}", alias, pairs, SameKey(dialect_, scope))
-                                   : fmt::format("update {} set {} where {}", pairs, Join(assignments, ", "),
-                                                 SameKey(dialect_, scope))));
+    ExpectAffected(change,
+                   scope.key_size == 0 ? DeleteCopies(scope, staged) : ChangeByKey(change, staged, !index.empty()));
   } catch (Error& error) {
     error.AtRow(std::nullopt);  // A join counts its rows in its own order.
     throw;

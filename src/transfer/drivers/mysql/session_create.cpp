@@ -20,6 +20,31 @@ bool CountsUp(const Table& table, const Column& column) {
          Mentions(column.type.name, "int");
 }
 
+/// Gives a stream a portion at a time. Undoing a load takes longer than the load, so each portion is committed.
+class Portions final : public RowReader {
+ public:
+  explicit Portions(RowReader& rows) : rows_(rows) {}
+
+  /// Starts the next portion; false after the last.
+  bool Advance() {
+    bytes_ = 0;
+    return more_;
+  }
+
+  bool Next(RowBatch& batch) override {
+    constexpr std::size_t kPortionBytes = std::size_t{8} << 20U;
+    if (!more_ || bytes_ >= kPortionBytes) return false;
+    more_ = rows_.Next(batch);
+    bytes_ += batch.bytes().size();
+    return more_;
+  }
+
+ private:
+  RowReader& rows_;
+  std::size_t bytes_ = 0;
+  bool more_ = true;
+};
+
 }  // namespace
 
 std::string MysqlSession::BytewiseCollation() const {
@@ -75,9 +100,16 @@ void MysqlSession::Create(const Table& table, bool /*shared*/, const Notify& not
 std::string MysqlSession::Load(const Scope& scope, RowReader& rows) {
   // LOAD DATA holds a table's auto-increment lock to its end, which would make the loaders take turns.
   const bool counts_up = Any(scope.columns, [&](const Column& column) { return CountsUp(scope.table, column); });
-  connection_.Run("begin");
-  Insert(dialect_.Name(scope.table.name), scope.columns, rows, !counts_up);
-  connection_.Run("commit");
+  std::uint64_t loaded = 0;
+  try {
+    for (Portions portions(rows); portions.Advance(); connection_.Run("commit")) {
+      connection_.Run("begin");
+      loaded += inserter_.Insert(dialect_.Name(scope.table.name), scope.columns, portions, counts_up);
+    }
+  } catch (Error& error) {
+    if (error.row()) error.AtRow(loaded + *error.row());
+    throw;
+  }
   return {};
 }
 

@@ -51,14 +51,15 @@ std::optional<Type> NumberOrMoment(const Declaration& declared) {
   for (const auto& [name, bits] : kIntegers) {
     if (base == name) return IntegerType(bits, declared.is_unsigned, wire);
   }
-  if (base == "bit") return IntegerType(static_cast<unsigned>(std::clamp(declared.first, 1, 64)), true, kBit);
+  if (base == "bit") return IntegerType(static_cast<unsigned>(std::clamp(declared.first, 1, 64)), true, kCounted);
   // The server takes a year below 100 for one in this century or the last.
-  if (base == "year") return Type{.kind = Kind::kInteger, .wire = kDisplayed, .min = 0, .max = 2155, .opaque = true};
+  if (base == "year") return Type{.kind = Kind::kInteger, .wire = kCounted, .min = 0, .max = 2155, .opaque = true};
   if (base == "decimal")
     return Type{.kind = Kind::kDecimal, .wire = wire, .precision = declared.first, .scale = declared.second};
   if (base == "float" || base == "double")
     return Type{.kind = Kind::kFloat, .single = base == "float", .opaque = declared.first > 0};
-  if (base == "date") return Type{.kind = Kind::kDate, .min = kFirstCommonDay, .max = kLastCommonDay};
+  if (base == "date")
+    return Type{.kind = Kind::kDate, .min = kFirstCommonDay, .max = kLastCommonDay, .has_zero_dates = true};
   if (base == "time")
     return Type{.kind = Kind::kTime, .min = -kLongestTime, .max = kLongestTime, .scale = declared.first};
   if (base != "datetime" && base != "timestamp") return std::nullopt;
@@ -66,7 +67,8 @@ std::optional<Type> NumberOrMoment(const Declaration& declared) {
               .min = kFirstCommonDay * kMicrosPerDay,
               .max = (kLastCommonDay + 1) * kMicrosPerDay - 1,
               .scale = declared.first,
-              .zoned = base == "timestamp"};
+              .zoned = base == "timestamp",
+              .has_zero_dates = true};
 }
 
 Type StringType(const Declaration& declared, std::string_view charset, Flavour flavour) {

@@ -15,7 +15,7 @@ enum class Flavour { kMariaDb, kMysql };
 enum Wire : int {
   kPlain,
   kDisplayed,  ///< A number that is printed with leading zeros, unless it is part of a sum.
-  kBit,        ///< Read as a number, and loaded through a cast.
+  kCounted,    ///< BIT and YEAR: read as a number, and loaded through a cast, as digits mean something else to them.
   kConverted,  ///< Text that is not stored as UTF-8.
 };
 

@@ -15,6 +15,8 @@ class PostgresDatabase final : public Database {
 
   const Dialect& dialect() const override { return dialect_; }
   bool IsParallel() const override { return true; }
+  /// Each loader keeps a reader as busy as itself, and one alone may write its rows frozen.
+  std::size_t Loaders(std::size_t threads) const override { return std::max<std::size_t>(threads / 2, 1); }
 
   std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
     return std::make_unique<PostgresSession>(endpoint_, access_, *this, catalog_, stop);

@@ -46,6 +46,7 @@ class PostgresSession final : public Session {
   std::string Definition(const Column& column);
   void CreateIndexes(const Table& table, const Notify& notify);
   void Publish(const std::vector<const Table*>& created, const Notify& notify);
+  void RenameParts(const Table& table);
   void AdvanceSequence(const TableName& table, const Column& column);
 
   /// `target` is a table's name with a list of the columns.

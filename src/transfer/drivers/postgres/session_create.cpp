@@ -120,12 +120,27 @@ void PostgresSession::AddColumn(const TableName& table, const Column& column) {
       fmt::format("{} alter table {} add {}", EnsureTypes(column), dialect_.Name(table), Definition(column)));
 }
 
+/// The server names an extra's index after the work table, and from version 18 on each NOT NULL too.
+void PostgresSession::RenameParts(const Table& table) {
+  const TextRows statements = connection_.Run(
+      fmt::format("select format(statement, name, replace(name, {1}, {2})) from ("
+                  "select 'alter index ' || relnamespace::regnamespace || '.%I rename to %I', relname::text from "
+                  "pg_index join pg_class c on c.oid = indexrelid where indrelid = {0}::regclass"
+                  " union all select 'alter table ' || replace({0}, '%', '%%') || ' rename constraint %I to %I', "
+                  "conname from pg_constraint where conrelid = {0}::regclass"
+                  ") x(statement, name) where starts_with(name, {1})",
+                  QuoteText(dialect_.Name(table.name)), QuoteText(database_.WorkName(table.name).name),
+                  QuoteText(table.name.name)));
+  for (const TextRow& statement : statements) connection_.Attempt(statement[0]);
+}
+
 void PostgresSession::Publish(const std::vector<const Table*>& created, const Notify& notify) {
   connection_.Run(Join(created, "", [&](const Table* table) {
     return fmt::format("alter table {} rename to {};", dialect_.Name(database_.WorkName(table->name)),
                        dialect_.Quote(table->name.name));
   }));
   for (const Table* table : created) {
+    if (!table->extras.empty() || connection_.version() >= 18'00'00) RenameParts(*table);
     const std::string alter = "alter table " + dialect_.Name(table->name);
     for (const Column& column : table->columns) {
       if (!column.identity) continue;

@@ -38,6 +38,16 @@ bool IsPlain(const TextRow& part, const Table& table) {
   return column != nullptr && Lower(part[2]) == (column->collation.empty() ? "binary" : Lower(column->collation));
 }
 
+Extra AsExtra(Connection& connection, const Table& table, const Index& index) {
+  Extra extra{"the index " + index.name, kFamily};
+  const std::string sql =
+      connection.Run("select sql from sqlite_master where name = " + Enclose(index.name, '\'')).at(0)[0];
+  if (!Mentions(sql, "(") || Mentions(index.name + table.name.name, "(")) return extra;
+  extra.head = fmt::format("create {}index {} on ", index.unique ? "unique " : "", Enclose(index.name, '"'));
+  extra.tail = sql.substr(sql.find('('));
+  return extra;
+}
+
 void AddIndexes(Connection& connection, Table& table) {
   const std::string name = Enclose(table.name.name, '\'');
   for (const TextRow& row : connection.Run(fmt::format(
@@ -49,7 +59,7 @@ void AddIndexes(Connection& connection, Table& table) {
       if (part.cells[0]) index.parts.push_back({part[0], part.Flag(1)});
       if (!index.primary && !IsPlain(part, table)) index.partial = true;
     }
-    if (index.partial) table.extras.push_back({.description = "the index " + index.name});
+    if (index.partial) table.extras.push_back(AsExtra(connection, table, index));
   }
   // An INTEGER PRIMARY KEY is the row's own address, and has no index.
   const TextRows key = connection.Run(fmt::format("select name from pragma_table_info({}) where pk > 0", name));

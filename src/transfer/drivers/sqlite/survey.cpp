@@ -10,6 +10,7 @@ namespace {
 struct Candidates {
   std::vector<Type> types;
   bool has_values = false;
+  bool has_bytes = false;
 
   explicit Candidates(Type declared) {
     declared.dynamic = false;
@@ -20,6 +21,7 @@ struct Candidates {
 
   void Admit(const Value& value, Fitter& fitter) {
     has_values = true;
+    has_bytes = has_bytes || value.kind == Kind::kBytes;
     std::erase_if(types, [&](const Type& type) {
       // Text stays text even if it reads as a number, and bytes stay bytes even if they read as text.
       const bool numeric = type.kind == Kind::kInteger || type.kind == Kind::kFloat || type.kind == Kind::kDecimal;
@@ -43,6 +45,9 @@ void SurveyTypes(RowReader& rows, const std::vector<Type*>& types) {
     }
   });
   for (std::size_t i = 0; i < types.size(); ++i) {
+    // Text that is not UTF-8 is a fault to be named, and no reason to turn all of its column into bytes.
+    if (!columns[i].has_bytes && types[i]->kind != Kind::kBytes)
+      std::erase_if(columns[i].types, [](const Type& type) { return type.kind == Kind::kBytes; });
     const bool unknown = columns[i].types.empty() || (!columns[i].has_values && types[i]->kind == Kind::kNull);
     Type found = unknown ? Type{.kind = Kind::kText} : columns[i].types.front();
     found.family = kFamily;

@@ -28,7 +28,7 @@
   misfit: 16777217 | 1e39 | 1e-50
 - {name: double into a double with a scale, to: mysql, source: double precision, dest: "double(8,2)", fit: "0.25", misfit: "0.125"}
 - {name: special floats into MySQL, from: postgres, to: mysql, source: float8, dest: double, fit: "1", misfit: "'NaN' | 'Infinity'"}
-- {name: numbers into money, to: postgres, source: "decimal(10,3)", dest: money, fit: "1234.5 | -0.01", misfit: "0.005", compare: {source: select * from items, dest: "select id, cargo::numeric from items"}}
+- {name: money takes only its own spelling, to: postgres, source: "varchar(20)", dest: money, fit: "'$1,234.50' | '-$0.01'", misfit: "'0.005'"}
 - {name: numbers into text, source: bigint, dest: varchar(30), fit: "-9223372036854775807 | 0"}
 - {name: text into int, to: postgres mysql, source: varchar(20), dest: int, fit: "'12' | '-3'", misfit: "'' | '12abc' | '1.5' | 'x'"}
 - {name: anything in SQLite into int, from: sqlite, to: postgres mysql, source: integer, dest: bigint, fit: "1", misfit: "1.5 | '' | x'ff' | 1e30"}

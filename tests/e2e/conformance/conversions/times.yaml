@@ -28,11 +28,11 @@
   dest: $timestamp
   fit: "'2025-01-02' | '2025-01-02 03:04' | '2025-01-02T03:04:05' | '2025-01-02T03:04:05.678Z' | '2025-01-02 03:04:05+02:00'"
   misfit: "'now' | '2025-02-30 00:00:00' | '' | '2025-01-02 03:04:05.1234567' | '01/02/2025'"
-- name: SQLite's dates as numbers
+- name: the unit of a SQLite date that is a number is not guessed
   from: sqlite
   to: postgres mysql
   source: datetime
   dest: $timestamp
-  fit: 1735787045 | 2460677.5 | 2460677.75
-  compare: {source: "select id, datetime(cargo, 'auto') from items", dest: select * from items}
+  fit: "'2025-01-02 03:04:05'"
+  misfit: 1735787045 | 2460677.5
 - {name: a timestamp into SQLite's text, from: postgres mysql, to: sqlite, source: $timestamp, dest: text, fit: "'2025-01-02 03:04:05.06'"}

@@ -63,7 +63,7 @@
 - {<<: *opaque, type: xid8, values: "'18446744073709551615'"}
 - {<<: *opaque, type: tid, values: "'(4294967295,1)'"}
 - {<<: *opaque, type: pg_snapshot, values: "'10:20:11,15'"}
-- {<<: *opaque, type: regclass, values: "'items' | 'pg_class'"}
+- {<<: *opaque, type: regclass, values: "'pg_type' | 'pg_class'"}
 - {<<: *opaque, type: aclitem, values: "'reader=r/postgres'"}
 - {from: postgres, type: citext, setup: create extension citext, values: "'Word' | 'word'"}
 - {<<: *opaque, type: hstore, setup: create extension hstore, values: "'' | 'a=>NULL' | 'a=>\"NULL\", \"b c\"=>é'"}
