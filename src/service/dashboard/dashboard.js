@@ -59,9 +59,12 @@ function formatSpan(ms) {
 const formatTime = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 /** @type {(progress: Progress) => string} */
-const formatCounts = ({ SourceCount, Inserted, Updated, Deleted }) =>
-  `${formatCount(SourceCount)} rows: ${formatCount(Inserted)} inserted, ${formatCount(Updated)} updated, ` +
-  `${formatCount(Deleted)} deleted`;
+function formatCounts({ SourceCount, Inserted, Updated, Deleted }) {
+  const changes = Object.entries({ inserted: Inserted, updated: Updated, deleted: Deleted })
+    .filter(([, count]) => count)
+    .map(([change, count]) => `${formatCount(count)} ${change}`);
+  return `${formatCount(SourceCount)} rows: ${changes.join(", ") || "no change"}`;
+}
 
 /**
  * Makes `list` hold one row for each entry, and keeps the rows that it already has.
