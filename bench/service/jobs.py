@@ -13,25 +13,31 @@ from harness.program import Dbsync
 from harness.service import Json, Service
 from harness.waiting import wait_until
 
+_JOB = "/v1/api/job/big"
 
-def _run_polled(service: Service, contract: Json, clients: int, query: str = "") -> tuple[Json, list[float]]:
+
+def _run_polled(service: Service, contract: Json, clients: int, path: str = _JOB) -> tuple[Json, list[float]]:
     """The job at its end, and the pollers' latencies. One more caller waits on POST meanwhile."""
     with ThreadPoolExecutor(1) as caller:
-        answer = caller.submit(service.api, "POST", "sync", contract)
-        wait_until(lambda: service.job("big"), "the job")
-        latencies = poll(service.port, f"/v1/api/job/big{query}", clients, answer.done) if clients else []
-        return answer.result(), latencies
+        answer = caller.submit(service.request, "POST", "/v1/api/sync", contract)
+        wait_until(lambda: service.request("GET", _JOB).status == 200, "the job")
+        latencies = poll(service.port, path, clients, answer.done) if clients else []
+    assert answer.result().status == 200, answer.result().text
+    return answer.result().json, latencies
 
 
 def pollers(stage: Stage, dbsync: Dbsync) -> Iterator[Figure]:
+    """/status is a constant, so its figure is what the busy cores alone cost."""
     service = Service.serve(dbsync)
     many_items = {"chunk": {"size": stage.rows // 10_000}}
-    cases: list[tuple[int, Json, str]] = [(100, {}, ""), (100, many_items, "?items=false"), (1, many_items, "")]
-    for clients, keys, query in cases:
-        job, latencies = _run_polled(service, stage.first_load() | keys, clients, query)
-        name = f"{clients} polling `job/big{query}`, {len(job['Items'])} Items, {len(latencies)} answers"
-        yield Figure(f"{name}: median", percentile(latencies, 0.5), " ms")
-        yield Figure(f"{name}: p99", percentile(latencies, 0.99), " ms", under=10)
+    cases: list[tuple[int, Json, str]] = [(100, {}, _JOB), (100, many_items, f"{_JOB}?items=false"),
+                                          (5, many_items, _JOB), (100, {}, "/status")]
+    for clients, keys, path in cases:
+        runs = [_run_polled(service, stage.first_load() | keys, clients, path) for _ in range(4)]
+        latencies = [latency for _, of_run in runs for latency in of_run]
+        name = f"{clients} pollers of `{path}`, {len(runs[0][0]['Items']):,} Items"
+        yield Figure(f"{name}: p99 of {len(latencies):,} (median {percentile(latencies, 0.5):.1f} ms)",
+                     percentile(latencies, 0.99), " ms", under=10)
 
 
 def overhead(stage: Stage, dbsync: Dbsync) -> Iterator[Figure]:

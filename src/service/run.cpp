@@ -23,10 +23,18 @@ std::optional<Run::Failure> Run::StopReason() const {
 
 std::shared_ptr<const RunRecord> Run::Snapshot() {
   const std::lock_guard lock(snapshot_mutex_);
-  if (!snapshot_ || (job_.Revision() != snapshot_revision_ && std::chrono::steady_clock::now() >= fresh_until_)) {
-    Refresh();
-  }
+  if (IsStale()) Refresh();
   return snapshot_;
+}
+
+std::shared_ptr<const RunRecord> Run::Glance(bool with_items) {
+  constexpr std::size_t kQuickBytes = 64 << 10;
+  const std::unique_lock lock(snapshot_mutex_, std::try_to_lock);
+  if (!lock || !snapshot_) return nullptr;
+  const bool is_large = snapshot_->items.size() > kQuickBytes;
+  if (is_large && (with_items || IsStale())) return nullptr;
+  if (IsStale()) Refresh();
+  return snapshot_->job.end_time ? nullptr : snapshot_;
 }
 
 void Run::End(Time now, const std::function<void(const RunRecord&)>& record) {
@@ -34,6 +42,10 @@ void Run::End(Time now, const std::function<void(const RunRecord&)>& record) {
   job_.Done(now);
   Refresh();
   record(*snapshot_);
+}
+
+bool Run::IsStale() const {
+  return !snapshot_ || (job_.Revision() != snapshot_revision_ && std::chrono::steady_clock::now() >= fresh_until_);
 }
 
 void Run::Refresh() {

@@ -37,11 +37,15 @@ class Run {
   /// rarely that pollers of a large job take a small share of one core.
   std::shared_ptr<const RunRecord> Snapshot();
 
+  /// A live job, if that takes no waiting and no time to speak of; else null.
+  std::shared_ptr<const RunRecord> Glance(bool with_items);
+
   /// Ends the job and passes it to `record`. `Snapshot` waits meanwhile, so nobody sees an end that history lacks.
   void End(Time now, const std::function<void(const RunRecord&)>& record);
 
  private:
-  void Refresh();  // Needs snapshot_mutex_.
+  bool IsStale() const;  // Needs snapshot_mutex_.
+  void Refresh();        // Needs snapshot_mutex_.
 
   const RunTicket ticket_;
   Job job_;

@@ -51,7 +51,12 @@ void Poll(Registry& registry, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     for (const JobState& job : registry.List()) ExpectConsistent(job, pct_by_run[job.run_id]);
     for (const JobState& job : registry.List(ids)) ExpectConsistent(job, pct_by_run[job.run_id]);
-    for (const std::shared_ptr<Run>& run : registry.Runs()) EXPECT_EQ(run->Snapshot()->job.id, run->ticket().id);
+    for (const std::shared_ptr<Run>& run : registry.Runs()) {
+      EXPECT_EQ(run->Snapshot()->job.id, run->ticket().id);
+      if (const auto glance = run->Glance(true)) {
+        EXPECT_FALSE(glance->job.end_time);
+      }
+    }
     std::this_thread::yield();
   }
 }

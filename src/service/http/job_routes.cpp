@@ -98,6 +98,15 @@ Answer GetJob(Node& node, const Call& call) {
   return JobList(jobs, ItemsOf(call));
 }
 
+Answer GlanceAtJob(Node& node, const Call& call) {
+  std::vector<JobBoard::RunPtr> jobs;
+  for (const std::string& id : call.Ids()) {
+    const std::shared_ptr<Run> run = node.registry.Find(id);
+    if (!run || !jobs.emplace_back(run->Glance(call.WantsItems()))) return std::nullopt;
+  }
+  return JobList(jobs, ItemsOf(call));
+}
+
 Answer CancelJob(Node& node, const Call& call) {
   const std::string id = call.Id();
   if (node.board.Cancel(id)) {

@@ -13,15 +13,19 @@
 namespace dbsync::http {
 namespace {
 
+using Action = Answer (*)(Node&, const Call&);
+
 struct Route {
   std::string_view method;
   std::string_view pattern;  // `*` stands for one segment.
-  Answer (*handle)(Node&, const Call&);
+  Action action;
+  // Tried first, on the server's thread: while a job keeps all cores busy, each change of threads costs milliseconds.
+  Action shortcut = nullptr;
 };
 
 constexpr std::array<Route, 15> kRoutes = {{{"POST", "/v1/api/sync", PostSync},
                                             {"GET", "/v1/api/jobs", GetJobs},
-                                            {"GET", "/v1/api/job/*", GetJob},
+                                            {"GET", "/v1/api/job/*", GetJob, GlanceAtJob},
                                             {"POST", "/v1/api/job/*/cancel", CancelJob},
                                             {"GET", "/v1/api/history/*", GetHistory},
                                             {"GET", "/v1/api/job/history/*", GetHistory},
@@ -61,13 +65,13 @@ Response NoRoute(const Request& request) {
   return refusal;
 }
 
-Answer Handle(const Route& route, Node& node, const Call& call) {
+Answer Handle(Action action, Node& node, const Call& call) {
   try {
-    return route.handle(node, call);
+    return action(node, call);
   } catch (const Error& error) {
     return ErrorResponse(error.kind() == ErrorKind::kContract ? Code::kBadRequest : Code::kUnavailable, error.what());
   } catch (const std::exception& error) {
-    spdlog::error("{} {}: {}", route.method, route.pattern, error.what());
+    spdlog::error("a request failed: {}", error.what());
     return ErrorResponse(Code::kInternalError, "an internal error; the server's log has its cause");
   }
 }
@@ -87,10 +91,13 @@ void Router::Serve(Request request, Respond respond) {
     std::optional<std::string> subject =
         route.method == request.method ? Match(route.pattern, request.path) : std::nullopt;
     if (!subject) continue;
-    (route.method == "GET" ? readers_ : writers_)
-        .Post([this, &route, call = Call(std::move(request), *std::move(subject), std::move(respond))] {
-          if (Answer answer = Handle(route, node_, call)) call.respond()(*std::move(answer));
-        });
+    Call call(std::move(request), *std::move(subject), std::move(respond));
+    if (route.shortcut != nullptr) {
+      if (Answer answer = Handle(route.shortcut, node_, call)) return call.respond()(*std::move(answer));
+    }
+    (route.method == "GET" ? readers_ : writers_).Post([this, &route, posted = std::move(call)] {
+      if (Answer answer = Handle(route.action, node_, posted)) posted.respond()(*std::move(answer));
+    });
     return;
   }
   respond(NoRoute(request));
