@@ -1,6 +1,10 @@
 #include "service/http/server.h"
 
 #include <fmt/format.h>
+#include <linux/sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <boost/asio/io_context.hpp>
@@ -173,6 +177,22 @@ class Session : public std::enable_shared_from_this<Session> {
   bool is_answering_ = false;
 };
 
+// From Linux 6.12, a thread with a short time slice gets a busy core sooner, though no more of it. Older kernels
+// ignore the wish. glibc 2.36 declares neither the call nor its argument.
+void AskForShortSlices() {
+  struct {
+    std::uint32_t size = sizeof(*this);
+    std::uint32_t policy = 0;
+    std::uint64_t flags = SCHED_FLAG_KEEP_POLICY;
+    std::int32_t nice = getpriority(PRIO_PROCESS, 0);
+    std::uint32_t priority = 0;
+    std::uint64_t slice_nanoseconds = 500'000;
+    std::uint64_t deadline = 0;
+    std::uint64_t period = 0;
+  } attributes;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 tcp::endpoint Resolve(asio::io_context& io, const Address& address) {
   // Not left to the resolver: without a token, this name is trusted to mean loopback.
   const std::string host = text::Lower(address.host) == "localhost" ? "127.0.0.1" : address.host;
@@ -218,7 +238,10 @@ Server::~Server() { Stop(); }
 void Server::Start(Handler handler) {
   state_->shared.handler = std::move(handler);
   state_->Accept();
-  state_->thread = std::jthread([this] { state_->io.run(); });
+  state_->thread = std::jthread([this] {
+    AskForShortSlices();
+    state_->io.run();
+  });
 }
 
 void Server::Stop() {
