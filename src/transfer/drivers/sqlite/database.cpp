@@ -55,11 +55,7 @@ class SqliteDatabase final : public Database {
   }
 
   Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
-    struct stat file = {};
-    const std::string identity = stat(endpoint_.database.c_str(), &file) == 0
-                                     ? fmt::format("file {} {}", file.st_dev, file.st_ino)
-                                     : endpoint_.database;
-    return {.identity = identity, .path = {""}, .tables = ListTables(ConnectionOf(session))};
+    return {.identity = IdentityOf(endpoint_.database), .path = {""}, .tables = ListTables(ConnectionOf(session))};
   }
 
   std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) override {
@@ -78,6 +74,11 @@ class SqliteDatabase final : public Database {
 };
 
 }  // namespace
+
+std::string IdentityOf(const std::string& path) {
+  struct stat file = {};
+  return stat(path.c_str(), &file) == 0 ? fmt::format("file {} {}", file.st_dev, file.st_ino) : path;
+}
 
 std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) {
   return std::make_unique<SqliteDatabase>(endpoint, access);

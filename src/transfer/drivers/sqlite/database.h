@@ -1,10 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "transfer/drivers/driver.h"
 
 namespace dbsync::sqlite {
+
+/// Equal for two paths of one file.
+std::string IdentityOf(const std::string& path);
 
 std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access);
 

@@ -48,13 +48,7 @@ std::vector<Column> SqliteSession::Describe(const std::string& sql) {
 }
 
 void SqliteSession::Survey(Scope& scope, const std::vector<std::size_t>& columns) {
-  std::vector<Column> read;
-  std::vector<Type*> types;
-  for (const std::size_t index : columns) {
-    read.push_back(scope.columns[index]);
-    types.push_back(&scope.columns[index].type);
-  }
-  SurveyTypes(*Read(dialect_.Select(scope, read, ""), read), types);
+  sqlite::Survey(*this, dialect_, scope, columns);
 }
 
 void SqliteSession::BeginSnapshot(const std::vector<TableName>& /*tables*/) {

@@ -32,8 +32,6 @@ struct Candidates {
   }
 };
 
-}  // namespace
-
 void SurveyTypes(RowReader& rows, const std::vector<Type*>& types) {
   std::vector<Candidates> columns;
   for (const Type* type : types) columns.emplace_back(*type);
@@ -56,6 +54,18 @@ void SurveyTypes(RowReader& rows, const std::vector<Type*>& types) {
     found.dynamic = true;
     *types[i] = found;
   }
+}
+
+}  // namespace
+
+void Survey(Session& session, const Dialect& dialect, Scope& scope, const std::vector<std::size_t>& columns) {
+  std::vector<Column> read;
+  std::vector<Type*> types;
+  for (const std::size_t index : columns) {
+    read.push_back(scope.columns[index]);
+    types.push_back(&scope.columns[index].type);
+  }
+  SurveyTypes(*session.Read(dialect.Select(scope, read, ""), read), types);
 }
 
 }  // namespace dbsync::sqlite

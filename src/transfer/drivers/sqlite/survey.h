@@ -2,12 +2,11 @@
 
 #include <vector>
 
-#include "transfer/values/row.h"
-#include "transfer/values/value.h"
+#include "transfer/drivers/driver.h"
 
 namespace dbsync::sqlite {
 
 /// Reads all rows, and changes each column's type to one that holds its values, unless the declared one does.
-void SurveyTypes(RowReader& rows, const std::vector<Type*>& types);
+void Survey(Session& session, const Dialect& dialect, Scope& scope, const std::vector<std::size_t>& columns);
 
 }  // namespace dbsync::sqlite
