@@ -1,11 +1,63 @@
 #include "transfer/drivers/odbc/database.h"
 
-#include "core/error.h"
+#include <mutex>
+
+#include "transfer/drivers/odbc/catalog.h"
+#include "transfer/drivers/odbc/session.h"
 
 namespace dbsync::odbc {
+namespace {
 
-std::unique_ptr<Database> Open(const Endpoint& /*endpoint*/, const Access& /*access*/) {
-  throw Error(ErrorKind::kConnection, "this build has no ODBC driver");
+Connection& ConnectionOf(Session& session) { return static_cast<OdbcSession&>(session).connection(); }
+
+class OdbcDatabase final : public Database {
+ public:
+  OdbcDatabase(Endpoint endpoint, Access access) : endpoint_(std::move(endpoint)), access_(std::move(access)) {}
+
+  const Dialect& dialect() const override { return *dialect_; }
+
+  std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
+    auto connection = std::make_unique<Connection>(endpoint_, access_.write, stop);
+    const std::lock_guard lock(mutex_);
+    if (!dialect_) dialect_.emplace(*connection);
+    return std::make_unique<OdbcSession>(std::move(connection), *dialect_, *this);
+  }
+
+  /// ODBC cannot share a snapshot, so more sessions serve only to load new tables.
+  bool IsParallel() const override { return access_.write && dialect_->quirks().paging != Paging::kNone; }
+
+  TableName WorkName(const TableName& table) const override {
+    return dialect_ && dialect_->quirks().embedded ? table : Database::WorkName(table);
+  }
+
+  Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
+    return ListTables(ConnectionOf(session), *dialect_, endpoint_.Display());
+  }
+
+  std::vector<Table> Describe(Session& session, const std::vector<TableName>& names) override {
+    std::vector<Table> tables;
+    tables.reserve(names.size());
+    for (const TableName& name : names) tables.push_back(DescribeTable(ConnectionOf(session), *dialect_, name));
+    return tables;
+  }
+
+  std::unique_ptr<Tracker> Track(const Scope& /*scope*/, const Slotting& /*slotting*/,
+                                 std::string& why_not) const override {
+    why_not = "ODBC has no way to find changes";
+    return nullptr;
+  }
+
+ private:
+  Endpoint endpoint_;
+  Access access_;
+  std::mutex mutex_;
+  std::optional<OdbcDialect> dialect_;  // Set by the first connection, under mutex_.
+};
+
+}  // namespace
+
+std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) {
+  return std::make_unique<OdbcDatabase>(endpoint, access);
 }
 
 }  // namespace dbsync::odbc

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "transfer/drivers/odbc/dialect.h"
+#include "transfer/drivers/odbc/writer.h"
+#include "transfer/drivers/schema.h"
+
+// The statements that write a scope's rows.
+
+namespace dbsync::odbc {
+
+Command InsertCommand(const OdbcDialect& dialect, const Scope& scope);
+/// The fastest insert, for a table that dbsync has made.
+Command LoadCommand(const OdbcDialect& dialect, const Scope& scope);
+Command UpdateCommand(const OdbcDialect& dialect, const Scope& scope);
+/// Without a key, it deletes one copy of the row.
+Command DeleteCommand(const OdbcDialect& dialect, const Scope& scope);
+
+}  // namespace dbsync::odbc

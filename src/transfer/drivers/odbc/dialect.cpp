@@ -1,0 +1,65 @@
+#include "transfer/drivers/odbc/dialect.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "transfer/drivers/mysql/dialect.h"
+#include "transfer/drivers/odbc/stored.h"
+#include "transfer/drivers/sqlite/types.h"
+#include "transfer/support/strings.h"
+#include "transfer/values/decimal.h"
+#include "transfer/values/text.h"
+
+namespace dbsync::odbc {
+
+OdbcDialect::OdbcDialect(Connection& connection)
+    : quirks_(connection.quirks()),
+      types_(quirks_, connection.Text(SQL_DBMS_NAME),
+             connection.Ask([](SQLHSTMT statement) { return SQLGetTypeInfo(statement, SQL_ALL_TYPES); })),
+      quote_(connection.Text(SQL_IDENTIFIER_QUOTE_CHAR)),
+      has_schemas_(!quirks_.embedded && connection.Info<SQLUINTEGER>(SQL_SCHEMA_USAGE) != 0),
+      rolls_back_definitions_(connection.Info<SQLUSMALLINT>(SQL_TXN_CAPABLE) == SQL_TC_ALL) {}
+
+Codec OdbcDialect::codec() const { return quirks_.embedded ? sqlite::TaggedCodec() : TextCodec(); }
+
+// A driver that knows no quotes gives a blank. A name is then refused by the server, and never taken for SQL.
+std::string OdbcDialect::Quote(std::string_view name) const {
+  return Enclose(name, quote_.empty() || quote_ == " " ? '"' : quote_.front());
+}
+
+std::string OdbcDialect::QuoteText(std::string_view text) const {
+  return quirks_.backslash_escapes ? mysql::QuoteText(text) : Enclose(text, '\'');
+}
+
+std::string OdbcDialect::Literal(const Value& value, const Type& type) const {
+  if (quirks_.embedded) return StoredLiteral(value);
+  if (value.kind == Kind::kBytes) return fmt::format(fmt::runtime(quirks_.bytes), Hex(value.bytes));
+  Buffer text;
+  codec().encode(value, type, text);
+  const bool is_number = value.kind == Kind::kInteger || (value.kind == Kind::kDecimal && Decimal::Parse(text.view()));
+  return is_number ? std::string(text.view()) : QuoteText(text.view());
+}
+
+std::string OdbcDialect::Readable(const std::string& sql, const Type& type) const {
+  return quirks_.embedded ? SelectStored(sql) : fmt::format(fmt::runtime(types_.QuirkOf(type).read), sql);
+}
+
+void OdbcDialect::Adopt(Table& table) const {
+  std::map<std::string, std::int64_t> room;
+  const auto share_out = [&](const std::vector<std::string>& key) {
+    for (const std::string& name : key) room[name] = quirks_.key_chars / std::ssize(key);
+  };
+  for (const ForeignKey& key : table.foreign_keys) share_out(key.columns);
+  if (const Index* key = table.PrimaryKey()) share_out(key->Columns());
+  for (Column& column : table.columns) {
+    column.type = types_.HomeFor(column.type, room[column.name]);
+  }
+  for (Index& index : table.indexes) {
+    for (Index::Part& part : index.parts) part.prefix = 0;
+  }
+  table.clustered = table.PrimaryKey() != nullptr && (quirks_.embedded || quirks_.key_chars > 0);
+  table.has_triggers = quirks_.product.empty();  // What an unknown product's types do to values is checked.
+}
+
+}  // namespace dbsync::odbc

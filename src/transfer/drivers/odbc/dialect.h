@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "transfer/drivers/dialect.h"
+#include "transfer/drivers/odbc/connection.h"
+#include "transfer/drivers/odbc/types.h"
+
+namespace dbsync::odbc {
+
+/// What the driver says of its SQL, and the product's quirks.
+class OdbcDialect final : public Dialect {
+ public:
+  explicit OdbcDialect(Connection& connection);
+
+  std::string family() const override { return types_.family(); }
+  Codec codec() const override;
+  std::string Quote(std::string_view name) const override;
+  std::string Literal(const Value& value, const Type& type) const override;
+  std::string Readable(const std::string& sql, const Type& type) const override;
+  void Adopt(Table& table) const override;
+  bool HasSchemas() const override { return has_schemas_; }
+
+  std::string QuoteText(std::string_view text) const;
+  /// Stands for a parameter that is written to, or compared with, a column of this type.
+  std::string Marker(const Type& type) const { return std::string(types_.QuirkOf(type).marker); }
+  const Quirks& quirks() const { return quirks_; }
+  const Types& types() const { return types_; }
+  /// False if a statement that defines something commits.
+  bool RollsBackDefinitions() const { return rolls_back_definitions_; }
+
+ private:
+  const Quirks& quirks_;
+  Types types_;
+  std::string quote_;
+  bool has_schemas_;
+  bool rolls_back_definitions_;
+};
+
+}  // namespace dbsync::odbc

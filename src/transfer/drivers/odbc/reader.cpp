@@ -1,0 +1,165 @@
+#include "transfer/drivers/odbc/reader.h"
+
+#include "core/error.h"
+#include "transfer/drivers/odbc/stored.h"
+#include "transfer/drivers/odbc/types.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::odbc {
+namespace {
+
+/// Room for the text of any value of the type; 0 if it has no small limit.
+std::size_t WidthOf(const Type& type) {
+  constexpr std::int64_t kWidest = 2048;
+  constexpr std::int64_t kUsual = 64;
+  if (type.dynamic || type.kind == Kind::kJson || type.kind == Kind::kOther) return 0;
+  const std::int64_t limit = type.kind == Kind::kText    ? 4 * type.max_chars
+                             : type.kind == Kind::kBytes ? type.max_bytes
+                             : type.kind == Kind::kDecimal
+                                 ? type.precision + (type.precision > 0 ? std::abs(type.scale) : 0)
+                                 : kUsual;
+  return limit > 0 && limit <= kWidest ? static_cast<std::size_t>(limit + 8) : 0;
+}
+
+/// Fetches blocks of rows into arrays. A value that did not fit its array cannot be asked for again in every driver,
+/// so results with a column of no limit are fetched by row.
+class Fetcher {
+ public:
+  explicit Fetcher(const std::vector<Column>& columns) {
+    for (const Column& column : columns) {
+      const bool binary = column.type.kind == Kind::kBytes && !column.type.dynamic;
+      fields_.push_back(
+          {column.type, static_cast<SQLSMALLINT>(binary ? SQL_C_BINARY : SQL_C_CHAR), WidthOf(column.type)});
+    }
+    in_blocks_ = All(fields_, [](const Field& field) { return field.width > 0; });
+  }
+
+  void Open(const Handle& handle, const std::string& sql) {
+    handle.Execute(sql);
+    if (in_blocks_) Bind(handle);
+  }
+
+  /// Refills `rows`. False if the result has ended, and is closed.
+  bool Fill(const Handle& handle) {
+    rows.Clear();
+    while (rows.bytes().size() < kBatchBytes) {
+      if (!handle.Check(SQLFetch(handle.raw))) {
+        handle.Check(SQLFreeStmt(handle.raw, SQL_CLOSE));
+        return false;
+      }
+      in_blocks_ ? TakeBlock(handle) : TakeRow(handle);
+    }
+    return true;
+  }
+
+  RowBatch rows;
+
+ private:
+  static constexpr std::size_t kBatchBytes = 2 * RowBatch::kFullBytes;
+
+  struct Field {
+    Type type;
+    SQLSMALLINT c_type = SQL_C_CHAR;
+    std::size_t width = 0;
+    std::vector<char> values;
+    std::vector<SQLLEN> lengths;
+  };
+
+  void Bind(const Handle& handle) {
+    std::size_t width = 0;
+    for (const Field& field : fields_) width += field.width;
+    statuses_.resize(kBatchBytes / width + 1);
+    handle.Check(SQLSetStmtAttr(handle.raw, SQL_ATTR_ROW_ARRAY_SIZE, Attribute(statuses_.size()), 0));
+    handle.Check(SQLSetStmtAttr(handle.raw, SQL_ATTR_ROW_STATUS_PTR, statuses_.data(), 0));
+    handle.Check(SQLSetStmtAttr(handle.raw, SQL_ATTR_ROWS_FETCHED_PTR, &fetched_, 0));
+    SQLUSMALLINT number = 0;
+    for (Field& field : fields_) {
+      field.values.resize(field.width * statuses_.size());
+      field.lengths.resize(statuses_.size());
+      handle.Check(SQLBindCol(handle.raw, ++number, field.c_type, field.values.data(), static_cast<SQLLEN>(field.width),
+                              field.lengths.data()));
+    }
+  }
+
+  void Add(const Field& field, Cell text) {
+    if (!text) return rows.AddCell(text);
+    field.type.dynamic ? AppendStoredCell(*text, rows.BeginCell()) : AppendCell(*text, field.type, rows.BeginCell());
+    rows.EndCell();
+  }
+
+  void TakeBlock(const Handle& handle) {
+    for (std::size_t row = 0; row < fetched_; ++row) {
+      if (statuses_[row] == SQL_ROW_ERROR) handle.Check(SQL_ERROR);
+      rows.BeginRow();
+      for (const Field& field : fields_) {
+        const auto length = static_cast<std::size_t>(field.lengths[row]);
+        const bool is_null = field.lengths[row] == SQL_NULL_DATA;
+        if (!is_null && length >= field.width) {
+          throw Error(ErrorKind::kData,
+                      "the ODBC driver gave a value that is too long for its type, " + field.type.name,
+                      "Read the column through a transform.");
+        }
+        Add(field, is_null ? Cell() : std::string_view(&field.values[row * field.width], length));
+      }
+      rows.EndRow();
+    }
+  }
+
+  void TakeRow(const Handle& handle) {
+    rows.BeginRow();
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      text_.Clear();
+      Add(fields_[i], handle.Get(i, fields_[i].c_type, text_) ? text_.view() : Cell());
+    }
+    rows.EndRow();
+  }
+
+  std::vector<Field> fields_;
+  bool in_blocks_ = false;
+  std::vector<SQLUSMALLINT> statuses_;
+  SQLULEN fetched_ = 0;
+  Buffer text_;
+};
+
+class PageReader final : public RowReader {
+ public:
+  PageReader(Connection& connection, const std::vector<Column>& columns, Pager pager)
+      : fetcher_(std::make_shared<Fetcher>(columns)), statement_(connection), pager_(std::move(pager)) {}
+
+  bool Next(RowBatch& batch) override {
+    for (batch.Clear(); batch.empty();) {
+      std::optional<std::string> sql;
+      if (!is_open_) {
+        if (pager_) sql = pager_(page_);
+        if (!sql) pager_ = nullptr;
+        if (!sql) return false;
+        page_.emplace();
+      }
+      const auto more = std::make_shared<bool>();
+      statement_.Call([fetcher = fetcher_, sql = std::move(sql), more](const Handle& handle) {
+        if (sql) fetcher->Open(handle, *sql);
+        *more = fetcher->Fill(handle);
+      });
+      is_open_ = *more;
+      std::swap(batch, fetcher_->rows);
+      page_->rows += batch.size();
+      page_->bytes += batch.bytes().size();
+    }
+    return true;
+  }
+
+ private:
+  std::shared_ptr<Fetcher> fetcher_;
+  Statement statement_;
+  Pager pager_;  // Null after the end.
+  std::optional<Page> page_;
+  bool is_open_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<RowReader> ReadPages(Connection& connection, const std::vector<Column>& columns, Pager pager) {
+  return std::make_unique<PageReader>(connection, columns, std::move(pager));
+}
+
+}  // namespace dbsync::odbc

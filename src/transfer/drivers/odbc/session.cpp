@@ -1,0 +1,101 @@
+#include "transfer/drivers/odbc/session.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "transfer/drivers/odbc/catalog.h"
+#include "transfer/drivers/odbc/paging.h"
+#include "transfer/drivers/sqlite/survey.h"
+#include "transfer/support/strings.h"
+#include "transfer/values/digest.h"
+
+namespace dbsync::odbc {
+
+OdbcSession::OdbcSession(std::unique_ptr<Connection> connection, const OdbcDialect& dialect, const Database& database)
+    : connection_(std::move(connection)), dialect_(dialect), quirks_(dialect.quirks()), database_(database) {
+  if (!quirks_.embedded) connection_->UseTransactions();
+}
+
+OdbcSession::~OdbcSession() {
+  try {
+    if (!undo_.empty()) Rollback();
+  } catch (const Error&) {  // The added columns stay, empty, and the next run fills them.
+  }
+}
+
+std::unique_ptr<RowReader> OdbcSession::Read(const std::string& sql, const std::vector<Column>& columns) {
+  return ReadPages(*connection_, columns,
+                   quirks_.paging == Paging::kCursor ? ByCursor(*connection_, sql) : AtOnce(sql));
+}
+
+std::unique_ptr<RowReader> OdbcSession::Scan(const Dialect& dialect, const Scope& scope, std::string_view condition) {
+  if (quirks_.paging != Paging::kRanges || !scope.table.stored) return Session::Scan(dialect, scope, condition);
+  return ReadPages(*connection_, scope.columns, ByRanges(*this, dialect_, scope, condition));
+}
+
+std::vector<Column> OdbcSession::Describe(const std::string& sql) { return DescribeQuery(*connection_, dialect_, sql); }
+
+void OdbcSession::Survey(Scope& scope, const std::vector<std::size_t>& columns) {
+  sqlite::Survey(*this, dialect_, scope, columns);  // Only SQLite's types are ever in doubt.
+}
+
+void OdbcSession::Pin(const std::vector<TableName>& tables) {
+  for (const TableName& table : tables) connection_->Run("select 1 from " + dialect_.Name(table) + " where 1 = 0");
+}
+
+void OdbcSession::BeginSnapshot(const std::vector<TableName>& tables) {
+  if (holds_file_) return;
+  quirks_.embedded ? static_cast<void>(connection_->Run("begin")) : connection_->Rollback();
+  Pin(tables);
+}
+
+void OdbcSession::EndSnapshot() {
+  if (holds_file_) return;
+  quirks_.embedded ? static_cast<void>(connection_->Run("rollback")) : connection_->Rollback();
+}
+
+void OdbcSession::LockFile(const std::vector<TableName>& tables) {
+  // As in the native driver, only a key that crosses to a table outside of the contract is enforced.
+  const auto is_synced = [&](const std::string& name) {
+    return Any(tables, [&](const TableName& table) { return Lower(table.name) == Lower(name); });
+  };
+  const bool crosses =
+      Any(connection_->Run(
+              R"(select name, "table" from sqlite_master, pragma_foreign_key_list(name) where type = 'table')"),
+          [&](const TextRow& key) { return is_synced(key[0]) != is_synced(key[1]); });
+  connection_->Run(fmt::format("pragma foreign_keys = {}", crosses));
+  connection_->Run("begin immediate");
+  connection_->Run("pragma defer_foreign_keys = on");
+  holds_file_ = true;
+}
+
+// Shards take turns: their locks are those of a whole run.
+void OdbcSession::Lock(const std::vector<TableName>& tables, const std::string& /*part*/) {
+  if (quirks_.embedded) return LockFile(tables);
+  if (quirks_.lock.empty()) return;
+  for (const TableName& table : std::set(tables.begin(), tables.end())) {
+    const std::string name = dialect_.Name(table);
+    const std::string sql = fmt::format(fmt::runtime(quirks_.lock), FastHash("dbsync " + name) / 2, Signature(name));
+    if (!connection_->Run(sql).at(0).Flag(0))
+      throw Error(ErrorKind::kData, "another dbsync run is still writing to these tables",
+                  "Run again when it has ended.");
+  }
+  connection_->Commit();
+}
+
+std::optional<Error> OdbcSession::Try(const std::function<void()>& work) {
+  if (quirks_.has_savepoints) connection_->Run("savepoint dbsync_try");
+  std::optional<Error> objection;
+  try {
+    work();
+  } catch (const Error& error) {
+    if (!quirks_.has_savepoints || (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kDuplicate)) throw;
+    objection = error;
+    connection_->Run("rollback to savepoint dbsync_try");
+  }
+  if (quirks_.has_savepoints) connection_->Run("release savepoint dbsync_try");
+  return objection;
+}
+
+}  // namespace dbsync::odbc

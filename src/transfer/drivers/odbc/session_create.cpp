@@ -1,0 +1,121 @@
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "transfer/drivers/definition.h"
+#include "transfer/drivers/odbc/commands.h"
+#include "transfer/drivers/odbc/session.h"
+#include "transfer/support/strings.h"
+#include "transfer/values/digest.h"
+
+namespace dbsync::odbc {
+
+void OdbcSession::Settle() {
+  if (!holds_file_) connection_->Commit();
+}
+
+std::optional<std::string> OdbcSession::Attempt(const std::string& sql) {
+  if (dialect_.RollsBackDefinitions()) {
+    const auto objection = Try([&] { connection_->Run(sql); });
+    return objection ? std::optional(objection->cause()) : std::nullopt;
+  }
+  try {
+    connection_->Run(sql);
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kDuplicate) throw;
+    return error.cause();
+  }
+}
+
+void OdbcSession::SetChecks(bool on) {
+  if (!quirks_.skip_checks.empty()) connection_->Run(fmt::format(fmt::runtime(quirks_.skip_checks), on ? 1 : 0));
+}
+
+std::string OdbcSession::Definition(const Table& table, const Column& column, const Notify& notify) const {
+  const bool plain =
+      column.type.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_ (,)") == std::string::npos;
+  std::string sql = dialect_.Quote(column.name) + " " + (plain ? column.type.name : dialect_.Quote(column.type.name));
+  if (column.identity) notify(LeftOut(table, "the sequence of " + column.name, "ODBC has no words for it"));
+  if (column.default_value) {
+    const auto value = PortableDefault(dialect_, column, "current_timestamp");
+    value ? static_cast<void>(sql += " default " + *value)
+          : notify(LeftOut(table, "the default of " + column.name, "it is another engine's expression"));
+  }
+  return sql + (column.nullable ? "" : " not null");
+}
+
+void OdbcSession::Create(const Table& table, bool /*shared*/, const Notify& notify) {
+  const TableName work = database_.WorkName(table.name);
+  std::vector<std::string> parts;
+  for (const Column& column : table.columns) parts.push_back(Definition(table, column, notify));
+  if (table.clustered) parts.push_back("primary key (" + dialect_.IndexParts(*table.PrimaryKey()) + ")");
+  if (quirks_.embedded) {  // It cannot add them later.
+    for (const ForeignKey& key : table.foreign_keys)
+      parts.push_back(dialect_.ForeignKeyClause(key, dialect_.Name(key.parent)));
+  } else {
+    Discard(work);
+  }
+  if (dialect_.HasSchemas() && !work.schema.empty()) Attempt("create schema " + dialect_.Quote(work.schema));
+  connection_->Run(
+      fmt::format("create table {} ({}){}", dialect_.Name(work), Join(parts, ", "), quirks_.table_options));
+  Settle();
+}
+
+std::string OdbcSession::Load(const Scope& scope, RowReader& rows) {
+  Write(LoadCommand(dialect_, scope), rows);
+  Settle();
+  return {};
+}
+
+void OdbcSession::Complete(const Table& table, const Notify& notify) {
+  const TableName work = database_.WorkName(table.name);
+  // Names of indexes may be shared by all tables, and stay when theirs is renamed.
+  const std::string unique = Signature(std::to_string(std::chrono::system_clock::now().time_since_epoch().count()));
+  for (const Index& index : table.indexes) {
+    const std::string name = SharedIndexName(table, index) + "_" + unique.substr(0, 6);
+    if (!index.primary) {
+      if (const auto objection = Attempt(CreateIndex(dialect_, index, name, work)))
+        notify(LeftOut(table, DescribeIndex(index), *objection));
+    } else if (!table.clustered) {
+      connection_->Run(fmt::format("alter table {} add constraint {} primary key ({})", dialect_.Name(work),
+                                   dialect_.Quote(name), dialect_.Names(index.Columns())));
+    }
+  }
+  AddExtras(
+      dialect_, table, work, dialect_.family(), [&](const std::string& sql) { return Attempt(sql); }, notify);
+  if (!quirks_.analyze.empty()) connection_->Run(fmt::format(fmt::runtime(quirks_.analyze), dialect_.Name(work)));
+  Settle();
+}
+
+void OdbcSession::Discard(const TableName& work) {
+  SetChecks(false);
+  Attempt("drop table " + dialect_.Name(work));
+  SetChecks(true);
+  Settle();
+}
+
+void OdbcSession::AddColumn(const TableName& table, const Column& column) {
+  const std::string alter = "alter table " + dialect_.Name(table);
+  connection_->Run(alter + " add " + Definition({}, column, {}));
+  if (!dialect_.RollsBackDefinitions()) undo_.push_back(alter + " drop column " + dialect_.Quote(column.name));
+}
+
+void OdbcSession::Publish(const std::vector<const Table*>& created, const Notify& notify) {
+  const auto work = [&](const TableName& name) {
+    const bool is_new = Any(created, [&](const Table* table) { return table->name == name; });
+    return dialect_.Name(is_new ? database_.WorkName(name) : name);
+  };
+  SetChecks(false);  // With checks on, adding a key may copy the table.
+  for (const Table* table : created) {
+    for (const ForeignKey& key : table->foreign_keys) {
+      const std::string clause = dialect_.ForeignKeyClause(key, work(key.parent));
+      if (const auto objection = Attempt(fmt::format("alter table {} add {}", work(table->name), clause)))
+        notify(LeftOut(*table, DescribeForeignKey(key), *objection));
+    }
+  }
+  for (const Table* table : created)
+    connection_->Run(fmt::format("alter table {} rename to {}", work(table->name), dialect_.Quote(table->name.name)));
+}
+
+}  // namespace dbsync::odbc

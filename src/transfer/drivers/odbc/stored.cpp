@@ -1,0 +1,56 @@
+#include "transfer/drivers/odbc/stored.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "core/error.h"
+#include "transfer/drivers/sqlite/types.h"
+#include "transfer/support/strings.h"
+#include "transfer/values/decimal.h"
+#include "transfer/values/text.h"
+
+namespace dbsync::odbc {
+namespace {
+
+void AppendFromHex(sqlite::StorageClass storage, std::string_view hex, Buffer& out) {
+  out.Append(storage);
+  for (; hex.size() >= 2; hex.remove_prefix(2)) {
+    unsigned char byte = 0;
+    std::from_chars(hex.data(), hex.data() + 2, byte, 16);
+    out.Append(static_cast<char>(byte));
+  }
+}
+
+}  // namespace
+
+// The driver itself spells a blob as X'00FF'.
+std::string SelectStored(const std::string& sql) {
+  return fmt::format(
+      "case typeof({0}) when 'text' then iif(instr({0}, char(0)), 'h' || hex({0}), 't' || {0})"
+      " when 'real' then printf('r%!.20e', {0}) else {0} end",
+      sql);
+}
+
+void AppendStoredCell(std::string_view text, Buffer& out) {
+  if (text.starts_with('t')) return sqlite::AppendStored(Value::RawText(text.substr(1)), out);
+  if (text.starts_with('h')) return AppendFromHex(sqlite::kTextClass, text.substr(1), out);
+  if (text.starts_with("X'")) return AppendFromHex(sqlite::kBlobClass, text.substr(2), out);
+  if (const auto integer = ParseInteger(text)) return sqlite::AppendStored(Value::Of(Kind::kInteger, *integer), out);
+  double real = 0;
+  if (!text.starts_with('r') || std::from_chars(text.data() + 1, text.data() + text.size(), real).ec != std::errc())
+    throw Error(ErrorKind::kData, "the ODBC driver gave a malformed value");
+  sqlite::AppendStored(Value::Float(real), out);
+}
+
+std::string StoredLiteral(const Value& value) {
+  if (value.kind == Kind::kInteger) return std::to_string(value.integer);
+  if (value.kind == Kind::kFloat)
+    return std::isfinite(value.real) ? fmt::format("{:.17e}", value.real) : value.real < 0 ? "-9e999" : "9e999";
+  if (value.kind == Kind::kBytes) return "x'" + Hex(value.bytes) + "'";
+  return value.bytes.find('\0') == std::string_view::npos ? Enclose(value.bytes, '\'')
+                                                          : "cast(x'" + Hex(value.bytes) + "' as text)";
+}
+
+}  // namespace dbsync::odbc

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "transfer/values/buffer.h"
+#include "transfer/values/value.h"
+
+// SQLite's driver hands over text alone: it hides a value's storage class, rounds floats to 15 digits and stops at a
+// NUL. So values are selected in a spelling that loses nothing, and become the cells of the native driver.
+
+namespace dbsync::odbc {
+
+std::string SelectStored(const std::string& sql);
+
+/// Turns what `SelectStored` gave into its cell.
+void AppendStoredCell(std::string_view text, Buffer& out);
+
+std::string StoredLiteral(const Value& value);
+
+}  // namespace dbsync::odbc

@@ -1,0 +1,170 @@
+#include "transfer/drivers/odbc/writer.h"
+
+#include <cstring>
+#include <span>
+
+#include "transfer/drivers/sqlite/types.h"
+#include "transfer/values/text.h"
+
+namespace dbsync::odbc {
+namespace {
+
+/// One parameter's values, each in `width` bytes.
+struct Array {
+  SQLSMALLINT c_type = SQL_C_CHAR;
+  std::size_t width = 0;
+  Buffer values;
+  std::vector<SQLLEN> lengths;
+
+  SQLSMALLINT SqlType() const {
+    constexpr std::size_t kLongestVarying = 4000;
+    if (c_type == SQL_C_CHAR) return width > kLongestVarying ? SQL_LONGVARCHAR : SQL_VARCHAR;
+    if (c_type == SQL_C_BINARY) return width > kLongestVarying ? SQL_LONGVARBINARY : SQL_VARBINARY;
+    return c_type == SQL_C_DOUBLE ? SQL_DOUBLE : SQL_BIGINT;
+  }
+
+  void Fill(SQLSMALLINT type, std::span<const Cell> cells) {
+    c_type = type;
+    width = 1;
+    for (const Cell& cell : cells) width = std::max(width, cell ? cell->size() + 1 : 0);
+    values.Clear();
+    lengths.clear();
+    for (const Cell& cell : cells) {
+      char* place = values.Extend(width);
+      if (cell) place[cell->copy(place, width)] = '\0';
+      lengths.push_back(cell ? std::ssize(*cell) : SQL_NULL_DATA);
+    }
+  }
+
+  /// Takes one cell of SQLite's, which says what it holds.
+  void FillStored(Cell cell) {
+    const char storage = cell ? cell->front() : char{sqlite::kTextClass};
+    if (cell) cell->remove_prefix(1);
+    if (storage == sqlite::kTextClass || storage == sqlite::kBlobClass)
+      return Fill(storage == sqlite::kTextClass ? SQL_C_CHAR : SQL_C_BINARY, {&cell, 1});
+    const auto bits = LoadBigEndian<std::uint64_t>(cell->data());
+    cell.emplace(reinterpret_cast<const char*>(&bits), sizeof(bits));
+    Fill(storage == sqlite::kRealClass ? SQL_C_DOUBLE : SQL_C_SBIGINT, {&cell, 1});
+  }
+
+  /// Takes all cells as one value, in the spelling of PostgreSQL's arrays.
+  void FillList(const Type& type, std::span<const Cell> cells) {
+    c_type = SQL_C_CHAR;
+    values.Clear();
+    for (const Cell& cell : cells) {
+      values.Append(values.size() == 0 ? '{' : ',');
+      cell ? AppendElement(*cell, type.kind == Kind::kBytes) : values.Append("NULL");
+    }
+    values.Append('}');
+    lengths = {static_cast<SQLLEN>(values.size())};
+    values.Append('\0');
+    width = values.size();
+  }
+
+  void AppendElement(std::string_view cell, bool binary) {
+    values.Append(binary ? R"("\\x)" : R"(")");
+    if (binary) {
+      AppendHex(cell, values);
+    } else {
+      char* at = values.Room(2 * cell.size());
+      for (const char letter : cell) {
+        if (letter == '"' || letter == '\\') *at++ = '\\';
+        *at++ = letter;
+      }
+      values.Keep(at);
+    }
+    values.Append('"');
+  }
+};
+
+}  // namespace
+
+/// All that a write uses, so that it can be abandoned.
+class Binder {
+ public:
+  Binder(Command command, bool stored)
+      : command_(std::move(command)), stored_(stored), arrays_(command_.parameters.size()), cells_(arrays_.size()) {}
+
+  void Run(const Handle& handle) {
+    if (!prepared_) handle.Check(SQLPrepare(handle.raw, Chars(command_.sql), SQL_NTS));
+    prepared_ = true;
+    affected = 0;
+    for (std::vector<Cell>& column : cells_) column.clear();
+    std::size_t widest = 0;
+    for (const Row row : rows) {
+      // Every value takes the room of its array's longest.
+      widest = std::max(widest, row.bytes().size());
+      if (!cells_[0].empty() && (stored_ || (!command_.takes_lists && widest * cells_[0].size() > kArrayBytes))) {
+        Execute(handle);
+        widest = row.bytes().size();
+      }
+      Add(row);
+    }
+    Execute(handle);
+  }
+
+  RowBatch rows;
+  std::uint64_t affected = 0;
+
+ private:
+  static constexpr std::size_t kArrayBytes = std::size_t{1} << 20U;
+
+  void Add(Row row) {
+    row_.clear();
+    while (!row.bytes().empty()) row_.push_back(row.Take());
+    for (std::size_t i = 0; i < cells_.size(); ++i) cells_[i].push_back(row_[command_.parameters[i].cell]);
+  }
+
+  void Bind(const Handle& handle, std::size_t index) {
+    const Type& type = command_.parameters[index].type;
+    Array& array = arrays_[index];
+    if (stored_) {
+      array.FillStored(cells_[index][0]);
+    } else if (command_.takes_lists) {
+      array.FillList(type, cells_[index]);
+    } else {
+      array.Fill(type.kind == Kind::kBytes ? SQL_C_BINARY : SQL_C_CHAR, cells_[index]);
+    }
+    cells_[index].clear();
+    handle.Check(SQLBindParameter(handle.raw, static_cast<SQLUSMALLINT>(index + 1), SQL_PARAM_INPUT, array.c_type,
+                                  array.SqlType(), array.width, 0, array.values.data(),
+                                  static_cast<SQLLEN>(array.width), array.lengths.data()));
+  }
+
+  void Execute(const Handle& handle) {
+    for (std::size_t i = 0; i < arrays_.size(); ++i) Bind(handle, i);
+    statuses_.assign(arrays_[0].lengths.size(), SQL_PARAM_SUCCESS);
+    if (!stored_) {
+      handle.Check(SQLSetStmtAttr(handle.raw, SQL_ATTR_PARAMSET_SIZE, Attribute(statuses_.size()), 0));
+      handle.Check(SQLSetStmtAttr(handle.raw, SQL_ATTR_PARAM_STATUS_PTR, statuses_.data(), 0));
+    }
+    if (!handle.Check(SQLExecute(handle.raw))) return;
+    // An array of which some rows failed is a success with a warning.
+    if (std::count(statuses_.begin(), statuses_.end(), SQL_PARAM_ERROR) > 0) handle.Check(SQL_ERROR);
+    do {
+      SQLLEN count = 0;
+      handle.Check(SQLRowCount(handle.raw, &count));
+      affected += static_cast<std::uint64_t>(std::max<SQLLEN>(count, 0));
+    } while (!stored_ && handle.Check(SQLMoreResults(handle.raw)));
+  }
+
+  Command command_;
+  bool stored_;  // SQLite's values each have their own type, so they go one row at a time.
+  bool prepared_ = false;
+  std::vector<Array> arrays_;
+  std::vector<std::vector<Cell>> cells_;  // For each parameter, of the rows that wait.
+  std::vector<Cell> row_;
+  std::vector<SQLUSMALLINT> statuses_;
+};
+
+Writer::Writer(Connection& connection, Command command)
+    : binder_(std::make_shared<Binder>(std::move(command), connection.quirks().embedded)), statement_(connection) {}
+
+std::uint64_t Writer::Write(const RowBatch& rows) {
+  binder_->rows.Clear();
+  binder_->rows.Append(rows);
+  statement_.Call([binder = binder_](const Handle& handle) { binder->Run(handle); });
+  return binder_->affected;
+}
+
+}  // namespace dbsync::odbc

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "transfer/drivers/odbc/connection.h"
+#include "transfer/drivers/schema.h"
+#include "transfer/values/row.h"
+
+namespace dbsync::odbc {
+
+/// A statement with parameters, which is run for many rows.
+struct Command {
+  struct Parameter {
+    std::size_t cell = 0;
+    Type type;
+  };
+
+  std::string sql;
+  std::vector<Parameter> parameters;  ///< In the order of their markers.
+  bool takes_lists = false;           ///< Each parameter is an SQL array, with the cells of all rows.
+};
+
+class Binder;
+
+/// Sends rows as arrays of parameters.
+class Writer {
+ public:
+  Writer(Connection& connection, Command command);
+
+  /// Returns the number of rows that were affected.
+  std::uint64_t Write(const RowBatch& rows);
+
+ private:
+  std::shared_ptr<Binder> binder_;
+  Statement statement_;
+};
+
+}  // namespace dbsync::odbc
