@@ -138,7 +138,8 @@ class Describer {
                                  SQL_NTS);
          }))
       columns[row.Number(kKeyPosition)] = row[kKeyColumn];
-    if (columns.empty()) return;
+    // For want of a primary key, SQLite's driver gives a unique one.
+    if (columns.empty() || facts_["not key"].contains(columns.begin()->second)) return;
     Index& key = table_.indexes.emplace_back(Index{.unique = true, .primary = true});
     for (const auto& [position, name] : columns) key.parts.push_back({name});
   }

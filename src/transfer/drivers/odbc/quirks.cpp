@@ -28,6 +28,7 @@ union all select 'size', concat(table_rows), concat(data_length) from t)";
 
 constexpr std::string_view kSqliteFacts = R"(
 select 'type', name, type from pragma_table_info({1})
+union all select 'not key', name, '' from pragma_table_info({1}) where pk = 0
 union all select 'partial', l.name, '' from pragma_index_list({1}) l
   where partial or exists (select 1 from pragma_index_info(l.name) where name is null))";
 

@@ -1,14 +1,19 @@
 #include <fmt/format.h>
 
-#include <chrono>
+#include <random>
 
 #include "transfer/drivers/definition.h"
 #include "transfer/drivers/odbc/commands.h"
 #include "transfer/drivers/odbc/session.h"
 #include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
 
 namespace dbsync::odbc {
+namespace {
+
+/// The names of keys and indexes may be shared by all tables, and ODBC cannot list those that are taken.
+std::string Unique(const std::string& name) { return fmt::format("{}_{:08x}", name, std::random_device()()); }
+
+}  // namespace
 
 void OdbcSession::Settle() {
   if (!holds_file_) connection_->Commit();
@@ -70,10 +75,8 @@ std::string OdbcSession::Load(const Scope& scope, RowReader& rows) {
 
 void OdbcSession::Complete(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
-  // Names of indexes may be shared by all tables, and stay when theirs is renamed.
-  const std::string unique = Signature(std::to_string(std::chrono::system_clock::now().time_since_epoch().count()));
   for (const Index& index : table.indexes) {
-    const std::string name = SharedIndexName(table, index) + "_" + unique.substr(0, 6);
+    const std::string name = Unique(SharedIndexName(table, index));
     if (!index.primary) {
       if (const auto objection = Attempt(CreateIndex(dialect_, index, name, work)))
         notify(LeftOut(table, DescribeIndex(index), *objection));
@@ -109,7 +112,8 @@ void OdbcSession::Publish(const std::vector<const Table*>& created, const Notify
   SetChecks(false);  // With checks on, adding a key may copy the table.
   for (const Table* table : created) {
     for (const ForeignKey& key : table->foreign_keys) {
-      const std::string clause = dialect_.ForeignKeyClause(key, work(key.parent));
+      const std::string clause =
+          "constraint " + dialect_.Quote(Unique("fkey")) + " " + dialect_.ForeignKeyClause(key, work(key.parent));
       if (const auto objection = Attempt(fmt::format("alter table {} add {}", work(table->name), clause)))
         notify(LeftOut(*table, DescribeForeignKey(key), *objection));
     }
