@@ -1,0 +1,86 @@
+// Gives any bytes to all that decodes what a server or the store sends. The first two bytes choose the types.
+
+#include <cstdint>
+#include <cstdlib>
+#include <string_view>
+#include <vector>
+
+#include "core/error.h"
+#include "transfer/compare/ledger_entry.h"
+#include "transfer/drivers/mysql/types.h"
+#include "transfer/drivers/postgres/connection.h"
+#include "transfer/drivers/postgres/types.h"
+#include "transfer/values/fit.h"
+#include "transfer/values/text.h"
+
+namespace dbsync {
+namespace {
+
+struct Wire {
+  Codec codec;
+  Type type;
+};
+
+std::vector<Wire> AllWires() {
+  using namespace postgres;
+  std::vector<Wire> wires;
+  for (const TypeOid oid :
+       {kBoolOid, kByteaOid, kInt8Oid, kInt2Oid, kInt4Oid, kTextOid, kJsonOid, kFloat4Oid, kFloat8Oid, kDateOid,
+        kTimeOid, kTimestampOid, kTimestamptzOid, kNumericOid, kUuidOid, kJsonbOid})
+    wires.push_back({BinaryCodec(), TypeOf(oid, -1, "")});
+  wires.push_back({BinaryCodec(), TypeOf(kBpcharOid, 9, "char(5)")});
+  wires.push_back({BinaryCodec(), TypeOf(kNumericOid, 0x60006, "numeric(6,2)")});
+  for (const char* name : {"tinyint", "bigint unsigned", "decimal(12,4)", "float", "double", "date", "time(3)",
+                           "datetime(6)", "timestamp", "varchar(5)", "uuid", "json"})
+    wires.push_back({mysql::TextCodec(), mysql::TypeOf(name, "utf8mb4", mysql::Flavour::kMysql)});
+  return wires;
+}
+
+void Require(bool condition) {
+  if (!condition) std::abort();
+}
+
+bool Convert(std::string_view cell, const Wire& from, const Wire& to, Buffer& out) {
+  Buffer scratch;
+  Fitter fitter;
+  Value value = from.codec.decode(cell, from.type, scratch);
+  Require(IsUtf8(Mention(value)) || !value.unchecked);
+  return fitter.Fit(value, to.type) && to.codec.encode(value, to.type, out);
+}
+
+/// A cell that a codec has made must stay as it is when it is converted to its own type.
+void TryAsCell(std::string_view cell, const Wire& from, const Wire& to) {
+  Buffer first;
+  Buffer second;
+  if (Convert(cell, from, to, first)) Require(Convert(first.view(), to, to, second) && first.view() == second.view());
+}
+
+void TryAsCopyMessage(std::string_view message, bool first, std::size_t columns) {
+  auto row = postgres::ParseCopyMessage(message, first, columns);
+  if (!row) return;
+  for (std::size_t i = 0; i < columns; ++i) row->Take();
+  Require(row->bytes().empty());
+}
+
+template <typename Try>
+void MayRefuse(const Try& attempt) {
+  try {
+    attempt();
+  } catch (const Error& error) {
+    Require(error.kind() == ErrorKind::kData);
+  }
+}
+
+}  // namespace
+}  // namespace dbsync
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace dbsync;
+  static const std::vector<Wire> wires = AllWires();
+  if (size < 2) return 0;
+  const std::string_view bytes(reinterpret_cast<const char*>(data) + 2, size - 2);
+  MayRefuse([&] { TryAsCell(bytes, wires[data[0] % wires.size()], wires[data[1] % wires.size()]); });
+  MayRefuse([&] { TryAsCopyMessage(bytes, data[0] % 2 == 0, data[1] % 4); });
+  if (const auto entry = LedgerEntry::Decode(bytes)) Require(LedgerEntry::Decode(entry->Encode()).has_value());
+  return 0;
+}
