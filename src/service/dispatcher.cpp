@@ -155,11 +155,14 @@ void Dispatcher::Start(Task task) {
   running_.insert(task.run);
   failing_ += task.is_failing ? 1 : 0;
   workers_.Post([this, task = std::move(task)] {
-    Announce(task, Work(task));
-    const std::lock_guard lock(mutex_);
-    running_.erase(task.run);
-    failing_ -= task.is_failing ? 1 : 0;
+    const std::optional<ErrorKind> failure = Work(task);
+    {
+      const std::lock_guard lock(mutex_);
+      running_.erase(task.run);
+      failing_ -= task.is_failing ? 1 : 0;
+    }
     Wake();
+    Announce(task, failure);  // Last, so that a caller who hears of the end finds the worker free.
   });
 }
 
