@@ -22,7 +22,7 @@ bool IsContractName(const fs::path& path) {
 
 }  // namespace
 
-ContractFolder::ContractFolder(fs::path folder, const Intake& intake, Store& store, ScheduleBook& book)
+ContractFolder::ContractFolder(fs::path folder, const ContractIntake& intake, Store& store, ScheduleBook& book)
     : folder_(std::move(folder)), intake_(intake), store_(store), book_(book) {
   if (folder_.empty()) return;
   store_.database().Use([&](Connection& connection) {

@@ -10,7 +10,7 @@
 #include <string>
 #include <tuple>
 
-#include "service/intake.h"
+#include "service/contract_intake.h"
 #include "service/store/schedule_book.h"
 
 namespace dbsync {
@@ -22,7 +22,7 @@ namespace dbsync {
 class ContractFolder {
  public:
   /// Reads every file. With an empty `folder`, it has none.
-  ContractFolder(std::filesystem::path folder, const Intake& intake, Store& store, ScheduleBook& book);
+  ContractFolder(std::filesystem::path folder, const ContractIntake& intake, Store& store, ScheduleBook& book);
 
   /// Looks for changes, and returns how long to wait before looking again. A change counts once two looks in a row
   /// agree, so that a file that is being written is not taken for its final text. For one thread at a time.
@@ -60,7 +60,7 @@ class ContractFolder {
   void Install();
 
   const std::filesystem::path folder_;
-  const Intake& intake_;
+  const ContractIntake& intake_;
   Store& store_;
   ScheduleBook& book_;
   std::map<std::string, File> files_;  // By path.

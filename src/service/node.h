@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "service/contract_folder.h"
+#include "service/contract_intake.h"
 #include "service/dispatcher.h"
 #include "service/hook_sender.h"
-#include "service/intake.h"
 #include "service/job_board.h"
 #include "service/metrics.h"
 #include "service/registry.h"
@@ -37,7 +37,7 @@ struct Node {
 
   const std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
   Store store;
-  Intake intake;
+  ContractIntake intake;
   Registry registry;
   JobBoard board;
   Metrics metrics;

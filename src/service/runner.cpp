@@ -18,7 +18,7 @@ std::shared_ptr<Run> Runner::Admit(const Contract& contract, RunTicket ticket) {
   const std::shared_ptr<const RunRecord> queued = run->Snapshot();
   bool has_begun = false;
   const auto begin = [&](Connection& connection) {
-    const Ledger& ledger = store_->ledger();
+    const RunLedger& ledger = store_->ledger();
     ledger.Reap(connection, Now(), false);
     has_begun = ledger.Begin(connection, *queued);
     if (has_begun && queued->ticket.trigger != Trigger::kCommand) ledger.ArmHooks(connection, queued->ticket, contract);

@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "service/intake.h"
+#include "service/contract_intake.h"
 
 namespace dbsync::http {
 namespace {

@@ -59,7 +59,7 @@ Answer Change(Node& node, const std::string& id,
   Answer refusal;
   node.store.database().Transact(
       [&](Connection& connection) { refusal = change(connection, schedule_table::Lock(connection, id)); },
-      Database::Survives::kPowerLoss);
+      StoreDatabase::Survives::kPowerLoss);
   node.dispatcher.Wake();
   return refusal;
 }

@@ -30,7 +30,7 @@ void Connection::Execute(std::string_view script) {
 }
 
 std::string Connection::Translate(std::string_view sql) const {
-  const Dialect& words = dialect();
+  const StoreDialect& words = dialect();
   return fmt::format(fmt::runtime(sql), fmt::arg("now", words.now), fmt::arg("serial", words.serial),
                      fmt::arg("blob", words.blob), fmt::arg("locked", words.locked),
                      fmt::arg("skip_locked", words.skip_locked));

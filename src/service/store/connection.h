@@ -62,7 +62,7 @@ using SqlArguments = std::vector<SqlArgument>;
 using SqlRows = std::vector<SqlRow>;
 
 /// All that the store's SQL says differently to SQLite and to PostgreSQL.
-struct Dialect {
+struct StoreDialect {
   std::string_view now;            ///< `{now}`: the database's clock, in Unix milliseconds.
   std::string_view serial;         ///< `{serial}`: a primary key that counts up.
   std::string_view blob;           ///< `{blob}`
@@ -81,7 +81,7 @@ class Connection {
  public:
   virtual ~Connection() = default;
 
-  virtual const Dialect& dialect() const = 0;
+  virtual const StoreDialect& dialect() const = 0;
 
   /// Runs one statement, in which `$1` and so on are `arguments` and `{now}` and so on are the dialect's.
   SqlRows Query(std::string_view sql, const SqlArguments& arguments = {});

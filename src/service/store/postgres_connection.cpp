@@ -17,15 +17,15 @@
 namespace dbsync {
 namespace {
 
-constexpr Dialect kPostgres = {.now = "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
-                               .serial = "BIGSERIAL PRIMARY KEY",
-                               .blob = "BYTEA",
-                               .locked = "FOR UPDATE",
-                               .skip_locked = "FOR UPDATE SKIP LOCKED",
-                               .begin = "BEGIN",
-                               .begin_durable = "BEGIN",
-                               .roll_back = "ROLLBACK",
-                               .is_local = false};
+constexpr StoreDialect kPostgres = {.now = "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
+                                    .serial = "BIGSERIAL PRIMARY KEY",
+                                    .blob = "BYTEA",
+                                    .locked = "FOR UPDATE",
+                                    .skip_locked = "FOR UPDATE SKIP LOCKED",
+                                    .begin = "BEGIN",
+                                    .begin_durable = "BEGIN",
+                                    .roll_back = "ROLLBACK",
+                                    .is_local = false};
 
 // The timeouts free the rows that a frozen node has locked, and the keepalives end a lost machine's presence.
 constexpr std::string_view kSettings = R"(
@@ -126,7 +126,7 @@ class PostgresConnection final : public Connection {
     Execute(kSettings);
   }
 
-  const Dialect& dialect() const override { return kPostgres; }
+  const StoreDialect& dialect() const override { return kPostgres; }
 
   int Version() override {
     if (Query("SELECT 1 FROM pg_class WHERE relname = 'dbsync_version' AND pg_table_is_visible(oid)").empty()) return 0;
@@ -169,7 +169,7 @@ class PostgresConnection final : public Connection {
   }
 
   pqxx::connection connection_;
-  pqxx::nontransaction session_;  // Database brackets the transactions, for both dialects.
+  pqxx::nontransaction session_;  // StoreDatabase brackets the transactions, for both dialects.
   Watchdog watchdog_{connection_.sock()};
 };
 

@@ -16,13 +16,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Dialect kSqlite = {.now = "CAST((julianday('now') - 2440587.5) * 86400000 AS BIGINT)",
-                             .serial = "INTEGER PRIMARY KEY AUTOINCREMENT",
-                             .blob = "BLOB",
-                             .begin = "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
-                             .begin_durable = "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
-                             .roll_back = "SAVEPOINT if_none; ROLLBACK",
-                             .is_local = true};
+constexpr StoreDialect kSqlite = {.now = "CAST((julianday('now') - 2440587.5) * 86400000 AS BIGINT)",
+                                  .serial = "INTEGER PRIMARY KEY AUTOINCREMENT",
+                                  .blob = "BLOB",
+                                  .begin = "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+                                  .begin_durable = "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+                                  .roll_back = "SAVEPOINT if_none; ROLLBACK",
+                                  .is_local = true};
 constexpr std::int64_t kApplicationId = 0x64627379;  // "dbsy"
 constexpr std::chrono::seconds kLongestWait(5);
 
@@ -82,7 +82,7 @@ class SqliteConnection final : public Connection {
     sqlite3_busy_handler(database, WaitWhileBusy, nullptr);
   }
 
-  const Dialect& dialect() const override { return kSqlite; }
+  const StoreDialect& dialect() const override { return kSqlite; }
 
   int Version() override {
     SqlRow row = Query(

@@ -38,7 +38,7 @@ Store::Store(const Endpoint& endpoint, const StoreOptions& options)
       ledger_(options.rules, database_.node(), vault_),
       memory_(database_, best_effort_, clock_) {}
 
-bool Store::Record(const Database::Work& work) {
+bool Store::Record(const StoreDatabase::Work& work) {
   if (is_optional_) return best_effort_.Try([&] { database_.Transact(work); });
   database_.Transact(work);
   return true;

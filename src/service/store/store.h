@@ -6,8 +6,8 @@
 #include "core/endpoint.h"
 #include "core/time.h"
 #include "service/store/best_effort.h"
-#include "service/store/database.h"
-#include "service/store/ledger.h"
+#include "service/store/run_ledger.h"
+#include "service/store/store_database.h"
 #include "service/store/stored_memory.h"
 #include "service/store/vault.h"
 
@@ -18,7 +18,7 @@ namespace dbsync {
 Endpoint LocateStore(const std::string& url);
 
 struct StoreOptions {
-  Ledger::Rules rules;
+  RunLedger::Rules rules;
   std::string key;  ///< DBSYNC_STORE_KEY. Without it, a SQLite store gets a key file beside it.
   Clock clock = SystemNow;
   bool is_optional = false;  ///< Runs go on when it fails, as those of the command line do.
@@ -30,21 +30,21 @@ class Store {
   /// Throws a connection error.
   explicit Store(const Endpoint& endpoint, const StoreOptions& options = {});
 
-  Database& database() { return database_; }
+  StoreDatabase& database() { return database_; }
   Vault& vault() { return vault_; }
-  const Ledger& ledger() const { return ledger_; }
+  const RunLedger& ledger() const { return ledger_; }
   Memory& memory() { return memory_; }
   Time Now() const { return clock_(); }
 
   /// Runs `work` in a transaction. If that fails, an optional store returns false and any other throws.
-  bool Record(const Database::Work& work);
+  bool Record(const StoreDatabase::Work& work);
 
  private:
   const Clock clock_;
   const bool is_optional_;
-  Database database_;
+  StoreDatabase database_;
   Vault vault_;
-  Ledger ledger_;
+  RunLedger ledger_;
   BestEffort best_effort_;
   StoredMemory memory_;
 };

@@ -13,7 +13,7 @@ std::int64_t Checksum(std::string_view key, std::string_view value) {
 
 }  // namespace
 
-StoredMemory::StoredMemory(Database& database, BestEffort& best_effort, Clock clock)
+StoredMemory::StoredMemory(StoreDatabase& database, BestEffort& best_effort, Clock clock)
     : database_(database), best_effort_(best_effort), clock_(std::move(clock)) {}
 
 std::optional<std::string> StoredMemory::Load(const std::string& key) {

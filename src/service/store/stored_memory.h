@@ -4,7 +4,7 @@
 
 #include "core/time.h"
 #include "service/store/best_effort.h"
-#include "service/store/database.h"
+#include "service/store/store_database.h"
 #include "transfer/sync.h"
 
 namespace dbsync {
@@ -15,13 +15,13 @@ class StoredMemory final : public Memory {
   /// An entry that no run has used for this long is removed. A monthly schedule stays within it.
   static constexpr std::chrono::days kExpiry{45};
 
-  StoredMemory(Database& database, BestEffort& best_effort, Clock clock);
+  StoredMemory(StoreDatabase& database, BestEffort& best_effort, Clock clock);
 
   std::optional<std::string> Load(const std::string& key) override;
   void Save(const std::vector<std::pair<std::string, std::string>>& entries) override;
 
  private:
-  Database& database_;
+  StoreDatabase& database_;
   BestEffort& best_effort_;
   const Clock clock_;
 };

@@ -129,7 +129,7 @@ TEST_F(StoredSchedules, ALostRunIsRedoneAFewTimesWithoutUsingUpRepeats) {
   const auto silent = Open(kSilentNode);
   std::size_t attempts = 0;
   for (; ScheduleBook(*silent, "").ClaimNext(std::nullopt, true); ++attempts) Reap(*store_);
-  EXPECT_EQ(attempts, Ledger::kMostAttempts);
+  EXPECT_EQ(attempts, RunLedger::kMostAttempts);
   EXPECT_EQ(HealthNow(), Health::kFailing);
   EXPECT_FALSE(book_.ClaimNext(std::nullopt, false));
   EXPECT_THAT(RunAt(60min), ElementsAre(60));

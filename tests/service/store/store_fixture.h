@@ -20,7 +20,7 @@ class StoreFixture : public testing::Test {
   }
 
   /// Another node on the same store.
-  std::unique_ptr<Store> Open(Ledger::Rules rules = {}) {
+  std::unique_ptr<Store> Open(RunLedger::Rules rules = {}) {
     return std::make_unique<Store>(endpoint_, StoreOptions{.rules = rules, .clock = [this] { return now_; }});
   }
 
@@ -53,6 +53,6 @@ class StoreFixture : public testing::Test {
 };
 
 /// Rules under which a node's runs count as lost as soon as they begin.
-constexpr Ledger::Rules kSilentNode = {.lease = std::chrono::seconds(-1)};
+constexpr RunLedger::Rules kSilentNode = {.lease = std::chrono::seconds(-1)};
 
 }  // namespace dbsync

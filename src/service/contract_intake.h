@@ -22,9 +22,9 @@ void ValidateId(std::string_view id);
 
 /// Reads the contracts that reach `serve`, each with the trust that its origin deserves. All methods throw
 /// contract errors, and any thread may call them.
-class Intake {
+class ContractIntake {
  public:
-  Intake(const Permissions& permissions, Store& store);
+  ContractIntake(const Permissions& permissions, Store& store);
 
   /// A file of the operator's.
   Contract FromFile(const std::filesystem::path& path) const;

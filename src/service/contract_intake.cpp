@@ -1,4 +1,4 @@
-#include "service/intake.h"
+#include "service/contract_intake.h"
 
 #include <fmt/format.h>
 
@@ -58,7 +58,7 @@ void ValidateId(std::string_view id) {
   }
 }
 
-Intake::Intake(const Permissions& permissions, Store& store)
+ContractIntake::ContractIntake(const Permissions& permissions, Store& store)
     : untrusted_{.name = "contract",
                  .mask_key = FileOrigin({}).mask_key,
                  .connections = ReadConnections(permissions.connections_file)},
@@ -72,7 +72,7 @@ Intake::Intake(const Permissions& permissions, Store& store)
   }
 }
 
-Contract Intake::FromFile(const fs::path& path) const {
+Contract ContractIntake::FromFile(const fs::path& path) const {
   ContractOrigin origin = FileOrigin(path);
   origin.scheduled = true;
   origin.connections = untrusted_.connections;
@@ -81,14 +81,14 @@ Contract Intake::FromFile(const fs::path& path) const {
   return contract;
 }
 
-Contract Intake::FromRequest(std::string_view text) const {
+Contract ContractIntake::FromRequest(std::string_view text) const {
   Contract contract = ParseContract(text, untrusted_);
   Check(contract);
   KeepOffTheStore(contract);
   return contract;
 }
 
-Contract Intake::FromSchedule(std::string_view text, const std::string& id) const {
+Contract ContractIntake::FromSchedule(std::string_view text, const std::string& id) const {
   ContractOrigin origin = untrusted_;
   origin.default_id = id;
   Contract contract = ParseContract(text, origin);
@@ -109,7 +109,7 @@ Contract Intake::FromSchedule(std::string_view text, const std::string& id) cons
   return contract;
 }
 
-void Intake::Check(const Contract& contract) const {
+void ContractIntake::Check(const Contract& contract) const {
   ValidateId(contract.id);
   const Hooks& hooks = contract.hooks;
   if (!can_seal_ && (HasLogin(hooks.on_success) || HasLogin(hooks.on_failure) || HasLogin(hooks.on_sla))) {
@@ -119,7 +119,7 @@ void Intake::Check(const Contract& contract) const {
 }
 
 // The store and the files beside it may lie under --allow-path.
-void Intake::KeepOffTheStore(const Contract& contract) const {
+void ContractIntake::KeepOffTheStore(const Contract& contract) const {
   if (store_.engine != Engine::kSqlite) return;
   const std::string store = fs::weakly_canonical(store_.database);
   for (const Endpoint* side : {&contract.source, &contract.dest}) {
@@ -132,7 +132,7 @@ void Intake::KeepOffTheStore(const Contract& contract) const {
   }
 }
 
-bool Intake::HoldsPassword(const Endpoint& endpoint) const {
+bool ContractIntake::HoldsPassword(const Endpoint& endpoint) const {
   const auto is_it = [&](const auto& named) { return named.second == endpoint; };
   return !endpoint.password.empty() &&
          std::none_of(untrusted_.connections.begin(), untrusted_.connections.end(), is_it);

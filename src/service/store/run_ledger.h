@@ -12,7 +12,7 @@
 namespace dbsync {
 
 /// The steps in a run's life that change several of the store's tables together. Each needs a transaction.
-class Ledger {
+class RunLedger {
  public:
   struct Rules {
     run_table::Retention history;
@@ -22,7 +22,7 @@ class Ledger {
   /// A time due whose node is lost is run again, up to this many times in all: the run may be what kills the nodes.
   static constexpr std::size_t kMostAttempts = 5;
 
-  Ledger(Rules rules, std::int64_t node, Vault& vault) : rules_(rules), node_(node), vault_(vault) {}
+  RunLedger(Rules rules, std::int64_t node, Vault& vault) : rules_(rules), node_(node), vault_(vault) {}
 
   const Rules& rules() const { return rules_; }
 

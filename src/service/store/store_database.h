@@ -14,13 +14,13 @@ namespace dbsync {
 
 /// The store's database at the current version, behind a pool of connections. Any thread may call any method.
 /// Failures throw a connection error that names the store.
-class Database {
+class StoreDatabase {
  public:
   using Work = std::function<void(Connection&)>;
   enum class Survives { kKill, kPowerLoss };
 
   /// Creates or migrates the tables. Refuses, untouched, a store that a newer dbsync has written.
-  explicit Database(Endpoint endpoint);
+  explicit StoreDatabase(Endpoint endpoint);
 
   /// Runs one statement on its own.
   SqlRows Query(std::string_view sql, const SqlArguments& arguments = {});

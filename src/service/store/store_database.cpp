@@ -1,4 +1,4 @@
-#include "service/store/database.h"
+#include "service/store/store_database.h"
 
 #include <random>
 #include <utility>
@@ -26,17 +26,17 @@ bool RollBack(Connection& connection) {
 
 }  // namespace
 
-Database::Database(Endpoint endpoint) : endpoint_(std::move(endpoint)), node_(DrawNode()) {
+StoreDatabase::StoreDatabase(Endpoint endpoint) : endpoint_(std::move(endpoint)), node_(DrawNode()) {
   Use([](Connection& connection) { Migrate(connection, kStoreVersion); });
 }
 
-SqlRows Database::Query(std::string_view sql, const SqlArguments& arguments) {
+SqlRows StoreDatabase::Query(std::string_view sql, const SqlArguments& arguments) {
   SqlRows rows;
   Use([&](Connection& connection) { rows = connection.Query(sql, arguments); });
   return rows;
 }
 
-void Database::Use(const Work& work) {
+void StoreDatabase::Use(const Work& work) {
   try {
     // An idle connection may have been cut since its last use.
     if (!TryOn(Borrow(), work, true)) TryOn(Connect(), work, false);
@@ -46,16 +46,16 @@ void Database::Use(const Work& work) {
   }
 }
 
-void Database::Transact(const Work& work, Survives survives) {
+void StoreDatabase::Transact(const Work& work, Survives survives) {
   Use([&](Connection& connection) {
-    const Dialect& dialect = connection.dialect();
+    const StoreDialect& dialect = connection.dialect();
     connection.Execute(survives == Survives::kKill ? dialect.begin : dialect.begin_durable);
     work(connection);
     connection.Execute("COMMIT");
   });
 }
 
-bool Database::TryOn(std::unique_ptr<Connection> connection, const Work& work, bool may_retry) {
+bool StoreDatabase::TryOn(std::unique_ptr<Connection> connection, const Work& work, bool may_retry) {
   const std::uint64_t successes_before = connection->successes();
   try {
     work(*connection);
@@ -74,7 +74,7 @@ bool Database::TryOn(std::unique_ptr<Connection> connection, const Work& work, b
   return true;
 }
 
-std::unique_ptr<Connection> Database::Borrow() {
+std::unique_ptr<Connection> StoreDatabase::Borrow() {
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     std::unique_ptr<Connection> connection = std::move(idle_.back());
     idle_.pop_back();
@@ -83,7 +83,7 @@ std::unique_ptr<Connection> Database::Borrow() {
   return Connect();
 }
 
-std::unique_ptr<Connection> Database::Connect() const {
+std::unique_ptr<Connection> StoreDatabase::Connect() const {
   auto connection =
       endpoint_.engine == Engine::kSqlite ? ConnectToSqliteStore(endpoint_) : ConnectToPostgresStore(endpoint_);
   KnownVersion(*connection);
@@ -91,7 +91,7 @@ std::unique_ptr<Connection> Database::Connect() const {
   return connection;
 }
 
-void Database::Return(std::unique_ptr<Connection> connection) {
+void StoreDatabase::Return(std::unique_ptr<Connection> connection) {
   const std::lock_guard lock(mutex_);
   idle_.push_back(std::move(connection));
 }

@@ -1,4 +1,4 @@
-#include "service/store/ledger.h"
+#include "service/store/run_ledger.h"
 
 #include <fmt/format.h>
 
@@ -8,13 +8,13 @@
 
 namespace dbsync {
 
-bool Ledger::Begin(Connection& connection, const RunRecord& run) const {
+bool RunLedger::Begin(Connection& connection, const RunRecord& run) const {
   if (!lease_table::Take(connection, run.ticket, node_, rules_.lease)) return false;
   run_table::Insert(connection, run);
   return true;
 }
 
-void Ledger::ArmHooks(Connection& connection, const RunTicket& ticket, const Contract& contract) const {
+void RunLedger::ArmHooks(Connection& connection, const RunTicket& ticket, const Contract& contract) const {
   const Hooks& hooks = contract.hooks;
   if (!hooks.on_success.empty())
     hook_table::Arm(connection, ticket, hook_table::kOnSuccess, vault_.Seal(hooks.on_success));
@@ -25,7 +25,7 @@ void Ledger::ArmHooks(Connection& connection, const RunTicket& ticket, const Con
   }
 }
 
-void Ledger::End(Connection& connection, const RunRecord& run) const {
+void RunLedger::End(Connection& connection, const RunRecord& run) const {
   // A command runs on without its lease, so its own account of its end is the true one.
   if (!lease_table::Release(connection, run.ticket.run_id) && run.ticket.trigger != Trigger::kCommand) return;
   run_table::End(connection, run);
@@ -33,7 +33,7 @@ void Ledger::End(Connection& connection, const RunRecord& run) const {
   hook_table::Settle(connection, run);
 }
 
-std::size_t Ledger::Reap(Connection& connection, Time now, bool has_renewed) const {
+std::size_t RunLedger::Reap(Connection& connection, Time now, bool has_renewed) const {
   const std::vector<lease_table::Lapsed> abandoned = lease_table::Abandoned(connection, node_, has_renewed);
   for (const auto& [run_id, was_committing] : abandoned) {
     std::optional<RunRecord> run = run_table::Find(connection, run_id);
