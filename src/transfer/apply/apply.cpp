@@ -45,6 +45,7 @@ class Applier {
   }
 
   void Run() {
+    for (const TableRun& table : tables_) GrowTypes(table);
     std::string stamp = Begin();
     try {
       Write();
@@ -99,6 +100,17 @@ class Applier {
   }
 
   bool IsLate(const TableRun& table) const { return late_.contains(&table) && !table.differences.deletes().empty(); }
+
+  void GrowTypes(const TableRun& table) const {
+    if (table.differences.empty() || table.plan.spec->schema_changes != SchemaChanges::kAdd) return;
+    for (std::size_t i = 0; i < table.plan.masks.size(); ++i) {
+      for (const Prerequisite& type : table.plan.source.columns[i].prerequisites) {
+        const auto is_older = [&](const Prerequisite& there) { return there.name == type.name && there != type; };
+        if (type.growth.empty() || !Any(table.plan.dest.columns[i].prerequisites, is_older)) continue;
+        context_.dest.Labelled([&] { session_.Grow(type); });
+      }
+    }
+  }
 
   std::string Begin() {
     return context_.dest.Labelled([&] {

@@ -90,6 +90,9 @@ class Session {
   /// Drops a work table, if it is there.
   virtual void Discard(const TableName& work) = 0;
 
+  /// Runs a prerequisite's `growth`. It comes before `BeginWrite`, and stays if that is rolled back.
+  virtual void Grow(const Prerequisite& /*type*/) {}
+
   /// Starts the one transaction that changes existing tables, and keeps their definitions as they are.
   /// Returns a stamp for `Tracker::Mark`.
   virtual std::string BeginWrite(const std::vector<TableName>& tables) = 0;

@@ -35,6 +35,9 @@ Default ClassifyDefault(std::string sql, std::string_view bare);
 struct Prerequisite {
   std::string name;
   std::string sql;
+  std::string growth;  ///< Adds to an older version of it what that lacks, such as an enum's new labels.
+
+  bool operator==(const Prerequisite&) const = default;
 };
 
 struct Column {

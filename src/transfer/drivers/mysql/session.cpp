@@ -46,9 +46,14 @@ void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables) {
 }
 
 // A commit first writes to InnoDB's log, and then becomes visible, all within one statement. So if the log has not
-// grown from before a moment at which no other statement ran until after the snapshots were taken, they are equal.
+// grown from before a moment at which no other statement ran until after the snapshots were taken, each of them
+// sees exactly the commits up to that position. Galera's appliers and RocksDB's commits are outside of this argument.
 bool MysqlSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {
   if (connection_.flavour() != Flavour::kMariaDb) return false;
+  const auto exceptions = connection_.Run(
+      "select 1 from information_schema.engines where engine = 'ROCKSDB' union all"
+      " select 1 from information_schema.global_variables where variable_name = 'wsrep_on' and variable_value = 'ON'");
+  if (!exceptions.empty()) return false;
   const auto status = [&](std::string_view name) {
     const TextRows rows = connection_.Run(fmt::format("show global status like '{}'", name));
     return rows.empty() ? -1 : rows[0].Number(1);
@@ -59,12 +64,24 @@ bool MysqlSession::ShareSnapshot(const std::vector<Session*>& others, const std:
     if (status("Threads_running") != 1) continue;
     BeginSnapshot(tables);
     for (Session* other : others) other->BeginSnapshot({});
-    if (status("Innodb_lsn_current") == position) return true;
+    if (status("Innodb_lsn_current") != position) continue;
+    const TextRow server =
+        connection_
+            .Run(
+                "select md5(concat_ws(' ', @@hostname, @@port, @@datadir)), unix_timestamp() - variable_value"
+                " from information_schema.global_status where variable_name = 'uptime'")
+            .at(0);
+    log_position_ = fmt::format("{} {} {}", server[0], server[1], position);
+    for (Session* other : others) dynamic_cast<MysqlSession&>(*other).log_position_ = log_position_;
+    return true;
   }
   return false;
 }
 
-void MysqlSession::EndSnapshot() { connection_.Run("rollback"); }
+void MysqlSession::EndSnapshot() {
+  log_position_.clear();
+  connection_.Run("rollback");
+}
 
 std::vector<std::string> MysqlSession::Slices(const Scope& scope, std::size_t count) {
   if (!scope.table.clustered) return {""};

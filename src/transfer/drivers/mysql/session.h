@@ -39,6 +39,8 @@ class MysqlSession final : public Session {
   void Commit(const std::vector<const Table*>& created, const Notify& notify) override;
 
   Connection& connection() { return connection_; }
+  /// The server, its start and the place in its log that the snapshot is proved to be at; else empty.
+  const std::string& log_position() const { return log_position_; }
 
  private:
   /// Keeps others from altering the tables until the transaction ends.
@@ -59,6 +61,7 @@ class MysqlSession final : public Session {
   std::stop_token stop_;
   Connection connection_;
   Inserter inserter_{connection_, dialect_};
+  std::string log_position_;
   std::vector<TableName> written_;
   std::vector<std::string> undo_;  ///< Drops the columns that were added, since a rollback does not.
 };

@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <atomic>
-#include <charconv>
+#include <cstdlib>
 
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
 #include "transfer/drivers/session_pool.h"
+#include "transfer/support/strings.h"
 #include "transfer/values/digest.h"
 
 namespace dbsync::mysql {
@@ -39,7 +40,16 @@ class ContentTracker final : public Tracker {
     return Sha1Prefix(image.view());
   }
 
-  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& /*then*/) const override {
+  /// Only plain stored columns of an InnoDB table cannot change without a write to its log.
+  std::string Mark(Session& session, const TableName& /*table*/) const override {
+    const bool plain =
+        scope_.table.storage == "InnoDB" && scope_.filter.empty() &&
+        All(scope_.columns, [](const Column& column) { return column.sql.empty() && !column.generated; });
+    return plain ? dynamic_cast<MysqlSession&>(session).log_position() : "";
+  }
+
+  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then) const override {
+    if (!then.empty() && then == Mark(*pool.Take(), scope_.table.name)) return BucketSet(tally.size());
     Tally before = tally;
     before.Fold(1);
     Tally total(1);

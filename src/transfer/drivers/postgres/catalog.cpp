@@ -144,7 +144,8 @@ std::vector<Column> Catalog::Resolve(const std::vector<Connection::Field>& field
 std::vector<Prerequisite> Catalog::Prerequisites(std::int64_t type) {
   std::vector<Prerequisite> steps;
   if (type < kFirstUserOid) return steps;
-  for (const TextRow& row : Query(fmt::format(catalog_sql::kTypeDefinitions, type))) steps.push_back({row[0], row[1]});
+  for (const TextRow& row : Query(fmt::format(catalog_sql::kTypeDefinitions, type)))
+    steps.push_back({row[0], row[1], row[2]});
   return steps;
 }
 

@@ -61,7 +61,9 @@ with recursive part(oid, depth) as (
     union select rngtypid from pg_range r where to_jsonb(r) ->> 'rngmultitypid' = t.oid::text) x(inner_type)
   where inner_type >= 16384)
 select name, case when to_regnamespace(typnamespace::regnamespace::text) = to_regnamespace('public') then ''
-                  else format('create schema if not exists %s; ', typnamespace::regnamespace) end || definition
+                  else format('create schema if not exists %s; ', typnamespace::regnamespace) end || definition,
+       (select string_agg(format('alter type %s add value if not exists %L%s;', name, enumlabel, ' after ' || quote_literal(previous)), ' ')
+        from (select enumlabel, lag(enumlabel) over (order by enumsortorder) previous from pg_enum where enumtypid = t.oid order by enumsortorder) l)
 from (select oid, max(depth) depth from part group by oid) p join pg_type t using (oid), format_type(t.oid, null) name,
 lateral (select coalesce(
   (select format('create extension if not exists %I schema %s', extname, extnamespace::regnamespace)

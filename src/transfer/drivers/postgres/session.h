@@ -32,6 +32,7 @@ class PostgresSession final : public Session {
   void Complete(const Table& table, const Notify& notify) override;
   void Discard(const TableName& work) override;
 
+  void Grow(const Prerequisite& type) override;
   std::string BeginWrite(const std::vector<TableName>& tables) override;
   void AddColumn(const TableName& table, const Column& column) override;
   void Apply(std::span<const Change> changes, bool circular) override;

@@ -115,6 +115,13 @@ void PostgresSession::Complete(const Table& table, const Notify& notify) {
 
 void PostgresSession::Discard(const TableName& work) { connection_.Run("drop table if exists " + dialect_.Name(work)); }
 
+void PostgresSession::Grow(const Prerequisite& type) {
+  // A user who may not alter the type still gets every row that has no new label.
+  connection_.Run("begin");
+  connection_.Attempt(type.growth);
+  connection_.Run("commit");
+}
+
 void PostgresSession::AddColumn(const TableName& table, const Column& column) {
   connection_.Run(
       fmt::format("{} alter table {} add {}", EnsureTypes(column), dialect_.Name(table), Definition(column)));

@@ -216,3 +216,15 @@
     - sync: [2, 0, 0]
     - source: update t set v = -v
     - sync: [0, 2, 0]
+
+- name: an enum gains the source's new labels, in their order
+  from: postgres
+  to: same
+  equal: ["select id, size::text from t"]
+  steps:
+    - source: create type size as enum ('small', 'large'); create table t (id int primary key, size size); insert into t values (1, 'large')
+    - sync
+    - source: alter type size add value 'medium' after 'small'
+    - source: insert into t values (2, 'medium')
+    - sync: [1, 0, 0]
+    - finds: {"select id from t where size < 'large'": [[2]]}
