@@ -10,6 +10,7 @@ from pathlib import Path
 from bench.engine.cases import Case, Variant
 from bench.engine.digest import digest
 from bench.engine.peers import Peer, Recipe, Side
+from bench.engine.shapes import NO_CHANGE, NO_CHANGE_BUSY
 from bench.engine.stage import Source, Stage, log, run_sql
 from bench.engine.timing import Cost, Failure, measure, run
 from harness.databases import SQL_ERRORS, Database
@@ -61,7 +62,8 @@ class Runner:
     def peer(self, peer: Peer, case: Case) -> Cost | Failure:
         """A reload takes as long whatever changed, so its one time serves many cases."""
         source, dest = case.engines
-        job = Case(dest if peer.is_floor else source, dest, case.shape, case.change if peer.is_incremental else None,
+        change = NO_CHANGE if case.change == NO_CHANGE_BUSY else case.change
+        job = Case(dest if peer.is_floor else source, dest, case.shape, change if peer.is_incremental else None,
                    case.remote)
         return self._best((peer, job), f"{peer.name}: {job}", lambda: self._time_peer(peer, job))
 
@@ -84,6 +86,9 @@ class Runner:
         if case.change:
             replica.catch_up()
             source.edit(case.change)
+        if case.change == NO_CHANGE_BUSY:
+            for host, engine in zip((self._stage.sources, self._stage.dests), case.engines):
+                host.empty_database(engine, "elsewhere").sql("create table t (id int); insert into t values (1)")
         cost, output = measure(self._stage, replica.command, replica.dbsync.folder, case.remote,
                                replica.dbsync.environment)
         progress = json.loads(output)["Jobs"][0]["Progress"]

@@ -179,6 +179,7 @@ SMALL_TABLES = Shape("200 small tables", table_count=200, fixed_rows=100)
 MANY_TABLES = Shape("1000 tables", table_count=1000, fixed_rows=100)
 
 NO_CHANGE = Change("no change")
+NO_CHANGE_BUSY = Change("no change, busy servers")  # Other tables were written since the last run.
 FEW_CHANGED = Change("0.1% changed", 0.0006, 0.0002, 0.0002)
 MANY_CHANGED = Change("10% changed", 0.06, 0.02, 0.02)
 ALL_CHANGED = Change("100% changed", updated=1)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bench.engine import peers, shapes
 from bench.engine.cases import Beats, Case, Near, Target, Trial, Under, Variant
-from bench.engine.shapes import FEW_CHANGED, MIXED, NO_CHANGE, Change
+from bench.engine.shapes import FEW_CHANGED, MIXED, NO_CHANGE, NO_CHANGE_BUSY, Change
 from harness.databases import DIRECTIONS, ENGINES
 
 _POSTGRES, _MIGRATION, _MYSQL = _MAIN = (("postgres", "postgres"), ("mysql", "postgres"), ("mysql", "mysql"))
@@ -22,6 +22,7 @@ _FIRST_LOAD_TARGETS: dict[tuple[str, str], list[Target]] = {
     ("postgres", "mysql"): [Beats((peers.FLOORS["mysql"],), _WITHIN_15_PERCENT)],
 }
 _RESYNC_FACTORS = {_POSTGRES: (8, 4), _MIGRATION: (5, 5), _MYSQL: (2, 2)}  # With no change, and with few.
+_LIGHT_CHANGES = (NO_CHANGE, NO_CHANGE_BUSY, FEW_CHANGED)
 _LOAD_AND_RESYNC = (None, FEW_CHANGED)
 
 MEMORY = Under("memory", lambda cost, _: cost.peak_bytes / 1e6, 128, " MB", is_quiet=True)
@@ -39,7 +40,7 @@ def _best_peer(case: Case, factor: float = 1) -> Beats:
     rivals: tuple[peers.Peer, ...] = _RELOADS.get(case.engines, (peers.FLOORS[case.engines[1]],))
     if case.shape.table_count > 1 and case.engines == _POSTGRES:
         rivals = (peers.PG_DUMP, peers.PGCOPYDB)
-    elif case.engines == _MYSQL and case.change in (NO_CHANGE, FEW_CHANGED) and case.shape.table_count == 1:
+    elif case.engines == _MYSQL and case.change in _LIGHT_CHANGES and case.shape.table_count == 1:
         rivals += (peers.PT_TABLE_SYNC,) if case.shape.key else ()
     return Beats(rivals, factor)
 
@@ -51,7 +52,9 @@ def _first_loads(*tables: shapes.Shape) -> Iterator[Trial]:
 
 def _resyncs(*tables: shapes.Shape, remote: bool = False) -> Iterator[Trial]:
     for shape, (direction, factors) in itertools.product(tables, _RESYNC_FACTORS.items()):
-        for change, factor, percent in zip((NO_CHANGE, FEW_CHANGED), factors, (1, 10)):
+        for change, factor, percent in zip(_LIGHT_CHANGES, (factors[0], *factors), (1, 1, 10)):
+            if change == NO_CHANGE_BUSY and "mysql" not in direction:
+                continue  # Only MariaDB's quiet log spares a scan.
             case = Case(*direction, shape, change, remote)
             yield case, [_best_peer(case, factor), _wire(percent), _STORE]
 

@@ -160,6 +160,12 @@ class Chooser {
                   fmt::format("{} is in the key, and its mask would make all rows alike", column.name),
                   "Mask it with hash.");
     }
+    if (Any(spec_.dest_pseudo_columns, [&](const auto& pseudo) { return Lower(pseudo.first) == Lower(column.name); })) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("{} is synced, and also a pseudo column of the destination, which cannot be written",
+                              column.name),
+                  "Give the pseudo column another name.");
+    }
     const Column* there = There(position);
     if (there == nullptr && !plan_.create) {
       if (spec_.schema_changes == SchemaChanges::kFail) {

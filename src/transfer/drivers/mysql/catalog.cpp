@@ -110,8 +110,8 @@ TextRows Catalog::Query(std::string sql) {
           }
           return Fetch(*link->connection, sql);
         } catch (const sql::SQLException& error) {
-          throw Error(link->connection ? Classify(static_cast<unsigned>(error.getErrorCode())) : ErrorKind::kConnection,
-                      error.what());
+          const auto code = static_cast<unsigned>(error.getErrorCode());
+          throw Error(link->connection ? Classify(code) : ClassifyRefusal(code), error.what());
         }
       });
 }

@@ -55,7 +55,7 @@ std::shared_ptr<MYSQL> Dial(const Endpoint& endpoint, const Tls& tls, unsigned p
       plain.wanted = false;
       return Dial(endpoint, plain, patience);
     }
-    throw Error(ErrorKind::kConnection, mysql_error(handle));
+    throw Error(ClassifyRefusal(mysql_errno(handle)), mysql_error(handle));
   }
   if (tls.required && mysql_get_ssl_cipher(handle) == nullptr) {
     throw Error(ErrorKind::kConnection, "the server does not offer TLS", "Turn it on there, or set ssl-mode=disabled.");
@@ -133,6 +133,10 @@ ErrorKind Classify(unsigned code) {
     default:
       return ErrorKind::kData;
   }
+}
+
+ErrorKind ClassifyRefusal(unsigned code) {
+  return code == CR_SERVER_LOST || code == CR_SERVER_GONE_ERROR ? ErrorKind::kTransient : ErrorKind::kConnection;
 }
 
 class Connection::Reader final : public RowReader {

@@ -43,6 +43,8 @@ unsigned Port(const Endpoint& endpoint);
 std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavour);
 
 ErrorKind Classify(unsigned code);
+/// The same for a failure to connect.
+ErrorKind ClassifyRefusal(unsigned code);
 
 /// A libmariadb connection, for what Connector/C++ cannot do. Use from one thread at a time.
 class Connection {

@@ -38,8 +38,12 @@ std::string OneLine(std::string_view message) {
 
 std::shared_ptr<pg_conn> Dial(const std::string& keywords) {
   std::shared_ptr<pg_conn> handle(PQconnectdb(keywords.c_str()), PQfinish);
-  if (PQstatus(handle.get()) != CONNECTION_OK)
-    throw Error(ErrorKind::kConnection, OneLine(PQerrorMessage(handle.get())));
+  if (PQstatus(handle.get()) != CONNECTION_OK) {
+    const std::string cause = OneLine(PQerrorMessage(handle.get()));  // A failed connection has no SQLSTATE.
+    const bool passing =
+        Mentions(cause, "closed the connection unexpectedly") || Mentions(cause, "the database system is");
+    throw Error(passing ? ErrorKind::kTransient : ErrorKind::kConnection, cause);
+  }
   PQsetNoticeProcessor(
       handle.get(), [](void*, const char*) {}, nullptr);
   return handle;

@@ -25,15 +25,14 @@
     - refuses: insert into a values (2, 1, 'y')
     - refuses: insert into b values (2, 1)
 
-- name: on the same engine expression indexes stay, and on PostgreSQL checks too
+- name: on the same engine expression indexes and defaults stay
   from: postgres sqlite
   to: same
   steps:
     - source: |
-        create table t (id int primary key, word text check (word <> 'no'), n int default (1 + 2)); create unique index folded on t (lower(word));
+        create table t (id int primary key, word text, n int default (1 + 2)); create unique index folded on t (lower(word));
         insert into t values (1, 'Yes', 0)
     - sync
-    - refuses: {postgres: "insert into t values (2, 'no', 0)", sqlite: "insert into t values (1, 'no', 0)"}
     - refuses: insert into t values (2, 'YES', 0)
     - dest: insert into t (id) values (3)
     - finds: {select n from t where id = 3: [[3]]}
@@ -228,3 +227,11 @@
     - source: insert into t values (2, 'medium')
     - sync: [1, 0, 0]
     - finds: {"select id from t where size < 'large'": [[2]]}
+
+- name: between PostgreSQL servers checks stay
+  from: postgres
+  to: same
+  steps:
+    - source: create table t (id int primary key, word text check (word <> 'no')); insert into t values (1, 'yes')
+    - sync
+    - refuses: insert into t values (2, 'no')
