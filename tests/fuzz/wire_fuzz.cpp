@@ -44,7 +44,10 @@ bool Convert(std::string_view cell, const Wire& from, const Wire& to, Buffer& ou
   Buffer scratch;
   Fitter fitter;
   Value value = from.codec.decode(cell, from.type, scratch);
-  Require(IsUtf8(Mention(value)) || !value.unchecked);
+  // A server is trusted to send digits for a decimal, and UTF-8 where it checks that itself.
+  const bool is_trusted = value.kind == Kind::kDecimal || (value.kind == Kind::kText && !value.unchecked);
+  if (is_trusted && !IsUtf8(value.bytes)) return false;
+  Require(IsUtf8(Mention(value)));
   return fitter.Fit(value, to.type) && to.codec.encode(value, to.type, out);
 }
 

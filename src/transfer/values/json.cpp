@@ -1,5 +1,7 @@
 #include "transfer/values/json.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -34,7 +36,9 @@ class Normaliser final : public nlohmann::json_sax<Json> {
     if (numbers_ == JsonNumbers::kExact) return Put(std::string(plain.view()));
     Buffer shortest;
     AppendPlainFloat(value, false, shortest);
-    return Decimal::Parse(plain.view())->Trimmed() == Decimal::Parse(shortest.view()) && Put(Json(value).dump());
+    if (Decimal::Parse(plain.view())->Trimmed() != Decimal::Parse(shortest.view())) return false;
+    const std::string digits = fmt::format("{}", value);  // The JSON library's digits are not always the fewest.
+    return Put(digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits);
   }
 
   bool start_object(std::size_t /*size*/) override { return Open(); }
