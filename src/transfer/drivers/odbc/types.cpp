@@ -95,8 +95,8 @@ Type Types::Plain(const Declaration& declared) const {
     case SQL_VARCHAR:
     case SQL_WVARCHAR:
     case SQL_LONGVARCHAR:
-    case SQL_WLONGVARCHAR:
-      return {.kind = Kind::kText, .max_chars = declared.size};
+    case SQL_WLONGVARCHAR:  // Drivers also call types text whose size counts something else, such as interval(2).
+      return {.kind = Kind::kText, .max_chars = Mentions(Lower(declared.name), "char") ? declared.size : 0};
     case SQL_BINARY:
     case SQL_VARBINARY:
     case SQL_LONGVARBINARY:

@@ -19,7 +19,7 @@
 - {<<: *opaque, name: midnight at the end of the day, type: time, values: "'24:00:00' | '00:00:00'"}
 - {<<: *opaque, type: timetz, values: "'10:00+01' | '09:00+00' | '23:59:59.999999-15:59'"}
 - {<<: *opaque, type: interval, values: "'1 day' | '24 hours' | '1 mon' | '30 days' | '-178000000 years' | '-1 day +0.000001 s'"}
-- {<<: *opaque, type: interval day to second(2), values: "'3 days 04:05:06.78'"}
+- {<<: *opaque, type: interval day to second(2), odbc: true, values: "'3 days 04:05:06.78'"}
 - {<<: *opaque, type: "int[]", values: "'{}' | '{NULL}' | '{{1,2},{3,4}}' | '[-2:-1]={1,2}' | '{1,2}'"}
 - <<: *opaque
   type: text[]
