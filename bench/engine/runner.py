@@ -86,7 +86,7 @@ class Runner:
         if case.change:
             replica.catch_up()
             source.edit(case.change)
-        if case.change == NO_CHANGE_BUSY:
+        if case.change and case.change != NO_CHANGE:  # A quiet server is not scanned at all.
             for host, engine in zip((self._stage.sources, self._stage.dests), case.engines):
                 host.empty_database(engine, "elsewhere").sql("create table t (id int); insert into t values (1)")
         cost, output = measure(self._stage, replica.command, replica.dbsync.folder, case.remote,

@@ -53,8 +53,6 @@ def _first_loads(*tables: shapes.Shape) -> Iterator[Trial]:
 def _resyncs(*tables: shapes.Shape, remote: bool = False) -> Iterator[Trial]:
     for shape, (direction, factors) in itertools.product(tables, _RESYNC_FACTORS.items()):
         for change, factor, percent in zip(_LIGHT_CHANGES, (factors[0], *factors), (1, 1, 10)):
-            if change == NO_CHANGE_BUSY and "mysql" not in direction:
-                continue  # Only MariaDB's quiet log spares a scan.
             case = Case(*direction, shape, change, remote)
             yield case, [_best_peer(case, factor), _wire(percent), _STORE]
 

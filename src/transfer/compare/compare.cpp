@@ -94,11 +94,7 @@ void CompareBuckets(TableRun& table, const BucketSet& changed, std::size_t threa
     chunk.Count(table.ledger.Skipped());
     return chunk.Flush(Status::kDone);
   }
-  const auto within = [&](const Dialect& dialect, const Scope& scope) {
-    return dialect.InBuckets(*dialect.Slot(scope, table.slotting), changed);
-  };
-  const Selection selection{within(table.context.source.dialect(), table.plan.source),
-                            within(table.context.dest.dialect(), table.plan.dest)};
+  const Selection selection = table.ledger.SelectChanged();
   CompareChunk(table, selection, static_cast<double>(count) / static_cast<double>(changed.size()), threads, step, 1);
 }
 

@@ -38,7 +38,7 @@ std::string WhyNot(const TablePlan& plan, const Slotting& slotting, const RunCon
 }  // namespace
 
 Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext& context)
-    : plan_(plan), context_(context), why_not_(WhyNot(plan, slotting, context)) {
+    : plan_(plan), slotting_(slotting), context_(context), why_not_(WhyNot(plan, slotting, context)) {
   if (why_not_.empty()) source_tracker_ = context.source.database().Track(plan.source, slotting, why_not_);
   if (why_not_.empty()) dest_tracker_ = context.dest.database().Track(plan.dest, slotting, why_not_);
   if (!IsActive()) return;
@@ -79,8 +79,11 @@ std::optional<BucketSet> Ledger::FindChanged() {
   if (remembered_ && source_tracker_->Follows(source_then, entry_.source.mark) &&
       dest_tracker_->Follows(dest_then, entry_.dest.mark)) {
     BucketSet in_dest;
-    context_.crew.Both([&] { changed_ = source_tracker_->Changed(context_.source, entry_.source.tally, source_then); },
-                       [&] { in_dest = dest_tracker_->Changed(context_.dest, entry_.dest.tally, dest_then); });
+    context_.crew.Both(
+        [&] {
+          changed_ = source_tracker_->Changed(context_.source, entry_.source.tally, source_then, entry_.source.mark);
+        },
+        [&] { in_dest = dest_tracker_->Changed(context_.dest, entry_.dest.tally, dest_then, entry_.dest.mark); });
     for (std::size_t bucket = 0; bucket < in_dest.size(); ++bucket) {
       if (in_dest[bucket]) (*changed_)[bucket] = true;
       if ((*changed_)[bucket]) entry_.source.tally[bucket] = entry_.dest.tally[bucket] = {};
@@ -91,6 +94,18 @@ std::optional<BucketSet> Ledger::FindChanged() {
   }
   StartAnew();
   return std::nullopt;
+}
+
+Selection Ledger::SelectChanged() const {
+  const auto select = [&](const Tracker& tracker, SessionPool& pool, const Scope& scope, bool& is_direct) {
+    const std::string shortcut = pool.Labelled([&] { return tracker.Shortcut(pool, *changed_); });
+    is_direct = !shortcut.empty();
+    return AllOf({shortcut, pool.dialect().InBuckets(*pool.dialect().Slot(scope, slotting_), *changed_)});
+  };
+  Selection selection;
+  selection.source = select(*source_tracker_, context_.source, plan_.source, selection.source_is_direct);
+  selection.dest = select(*dest_tracker_, context_.dest, plan_.dest, selection.dest_is_direct);
+  return selection;
 }
 
 void Ledger::StartAnew() {

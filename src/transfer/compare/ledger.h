@@ -8,6 +8,7 @@
 
 #include "core/job.h"
 #include "transfer/compare/ledger_entry.h"
+#include "transfer/compare/selection.h"
 #include "transfer/plan/table_plan.h"
 #include "transfer/run_context.h"
 
@@ -30,6 +31,8 @@ class Ledger {
 
   /// Comes before any row is read. Returns the buckets to read, or nullopt for all rows.
   std::optional<BucketSet> FindChanged();
+  /// The conditions that read those buckets.
+  Selection SelectChanged() const;
   /// The rows in the buckets that are not read.
   Counts Skipped() const { return skipped_; }
 
@@ -59,6 +62,7 @@ class Ledger {
   std::size_t FittingBuckets() const;
 
   const TablePlan& plan_;
+  const Slotting& slotting_;
   const RunContext& context_;
   std::string why_not_;
   std::unique_ptr<Tracker> source_tracker_;

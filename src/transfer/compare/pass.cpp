@@ -10,8 +10,9 @@ void ReadSide(const Pass& pass, bool is_source, Parts& parts) {
   SessionPool& pool = is_source ? context.source : context.dest;
   const Scope& scope = is_source ? pass.table.plan.source : pass.table.plan.dest;
   const std::string& condition = is_source ? pass.selection.source : pass.selection.dest;
+  const bool is_direct = is_source ? pass.selection.source_is_direct : pass.selection.dest_is_direct;
   const std::vector<std::string> slices =
-      pass.threads > 1 && !pass.selection.by_key ? pool.Slices(scope) : std::vector<std::string>{""};
+      pass.threads > 1 && !is_direct ? pool.Slices(scope) : std::vector<std::string>{""};
   context.crew.ForEach(slices.size(), pass.threads, [&](std::size_t index) {
     Intake intake(pass.table, pass.recorded);
     pool.Read(scope, AllOf({condition, slices[index]}), [&](RowBatch& batch) {

@@ -42,7 +42,7 @@ void TableRun::Select() {
   std::string window = cursor ? cursor->Window() : "";
   if (plan.spec->new_ids_only && plan.key_size() == 1 && !plan.create)
     window = AllOf({window, NewKeysOnly(plan, context.source, context.dest)});
-  selection.by_key = !window.empty();
+  selection.by_key = selection.source_is_direct = !window.empty();
   selection.source = AllOf({selection.source, window});
   if (!selection.by_key) accounts.ListPartitions(selection.source, selection.dest);
 }

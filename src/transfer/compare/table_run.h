@@ -9,18 +9,11 @@
 #include "transfer/compare/cursor.h"
 #include "transfer/compare/differences.h"
 #include "transfer/compare/ledger.h"
+#include "transfer/compare/selection.h"
 #include "transfer/plan/table_plan.h"
 #include "transfer/run_context.h"
 
 namespace dbsync {
-
-/// Which of a scope's rows are read, as conditions in each side's SQL.
-struct Selection {
-  std::string source;
-  std::string dest;
-  /// The source's condition means nothing in the destination, so its rows are looked up there by their keys.
-  bool by_key = false;
-};
 
 /// One table on its way through a run.
 struct TableRun {

@@ -130,7 +130,10 @@ class Tracker {
   virtual bool Follows(const std::string& /*then*/, const std::string& /*now*/) const { return true; }
 
   /// The buckets that may differ from `tally`, which was kept with the mark `then`.
-  virtual BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then) const = 0;
+  virtual BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then,
+                            const std::string& now) const = 0;
+  /// A condition that leads through an index to at least the rows in these buckets; empty if it takes a scan.
+  virtual std::string Shortcut(SessionPool& /*pool*/, const BucketSet& /*buckets*/) const { return {}; }
 };
 
 struct Listing {

@@ -48,12 +48,13 @@ class ContentTracker final : public Tracker {
     return plain ? dynamic_cast<MysqlSession&>(session).log_position() : "";
   }
 
-  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then) const override {
-    if (!then.empty() && then == Mark(*pool.Take(), scope_.table.name)) return BucketSet(tally.size());
+  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then,
+                    const std::string& now) const override {
+    if (!then.empty() && then == now) return BucketSet(tally.size());
     Tally before = tally;
     before.Fold(1);
     Tally total(1);
-    Tally now(tally.size());
+    Tally found(tally.size());
     std::atomic<std::int64_t> missing = 0;
     const auto scan = [&](Session& session, const std::string& slice) {
       ConnectionOf(session).Run(fmt::format(kScan, slot_, tally.size(), RowImage(dialect_, scope_.columns),
@@ -67,14 +68,14 @@ class ContentTracker final : public Tracker {
       const std::string list = ConnectionOf(session).Run("select @dbsync_list").at(0)[0];
       for (std::size_t at = 0; at + kEntrySize <= list.size(); at += kEntrySize, --missing) {
         const auto head = LoadBigEndian<std::uint64_t>(list.data() + at);
-        now.Add(static_cast<std::uint32_t>(head >> 40U), static_cast<std::int64_t>(head % (std::uint64_t{1} << 40U)),
-                LoadBigEndian<std::uint64_t>(list.data() + at + 8));
+        found.Add(static_cast<std::uint32_t>(head >> 40U), static_cast<std::int64_t>(head % (std::uint64_t{1} << 40U)),
+                  LoadBigEndian<std::uint64_t>(list.data() + at + 8));
       }
     };
     pool.ForEachSlice(scope_, scan, fetch);
     if (total[0] == before[0]) return BucketSet(tally.size());
     BucketSet changed(tally.size(), missing != 0);  // A low max_allowed_packet cuts the list.
-    now.MarkDifferences(tally, changed);
+    found.MarkDifferences(tally, changed);
     return changed;
   }
 

@@ -30,7 +30,8 @@ select encode(sha256(convert_to(concat_ws(' ', pg_postmaster_start_time(), pg_st
      select oid from tree union select oid from pg_class where relkind = 'c'
      union select typrelid from tree join pg_attribute on attrelid = tree.oid join pg_type t on t.oid = atttypid))),
   (select string_agg(concat(oid, ':', enumlabel), ',' order by oid) from pg_enum)), 'UTF8')), 'hex'),
-  txid_snapshot_xmin(s), txid_snapshot_xmax(s), hashtext('{}' collate "C")
+  txid_snapshot_xmin(s), txid_snapshot_xmax(s), hashtext('{}' collate "C"),
+  (select sum(pg_stat_get_tuples_inserted(oid) + pg_stat_get_tuples_updated(oid) + pg_stat_get_tuples_deleted(oid)) from tree)
 from txid_current_snapshot() s)";
 
 constexpr std::string_view kProbe = "hashes alike here and there";
@@ -39,12 +40,21 @@ struct Moment {
   std::string identity;
   std::uint64_t horizon = 0;  ///< Every transaction before it had ended, and so had its subtransactions.
   std::uint64_t next = 0;
+  std::uint64_t writes = 0;  ///< By the statistics, which lag and get lost. They only choose the order of our scans.
   std::vector<std::uint64_t> own;  ///< Our writes since.
 
   explicit Moment(const std::string& mark) {
     std::istringstream in(mark);
-    in >> identity >> horizon >> next;
+    in >> identity >> horizon >> next >> writes;
     for (std::uint64_t id = 0; in >> id;) own.push_back(id);
+  }
+
+  /// True if no transaction but ours has ended on the whole server, from the horizon until `later`.
+  bool IsQuietUntil(const Moment& later) const {
+    for (std::uint64_t id = horizon; id < later.next; ++id) {
+      if (!Contains(own, id)) return false;
+    }
+    return true;
   }
 
   /// The condition that a row was written since. The age of a frozen row wraps around; that can make it
@@ -58,8 +68,8 @@ struct Moment {
 
 class VersionTracker final : public Tracker {
  public:
-  VersionTracker(const Dialect& dialect, const Scope& scope, std::string slot)
-      : dialect_(dialect), scope_(scope), slot_(std::move(slot)) {}
+  VersionTracker(const Dialect& dialect, const Scope& scope, const Slotting& slotting)
+      : dialect_(dialect), scope_(scope), slotting_(slotting), slot_(*dialect.Slot(scope, slotting)) {}
 
   std::string Method() const override { return "row versions (xmin) and counts"; }
   double Speed() const override { return 1e9; }
@@ -68,7 +78,7 @@ class VersionTracker final : public Tracker {
   std::string Mark(Session& session, const TableName& table) const override {
     const TextRow row = ConnectionOf(session).Run(fmt::format(kMark, QuoteText(dialect_.Name(table)), kProbe)).at(0);
     const bool hashes_alike = static_cast<std::uint32_t>(row.Number(3)) == HashBytes(kProbe);
-    return hashes_alike ? fmt::format("{} {} {}", row[0], row[1], row[2]) : "";
+    return hashes_alike ? fmt::format("{} {} {} {}", row[0], row[1], row[2], row.Number(4)) : "";
   }
 
   bool Follows(const std::string& then, const std::string& now) const override {
@@ -79,8 +89,14 @@ class VersionTracker final : public Tracker {
            after.next - before.horizon < kSafeDistance;
   }
 
-  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then) const override {
-    const std::string is_new = Moment(then).IsNew();
+  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then,
+                    const std::string& now) const override {
+    const Moment before(then);
+    const Moment after(now);
+    if (before.IsQuietUntil(after)) return BucketSet(tally.size());
+    const std::string is_new = before.IsNew();
+    if (before.own.empty() && before.writes != after.writes) return ChangedBuckets(pool, tally, is_new);
+    // Two counts are cheaper than a count for each bucket, and tell whether anything has changed.
     std::atomic<std::uint64_t> rows = 0;
     std::atomic<std::uint64_t> new_rows = 0;
     pool.ForEachSlice(scope_, [&](Session& session, const std::string& slice) {
@@ -94,6 +110,34 @@ class VersionTracker final : public Tracker {
     // So many would touch nearly every bucket, unless they are one run of keys.
     if (new_rows > rows / 4) return BucketSet(tally.size(), true);
     return ChangedBuckets(pool, tally, is_new);
+  }
+
+  /// Where whole-number keys lie close together, the buckets are a list of short key ranges.
+  std::string Shortcut(SessionPool& pool, const BucketSet& buckets) const override {
+    constexpr std::size_t kMostRanges = 200'000;
+    const Slotting::Term& term = slotting_.terms.front();
+    const Column& key = scope_.columns[term.column];
+    if (slotting_.terms.size() > 1 || term.divisor == 1 || key.type.kind != Kind::kInteger || !key.sql.empty() ||
+        !scope_.table.HasIndexOn(key.name))
+      return {};
+    const std::string column = dialect_.Quote(key.name);
+    const std::string table = dialect_.Name(scope_.table.name);
+    const TextRow ends =
+        ConnectionOf(*pool.Take()).Run(fmt::format("select min({0}), max({0}) from {1}", column, table)).at(0);
+    const std::int64_t first = ends.Number(0) / term.divisor;
+    const std::int64_t last = ends.Number(1) / term.divisor;
+    if (key.nullable || first < 0 || last - first > scope_.table.rows) return {};
+    std::vector<std::int64_t> blocks;
+    for (std::int64_t block = first; block <= last && blocks.size() < kMostRanges; ++block) {
+      if (buckets[static_cast<std::size_t>(block % Slotting::kSlots) % buckets.size()]) blocks.push_back(block);
+    }
+    if (blocks.size() == kMostRanges || std::ssize(blocks) > (last - first) / 8) return {};
+    // Block 0 also has the keys just below zero. The offset keeps the planner from joining in any other way.
+    return fmt::format(
+        "ctid = any(array(select x.ctid from unnest('{{{0}}}'::bigint[]) dbsync_block, lateral (select ctid from {1} "
+        "where {2} between"
+        " dbsync_block * {3} - (dbsync_block = 0)::int * ({3} - 1) and dbsync_block * {3} + ({3} - 1) offset 0) x))",
+        fmt::join(blocks, ","), table, column, term.divisor);
   }
 
  private:
@@ -126,6 +170,7 @@ class VersionTracker final : public Tracker {
 
   const Dialect& dialect_;
   const Scope& scope_;
+  const Slotting& slotting_;
   std::string slot_;
 };
 
@@ -141,7 +186,7 @@ std::unique_ptr<Tracker> TrackVersions(const Dialect& dialect, const Scope& scop
   } else if (!IsRowLocal(scope.filter, scope) || !All(scope.columns, is_steady)) {
     why_not = "its filter or a column may depend on more than the row";
   } else {
-    return std::make_unique<VersionTracker>(dialect, scope, *dialect.Slot(scope, slotting));
+    return std::make_unique<VersionTracker>(dialect, scope, slotting);
   }
   return nullptr;
 }

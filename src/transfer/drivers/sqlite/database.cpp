@@ -22,7 +22,8 @@ class ReadingTracker final : public Tracker {
   double Speed() const override { return 3e8; }
   std::uint64_t Hash(Row row) const override { return FastHash(row.bytes()); }
 
-  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& /*then*/) const override {
+  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& /*then*/,
+                    const std::string& /*now*/) const override {
     Tally now(tally.size());
     pool.ForEachSlice(scope_, [&](Session& session, const std::string& slice) {
       Slotter slotter(slotting_);
