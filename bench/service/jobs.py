@@ -51,7 +51,7 @@ def overhead(stage: Stage, dbsync: Dbsync) -> Iterator[Figure]:
 
 
 def _largest_gap(service: Service, contract: Json) -> tuple[float, int]:
-    """Between Pct and the share of the run's time that had passed, and that time in milliseconds."""
+    """Of Pct over the share of the run's time that had passed, and that time in milliseconds."""
     service.api("POST", "sync", contract | {"async": True})
     samples = []
     while not (job := service.api("GET", "job/big?items=false")["Jobs"][0])["EndTime"]:
@@ -59,8 +59,8 @@ def _largest_gap(service: Service, contract: Json) -> tuple[float, int]:
         time.sleep(0.01)
     assert job["Status"] == "done", job["Error"]
     start, end = (datetime.fromisoformat(job[key]).timestamp() for key in ("StartTime", "EndTime"))
-    gaps = (abs(pct - 100 * (moment - start) / (end - start)) for moment, pct in samples if start <= moment <= end)
-    return max(gaps), job["TimeTakenInMs"]
+    gaps = (pct - 100 * (moment - start) / (end - start) for moment, pct in samples if start <= moment <= end)
+    return max(gaps, key=abs), job["TimeTakenInMs"]
 
 
 def pct(stage: Stage, dbsync: Dbsync) -> Iterator[Figure]:
@@ -70,4 +70,5 @@ def pct(stage: Stage, dbsync: Dbsync) -> Iterator[Figure]:
             stage.sides[0].sql(MIXED.edit("postgres", stage.rows, change, number))
         gap, milliseconds = _largest_gap(service, contract)
         name = f"re-sync, {change.name}" if change else "first load"
-        yield Figure(f"`Pct` against the share of time, at worst: {name} ({milliseconds} ms)", gap, " points", under=15)
+        side = "ahead of" if gap > 0 else "behind"
+        yield Figure(f"`Pct` {side} the share of time, at worst: {name} ({milliseconds} ms)", abs(gap), " points", 15)
