@@ -13,7 +13,7 @@
 #include "transfer/values/fit.h"
 #include "transfer/values/text.h"
 
-namespace dbsync {
+namespace dbsync::postgres {
 namespace {
 
 struct Wire {
@@ -22,7 +22,6 @@ struct Wire {
 };
 
 std::vector<Wire> AllWires() {
-  using namespace postgres;
   std::vector<Wire> wires;
   for (const TypeOid oid :
        {kBoolOid, kByteaOid, kInt8Oid, kInt2Oid, kInt4Oid, kTextOid, kJsonOid, kFloat4Oid, kFloat8Oid, kDateOid,
@@ -59,7 +58,7 @@ void TryAsCell(std::string_view cell, const Wire& from, const Wire& to) {
 }
 
 void TryAsCopyMessage(std::string_view message, bool first, std::size_t columns) {
-  auto row = postgres::ParseCopyMessage(message, first, columns);
+  auto row = ParseCopyMessage(message, first, columns);
   if (!row) return;
   for (std::size_t i = 0; i < columns; ++i) row->Take();
   Require(row->bytes().empty());
@@ -74,16 +73,19 @@ void MayRefuse(const Try& attempt) {
   }
 }
 
-}  // namespace
-}  // namespace dbsync
-
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace dbsync;
+void TryAll(const std::uint8_t* data, std::size_t size) {
   static const std::vector<Wire> wires = AllWires();
-  if (size < 2) return 0;
+  if (size < 2) return;
   const std::string_view bytes(reinterpret_cast<const char*>(data) + 2, size - 2);
   MayRefuse([&] { TryAsCell(bytes, wires[data[0] % wires.size()], wires[data[1] % wires.size()]); });
   MayRefuse([&] { TryAsCopyMessage(bytes, data[0] % 2 == 0, data[1] % 4); });
   if (const auto entry = LedgerEntry::Decode(bytes)) Require(LedgerEntry::Decode(entry->Encode()).has_value());
+}
+
+}  // namespace
+}  // namespace dbsync::postgres
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  dbsync::postgres::TryAll(data, size);
   return 0;
 }

@@ -29,35 +29,37 @@ void ExpectBothWays(const Codec& codec, const Type& type, const std::string& cel
 }
 
 TEST(PostgresCodec, AgreesWithTheSendFunctionsOfPostgres15) {
-  using namespace postgres;
-  const std::vector<std::tuple<TypeOid, std::string, std::string>> cases = {
-      {kBoolOid, "01", "true"},
-      {kInt2Oid, "fffe", "-2"},
-      {kInt4Oid, "00011170", "70000"},
-      {kInt8Oid, "8000000000000000", "-9223372036854775808"},
-      {kFloat4Oid, "3f000000", "0.5"},
-      {kFloat8Oid, "3fb999999999999a", "0.1"},
-      {kNumericOid, "0000000000000000", "0"},
-      {kNumericOid, "0003000140000003000109291a7c", "-12345.678"},
-      {kNumericOid, "0001fffe0000000603e8", "0.000010"},
-      {kNumericOid, "00010002000000000001", "100000000"},
-      {kNumericOid, "00000000c0000000", "NaN"},
-      {kNumericOid, "00000000f0000020", "-Infinity"},
-      {kDateOid, "ffffffff", "1999-12-31"},
-      {kDateOid, "7fffffff", "infinity"},
-      {kDateOid, "fff49d7b", "0044-03-15 BC"},
-      {kTimeOid, "000000141dd76000", "24:00:00"},
-      {kTimestampOid, "0002b58cd3547dc1", "2024-02-29 23:59:59.000001"},
-      {kUuidOid, "6ccd780cbaba102695645b8c656024db", "6ccd780c-baba-1026-9564-5b8c656024db"},
-      {kJsonbOid, "015b315d", "[1]"}};
-  for (const auto& [oid, hex, text] : cases) ExpectBothWays(BinaryCodec(), TypeOf(oid, -1, ""), FromHex(hex), text);
+  const std::vector<std::tuple<postgres::TypeOid, std::string, std::string>> cases = {
+      {postgres::kBoolOid, "01", "true"},
+      {postgres::kInt2Oid, "fffe", "-2"},
+      {postgres::kInt4Oid, "00011170", "70000"},
+      {postgres::kInt8Oid, "8000000000000000", "-9223372036854775808"},
+      {postgres::kFloat4Oid, "3f000000", "0.5"},
+      {postgres::kFloat8Oid, "3fb999999999999a", "0.1"},
+      {postgres::kNumericOid, "0000000000000000", "0"},
+      {postgres::kNumericOid, "0003000140000003000109291a7c", "-12345.678"},
+      {postgres::kNumericOid, "0001fffe0000000603e8", "0.000010"},
+      {postgres::kNumericOid, "00010002000000000001", "100000000"},
+      {postgres::kNumericOid, "00000000c0000000", "NaN"},
+      {postgres::kNumericOid, "00000000f0000020", "-Infinity"},
+      {postgres::kDateOid, "ffffffff", "1999-12-31"},
+      {postgres::kDateOid, "7fffffff", "infinity"},
+      {postgres::kDateOid, "fff49d7b", "0044-03-15 BC"},
+      {postgres::kTimeOid, "000000141dd76000", "24:00:00"},
+      {postgres::kTimestampOid, "0002b58cd3547dc1", "2024-02-29 23:59:59.000001"},
+      {postgres::kUuidOid, "6ccd780cbaba102695645b8c656024db", "6ccd780c-baba-1026-9564-5b8c656024db"},
+      {postgres::kJsonbOid, "015b315d", "[1]"}};
+  for (const auto& [oid, hex, text] : cases)
+    ExpectBothWays(postgres::BinaryCodec(), postgres::TypeOf(oid, -1, ""), FromHex(hex), text);
 }
 
 TEST(PostgresCodec, RefusesMalformedCells) {
-  using namespace postgres;
-  for (const TypeOid oid : {kInt4Oid, kNumericOid, kUuidOid, kJsonbOid}) {
+  for (const postgres::TypeOid oid :
+       {postgres::kInt4Oid, postgres::kNumericOid, postgres::kUuidOid, postgres::kJsonbOid}) {
     Buffer scratch;
-    EXPECT_THROW(BinaryCodec().decode(FromHex("000100000000000000"), TypeOf(oid, -1, ""), scratch), Error) << oid;
+    EXPECT_THROW(postgres::BinaryCodec().decode(FromHex("000100000000000000"), postgres::TypeOf(oid, -1, ""), scratch),
+                 Error)
+        << oid;
   }
 }
 
