@@ -18,9 +18,9 @@ constexpr std::int64_t kDefaultUnits = 1000;
 
 /// The latest moment that any zone's clock shows now. A row dated beyond must not move the cursor past all others.
 Value LatestClock() {
-  using namespace std::chrono;
-  const auto latest = floor<hours>(system_clock::now()) + hours(15) - sys_days(year(2000) / 1 / 1);
-  return Value::Of(Kind::kTimestamp, duration_cast<microseconds>(latest).count());
+  constexpr std::chrono::sys_days kEpoch = std::chrono::year(2000) / 1 / 1;
+  const auto latest = std::chrono::system_clock::now() + std::chrono::hours(15) - kEpoch;
+  return Value::Of(Kind::kTimestamp, std::chrono::floor<std::chrono::seconds>(latest).count() * kMicrosPerSecond);
 }
 
 /// Lowers a moment or a number by the overlap. Other values stay.
