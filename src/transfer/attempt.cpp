@@ -96,7 +96,7 @@ void Attempt::Execute() {
   std::vector<TableRun*> created;
   for (TableRun& table : tables_) (table.plan.create && !options_.dry_run ? created : compared).push_back(&table);
   ShareSnapshots(compared);
-  constexpr double kUsualApplyShare = 0.08;
+  constexpr double kUsualApplyShare = 0.1;
   meter_.Expect(Total(compared, CompareWork) * (1 + (options_.dry_run ? 0 : kUsualApplyShare)) +
                 Total(created, LoadWork));
   ForEachTable(compared, Compare);

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness.databases import DIRECTIONS, ENGINES
+from harness.pair import Pair
 
 MANUAL = Path(__file__).parents[2] / "docs" / "types.md"
 ROWS = [cells for line in MANUAL.read_text().splitlines()
@@ -12,11 +13,11 @@ ROWS = [cells for line in MANUAL.read_text().splitlines()
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS, ids="-to-".join)
-def test_new_columns_have_the_documented_types(direction, new_pair):
+def test_new_columns_have_the_documented_types(direction, database, dbsync):
     source, dest = direction
     rows = [row for row in ROWS if row[0] == source]
     wanted = [{"same": row[1], "none": ""}.get(cell := row[2 + ENGINES.index(dest)], cell) for row in rows]
-    pair = new_pair(direction)
+    pair = Pair(dbsync, database(source), database(dest))
     pair.source.sql(f"create table t ({', '.join(f'c{i} {row[1]} null' for i, row in enumerate(rows))})")
     pair.run().expect(0)
 

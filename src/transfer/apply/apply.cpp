@@ -17,11 +17,6 @@ namespace {
 
 using Action = Change::Action;
 
-double WorkOf(std::uint64_t rows) {
-  constexpr double kRowsPerSecond = 2e5;
-  return static_cast<double>(rows) / kRowsPerSecond;
-}
-
 const Spool& RowsOf(const TableRun& table, Action action) {
   return action == Action::kInsert   ? table.differences.inserts()
          : action == Action::kUpdate ? table.differences.updates()
@@ -163,9 +158,9 @@ class Applier {
   }
 
   void WriteTogether(std::span<const Change> changes, bool circular) {
-    const double work =
-        WorkOf(std::accumulate(changes.begin(), changes.end(), std::uint64_t{0},
-                               [](std::uint64_t sum, const Change& change) { return sum + change.count; }));
+    const double work = Differences::WritingWork(
+        std::accumulate(changes.begin(), changes.end(), std::uint64_t{0},
+                        [](std::uint64_t sum, const Change& change) { return sum + change.count; }));
     const Meter::Step step(context_.meter, work, Seconds(work));
     try {
       context_.dest.Labelled([&] { session_.Apply(changes, circular); });
@@ -264,7 +259,7 @@ double ApplyWork(const std::deque<TableRun>& tables) {
   for (const TableRun& table : tables)
     rows +=
         table.differences.inserts().size() + table.differences.updates().size() + table.differences.deletes().size();
-  return WorkOf(rows);
+  return Differences::WritingWork(rows);
 }
 
 void Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context) {

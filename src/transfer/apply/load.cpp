@@ -180,7 +180,10 @@ double LoadWork(const TableRun& table) { return table.ReadingWork() + IndexWork(
 
 void Load(TableRun& table, std::size_t threads) {
   table.Select();
-  if (table.ledger.IsActive()) table.ledger.FindChanged();
+  if (table.ledger.IsActive()) {
+    table.ledger.Mark();
+    table.ledger.FindChanged();
+  }
   Loader loader(table, threads);
   try {
     loader.Run();

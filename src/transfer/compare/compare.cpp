@@ -10,8 +10,16 @@
 namespace dbsync {
 namespace {
 
-/// After a scan for changed buckets, reading them usually takes about this share of the scan's time.
-constexpr double kFetchShare = 0.25;
+constexpr double kRowsPerBucket = 32;
+/// Until the scan has told, so many of the buckets are taken to have changed.
+constexpr double kUsualShare = 0.03;
+
+double ShareOf(const BucketSet& buckets) {
+  return static_cast<double>(std::count(buckets.begin(), buckets.end(), true)) / static_cast<double>(buckets.size());
+}
+
+/// Picking rows out costs more than reading as many in a run.
+double FetchWork(const TableRun& table, double share) { return table.ReadingWork() * std::min(6 * share, 1.0); }
 
 /// Books the differences of one pair of parts.
 class Recorder {
@@ -31,6 +39,7 @@ class Recorder {
     Match(source, dest, RulesFor(table_), judge);
     if (!strangers_.empty()) LookForStrangers(by_key);
     chunk_.Flush();
+    table_.differences.Expect(static_cast<std::uint64_t>(table_.accounts.Total().Changed()));
   }
 
  private:
@@ -88,14 +97,13 @@ void CompareChunk(TableRun& table, const Selection& selection, double share, std
 }
 
 void CompareBuckets(TableRun& table, const BucketSet& changed, std::size_t threads, Meter::Step& step) {
-  const auto count = std::count(changed.begin(), changed.end(), true);
-  if (count == 0) {
+  if (ShareOf(changed) == 0) {
     Accounts::Chunk chunk = table.accounts.Open();
     chunk.Count(table.ledger.Skipped());
     return chunk.Flush(Status::kDone);
   }
   const Selection selection = table.ledger.SelectChanged();
-  CompareChunk(table, selection, static_cast<double>(count) / static_cast<double>(changed.size()), threads, step, 1);
+  CompareChunk(table, selection, ShareOf(changed), threads, step, 1);
 }
 
 void CompareAll(TableRun& table, std::size_t threads, Meter::Step& step) {
@@ -118,20 +126,26 @@ void CompareAll(TableRun& table, std::size_t threads, Meter::Step& step) {
 
 double CompareWork(const TableRun& table) {
   const double scan = table.ledger.IsActive() ? table.ledger.ExpectedScan().count() : 0;
-  return scan > 0 ? scan * (1 + kFetchShare) : table.ReadingWork();
+  return scan > 0 ? scan + FetchWork(table, kUsualShare) : table.ReadingWork();
 }
 
 void Compare(TableRun& table, std::size_t threads) {
   Meter& meter = table.context.meter;
+  table.Select();
   const Seconds scan = table.ledger.IsActive() ? table.ledger.ExpectedScan() : Seconds();
-  const double rest = CompareWork(table) - scan.count();
+  double reading = CompareWork(table) - scan.count();
+  const auto expect_reading = [&](double work) { meter.Correct(work - std::exchange(reading, work)); };
   std::optional<BucketSet> changed;
-  {
+  if (table.ledger.IsActive()) {
+    const std::uint64_t guess = table.ledger.Mark();
+    table.differences.Expect(guess);
+    expect_reading(std::max(reading, FetchWork(table, kRowsPerBucket * static_cast<double>(guess) /
+                                                          static_cast<double>(table.plan.source.table.rows + 1))));
     const Meter::Step step(meter, scan.count(), scan);
-    table.Select();
-    if (table.ledger.IsActive()) changed = table.ledger.FindChanged();
+    changed = table.ledger.FindChanged();
+    expect_reading(changed ? FetchWork(table, ShareOf(*changed)) : table.ReadingWork());
   }
-  Meter::Step step(meter, rest);
+  Meter::Step step(meter, reading);
   changed ? CompareBuckets(table, *changed, threads, step) : CompareAll(table, threads, step);
   table.differences.Close();
 }

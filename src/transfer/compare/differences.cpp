@@ -57,6 +57,17 @@ void Differences::Show(std::optional<Row> old_row, std::optional<Row> new_row, c
   showing_ = context_.options.on_difference(difference);
 }
 
+void Differences::Expect(std::uint64_t rows) {
+  const std::lock_guard lock(mutex_);
+  if (context_.options.dry_run || rows <= expected_) return;
+  context_.meter.Correct(WritingWork(rows - std::exchange(expected_, rows)));
+}
+
+double Differences::WritingWork(std::uint64_t rows) {
+  constexpr double kRowsPerSecond = 1.2e5;
+  return static_cast<double>(rows) / kRowsPerSecond;
+}
+
 void Differences::Close() {
   for (Spool* spool : {&inserts_, &updates_, &deletes_, &movers_}) spool->Flush();
 }

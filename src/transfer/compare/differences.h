@@ -18,6 +18,10 @@ class Differences {
 
   /// An insert has no `old_row`, and a delete no `new_row`. For an update, `changed` tells the columns that differ.
   void Add(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed);
+  /// Seconds that writing so many rows should take.
+  static double WritingWork(std::uint64_t rows);
+  /// Tells the meter that at least so many rows will have to be written.
+  void Expect(std::uint64_t rows);
   /// Gives back the memory that adding took.
   void Close();
 
@@ -44,6 +48,7 @@ class Differences {
   Spool movers_;
   std::vector<bool> changed_;
   bool showing_;
+  std::uint64_t expected_ = 0;
 };
 
 }  // namespace dbsync

@@ -67,23 +67,27 @@ Seconds Ledger::ExpectedScan() const {
   return Seconds((bytes / source_tracker_->Speed() + bytes / dest_tracker_->Speed()) / 2);
 }
 
-std::optional<BucketSet> Ledger::FindChanged() {
+std::uint64_t Ledger::Mark() {
   const auto remark = [&](LedgerEntry::Side& side, const Tracker& tracker, SessionPool& pool, const Scope& scope) {
     return std::exchange(side.mark, pool.Labelled([&] { return tracker.Mark(*pool.Take(), scope.table.name); }));
   };
-  std::string source_then;
-  std::string dest_then;
   context_.crew.Both(
-      [&] { source_then = remark(entry_.source, *source_tracker_, context_.source, plan_.source); },
-      [&] { dest_then = plan_.create ? "" : remark(entry_.dest, *dest_tracker_, context_.dest, plan_.dest); });
-  if (remembered_ && source_tracker_->Follows(source_then, entry_.source.mark) &&
-      dest_tracker_->Follows(dest_then, entry_.dest.mark)) {
+      [&] { source_then_ = remark(entry_.source, *source_tracker_, context_.source, plan_.source); },
+      [&] { dest_then_ = plan_.create ? "" : remark(entry_.dest, *dest_tracker_, context_.dest, plan_.dest); });
+  return remembered_
+             ? std::min(source_tracker_->GuessWrites(source_then_, entry_.source.mark), entry_.source.tally.Rows())
+             : 0;
+}
+
+std::optional<BucketSet> Ledger::FindChanged() {
+  if (remembered_ && source_tracker_->Follows(source_then_, entry_.source.mark) &&
+      dest_tracker_->Follows(dest_then_, entry_.dest.mark)) {
     BucketSet in_dest;
     context_.crew.Both(
         [&] {
-          changed_ = source_tracker_->Changed(context_.source, entry_.source.tally, source_then, entry_.source.mark);
+          changed_ = source_tracker_->Changed(context_.source, entry_.source.tally, source_then_, entry_.source.mark);
         },
-        [&] { in_dest = dest_tracker_->Changed(context_.dest, entry_.dest.tally, dest_then, entry_.dest.mark); });
+        [&] { in_dest = dest_tracker_->Changed(context_.dest, entry_.dest.tally, dest_then_, entry_.dest.mark); });
     for (std::size_t bucket = 0; bucket < in_dest.size(); ++bucket) {
       if (in_dest[bucket]) (*changed_)[bucket] = true;
       if ((*changed_)[bucket]) entry_.source.tally[bucket] = entry_.dest.tally[bucket] = {};

@@ -29,7 +29,9 @@ class Ledger {
   /// How long `FindChanged` should take; zero if nothing is remembered.
   Seconds ExpectedScan() const;
 
-  /// Comes before any row is read. Returns the buckets to read, or nullopt for all rows.
+  /// Notes where both sides stand, before any row is read. Returns a guess at the source's changed rows.
+  std::uint64_t Mark();
+  /// Comes next. Returns the buckets to read, or nullopt for all rows.
   std::optional<BucketSet> FindChanged();
   /// The conditions that read those buckets.
   Selection SelectChanged() const;
@@ -71,6 +73,8 @@ class Ledger {
   bool remembered_ = false;
   bool mirrors_source_ = false;
   LedgerEntry entry_;
+  std::string source_then_;  ///< The marks that the entry came with.
+  std::string dest_then_;
   std::optional<BucketSet> changed_;
   Counts skipped_;
   std::string stamps_;

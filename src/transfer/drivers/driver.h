@@ -129,6 +129,9 @@ class Tracker {
   /// Can fingerprints that were kept with the mark `then` still be used?
   virtual bool Follows(const std::string& /*then*/, const std::string& /*now*/) const { return true; }
 
+  /// A guess at the rows that were written between two marks, for the progress alone.
+  virtual std::uint64_t GuessWrites(const std::string& /*then*/, const std::string& /*now*/) const { return 0; }
+
   /// The buckets that may differ from `tally`, which was kept with the mark `then`.
   virtual BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then,
                             const std::string& now) const = 0;

@@ -23,7 +23,9 @@ void Meter::Step::Advance(double share) {
 
 void Meter::Step::Reach(double share) {
   share = std::clamp(share, share_, 1.0);
-  meter_.done_ += (share - share_) * work_ * meter_.share_per_work_;
+  const double work = std::min((share - share_) * work_, meter_.left_);
+  if (work > 0) meter_.done_ += (1 - meter_.done_) * work / meter_.left_;
+  meter_.left_ -= work;
   share_ = share;
   meter_.job_.Advance(meter_.done_);
 }
@@ -32,7 +34,12 @@ Meter::Meter(Job& job) : job_(job), ticker_([this](const std::stop_token& stop) 
 
 void Meter::Expect(double work) {
   const std::lock_guard lock(mutex_);
-  share_per_work_ = work > 0 ? (1 - done_) / work : 0;
+  left_ = work;
+}
+
+void Meter::Correct(double work) {
+  const std::lock_guard lock(mutex_);
+  left_ = std::max(left_ + work, 0.0);
 }
 
 void Meter::Tick(const std::stop_token& stop) {

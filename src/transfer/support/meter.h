@@ -42,15 +42,17 @@ class Meter {
 
   /// Says how much work is left from now on. What is done keeps its share, so Pct does not go back.
   void Expect(double work);
+  /// Says that so much more, or less, is left than was expected.
+  void Correct(double work);
 
  private:
   void Tick(const std::stop_token& stop);
 
   Job& job_;
   std::mutex mutex_;
-  double done_ = 0;            // Guarded by mutex_; a share of the job.
-  double share_per_work_ = 0;  // Guarded by mutex_.
-  std::list<Step*> timed_;     // Guarded by mutex_.
+  double done_ = 0;         // Guarded by mutex_; a share of the job.
+  double left_ = 0;         // Guarded by mutex_.
+  std::list<Step*> timed_;  // Guarded by mutex_.
   std::jthread ticker_;
 };
 

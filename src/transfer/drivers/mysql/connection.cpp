@@ -32,7 +32,7 @@ int FileError(void* /*state*/, char* message, unsigned size) {
 std::shared_ptr<MYSQL> Dial(const Endpoint& endpoint, const Tls& tls, unsigned patience) {
   static std::once_flag initialised;
   std::call_once(initialised, [] { mysql_library_init(0, nullptr, nullptr); });
-  const std::shared_ptr<MYSQL> owner(mysql_init(nullptr), mysql_close);
+  std::shared_ptr<MYSQL> owner(mysql_init(nullptr), mysql_close);
   MYSQL* handle = owner.get();
   const auto set = [&](mysql_option option, auto value) { mysql_options(handle, option, &value); };
   const auto text = [](const std::string& value) { return value.empty() ? nullptr : value.c_str(); };

@@ -40,7 +40,7 @@ struct Moment {
   std::string identity;
   std::uint64_t horizon = 0;  ///< Every transaction before it had ended, and so had its subtransactions.
   std::uint64_t next = 0;
-  std::uint64_t writes = 0;  ///< By the statistics, which lag and get lost. They only choose the order of our scans.
+  std::uint64_t writes = 0;        ///< By the statistics, which lag and get lost. They only guide our estimates.
   std::vector<std::uint64_t> own;  ///< Our writes since.
 
   explicit Moment(const std::string& mark) {
@@ -87,6 +87,10 @@ class VersionTracker final : public Tracker {
     const Moment after(now);
     return !now.empty() && before.identity == after.identity && before.next <= after.next &&
            after.next - before.horizon < kSafeDistance;
+  }
+
+  std::uint64_t GuessWrites(const std::string& then, const std::string& now) const override {
+    return Moment(now).writes - std::min(Moment(then).writes, Moment(now).writes);
   }
 
   BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then,
