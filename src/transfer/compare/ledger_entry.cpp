@@ -5,10 +5,12 @@
 #include "transfer/values/buffer.h"
 
 // All numbers are big-endian. After the mean row size (8 bytes) and the number of buckets (4), each side has its
-// mark's length (4), the mark, whether it has hashes (1), and for each bucket a count (4) and perhaps a hash (8).
+// mark's length (4), the mark, a Layout (1), and what that says for each bucket: a count (4) and a hash (8).
 
 namespace dbsync {
 namespace {
+
+enum Layout : std::uint8_t { kCounts, kCountsAndHashes, kAsSource };
 
 class Input {
  public:
@@ -43,9 +45,13 @@ std::string LedgerEntry::Encode() const {
   for (const Side* side : {&source, &dest}) {
     out.AppendBigEndian(static_cast<std::uint32_t>(side->mark.size()));
     out.Append(side->mark);
+    if (side == &dest && dest.tally == source.tally) {
+      out.Append(kAsSource);
+      break;
+    }
     bool hashed = false;
     for (std::size_t i = 0; i < side->tally.size() && !hashed; ++i) hashed = side->tally[i].hash != 0;
-    out.Append(static_cast<char>(hashed));
+    out.Append(hashed ? kCountsAndHashes : kCounts);
     for (std::size_t i = 0; i < side->tally.size(); ++i) {
       out.AppendBigEndian(static_cast<std::uint32_t>(side->tally[i].rows));
       if (hashed) out.AppendBigEndian(side->tally[i].hash);
@@ -61,8 +67,13 @@ std::optional<LedgerEntry> LedgerEntry::Decode(std::string_view bytes) {
   if (!std::has_single_bit(buckets) || buckets > bytes.size()) return std::nullopt;
   for (Side* side : {&entry.source, &entry.dest}) {
     side->mark = in.Take(in.Number<std::uint32_t>());
+    const auto layout = in.Number<std::uint8_t>();
+    if (side == &entry.dest && layout == kAsSource) {
+      side->tally = entry.source.tally;
+      break;
+    }
     side->tally = Tally(buckets);
-    const bool hashed = in.Number<std::uint8_t>() != 0;
+    const bool hashed = layout == kCountsAndHashes;
     for (std::size_t i = 0; i < buckets; ++i)
       side->tally[i] = {in.Number<std::uint32_t>(), hashed ? in.Number<std::uint64_t>() : 0};
   }

@@ -87,6 +87,7 @@ class Tally {
   /// Merges the buckets into `buckets` of them, which must divide their number.
   void Fold(std::size_t buckets);
 
+  bool operator==(const Tally&) const = default;
   std::uint64_t Rows() const;
   std::size_t size() const { return buckets_.size(); }
   Fingerprint& operator[](std::size_t bucket) { return buckets_[bucket]; }

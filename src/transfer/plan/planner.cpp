@@ -30,10 +30,9 @@ Tables Describe(Side& side, const std::vector<TableName>& names) {
   return tables;
 }
 
-void LockDest(Side& dest, const std::vector<TableName>& names, const Listing& listing, const std::string& part) {
+void LockDest(Side& dest, const std::vector<TableName>& names, const std::set<TableName>& present,
+              const std::string& part) {
   dest.pool->main().Lock(names, part);
-  std::set<TableName> present;
-  for (const Listing::Entry& entry : listing.tables) present.insert(entry.name);
   for (const TableName& name : names) {
     const TableName work = dest.database->WorkName(name);
     if (work != name && present.contains(work)) dest.pool->main().Discard(work);
@@ -60,28 +59,27 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Cr
               dest_names = Connect(dest, contract, {true, rules.write, contract.write_timeout, crew.stop()}, crew);
             });
   const std::vector<Pairing> pairings = PairTables(contract, source_names, dest_names);
+  std::set<TableName> present;
+  for (const Listing::Entry& entry : dest_names.listing.tables) present.insert(entry.name);
   std::vector<TableName> targets;
   for (const Pairing& pairing : pairings) {
     targets.push_back(pairing.dest);
+    if (present.contains(pairing.dest)) dest.tables.push_back(pairing.dest);
     if (pairing.spec->query.empty() && !Contains(source.tables, pairing.source))
       source.tables.push_back(pairing.source);
   }
 
   // The lock comes first, or a run that waited for it would write an older state over a newer one.
-  if (rules.write) dest.pool->Labelled([&] { LockDest(dest, targets, dest_names.listing, rules.lock_part); });
+  if (rules.write) dest.pool->Labelled([&] { LockDest(dest, targets, present, rules.lock_part); });
   Tables source_tables;
   Tables dest_tables;
-  const auto read_source = [&] {
-    source.pool->main().BeginSnapshot(source.tables);
-    source_tables = Describe(source, source.tables);
+  const auto read = [](Side& side, const std::vector<TableName>& names) {
+    return side.pool->Labelled([&] {
+      side.pool->main().BeginSnapshot(side.tables);
+      return Describe(side, names);
+    });
   };
-  const auto read_dest = [&] {
-    dest_tables = Describe(dest, targets);
-    std::copy_if(targets.begin(), targets.end(), std::back_inserter(dest.tables),
-                 [&](const TableName& name) { return !dest_tables[name].columns.empty(); });
-    dest.pool->main().BeginSnapshot(dest.tables);
-  };
-  crew.Both([&] { source.pool->Labelled(read_source); }, [&] { dest.pool->Labelled(read_dest); });
+  crew.Both([&] { source_tables = read(source, source.tables); }, [&] { dest_tables = read(dest, targets); });
 
   std::set<std::string> shared;
   for (const Pairing& pairing : pairings) shared.merge(TreatedColumns(*pairing.spec, source_tables[pairing.source]));

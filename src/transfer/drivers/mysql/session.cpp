@@ -33,16 +33,16 @@ std::unique_ptr<RowReader> MysqlSession::Read(const std::string& sql, const std:
 
 std::vector<Column> MysqlSession::Describe(const std::string& sql) { return connection_.Describe(sql); }
 
-void MysqlSession::Pin(const std::vector<TableName>& tables) {
-  if (tables.empty()) return;
-  connection_.Run(Join(tables, " union all ",
-                       [&](const TableName& table) { return "select 1 from " + dialect_.Name(table) + " where 0"; }));
+std::string MysqlSession::PinQuery(const std::vector<TableName>& tables) const {
+  return "select 1" + Join(tables, "", [&](const TableName& table) {
+           return " union all select 1 from " + dialect_.Name(table) + " where 0";
+         });
 }
 
 void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables) {
   connection_.Run("set session transaction isolation level repeatable read");
   connection_.Run("start transaction with consistent snapshot, read only");
-  Pin(tables);
+  connection_.Run(PinQuery(tables));
 }
 
 // A commit first writes to InnoDB's log, and then becomes visible, all within one statement. So if the log has not
@@ -65,6 +65,9 @@ bool MysqlSession::ShareSnapshot(const std::vector<Session*>& others, const std:
     BeginSnapshot(tables);
     for (Session* other : others) other->BeginSnapshot({});
     if (status("Innodb_lsn_current") != position) continue;
+    // A session that waited for a lock would wait behind someone who waits for this one.
+    const std::string pin = "set statement lock_wait_timeout = 0 for " + PinQuery(tables);
+    if (Any(others, [&](Session* other) { return ConnectionOf(*other).Attempt(pin).has_value(); })) return false;
     const TextRow server =
         connection_
             .Run(

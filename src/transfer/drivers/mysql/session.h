@@ -43,8 +43,8 @@ class MysqlSession final : public Session {
   const std::string& log_position() const { return log_position_; }
 
  private:
-  /// Keeps others from altering the tables until the transaction ends.
-  void Pin(const std::vector<TableName>& tables);
+  /// A query that keeps others from altering the tables until the transaction ends.
+  std::string PinQuery(const std::vector<TableName>& tables) const;
   std::string Definition(const Column& column);
   std::string BytewiseCollation() const;
   void Publish(const std::vector<const Table*>& created, const Notify& notify);

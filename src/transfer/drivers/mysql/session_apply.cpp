@@ -60,7 +60,7 @@ std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
     connection_.Run("set transaction isolation level read committed");
   }
   connection_.Run("begin");
-  Pin(tables);
+  connection_.Run(PinQuery(tables));
   return {};
 }
 

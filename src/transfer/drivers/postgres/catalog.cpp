@@ -21,6 +21,13 @@ namespace dbsync::postgres {
 namespace {
 
 constexpr std::int64_t kFirstUserOid = 16'384;
+constexpr std::string_view kLockNotAvailable = "55P03";
+
+/// The run's main session already holds the tables' locks. If this one has to wait, it is behind someone who waits
+/// for that session, which the server cannot see as a deadlock. So it soon gives up, and the run starts again.
+constexpr const char* kOwnSettings =
+    "set lock_timeout = '500ms'; select set_config(name, '0', false) from pg_catalog.pg_settings where name = "
+    "'idle_session_timeout';";
 
 template <typename Items, typename Spell>
 std::string Array(const Items& items, const Spell& spell) {
@@ -70,11 +77,11 @@ TextRows Catalog::Query(std::string sql) {
     const bool fresh = !link->connection;
     try {
       if (fresh) link->connection.emplace(ConnectionString(endpoint));
-      const char* stay =
-          "select set_config(name, '0', false) from pg_catalog.pg_settings where name = 'idle_session_timeout';";
-      return Fetch(*link->connection, fresh ? SessionSettings(endpoint) + stay + sql : sql);
+
+      return Fetch(*link->connection, fresh ? SessionSettings(endpoint) + kOwnSettings + sql : sql);
     } catch (const pqxx::sql_error& error) {
-      throw Error(Classify(error.sqlstate()), error.what());
+      throw Error(error.sqlstate() == kLockNotAvailable ? ErrorKind::kTransient : Classify(error.sqlstate()),
+                  error.what());
     } catch (const pqxx::failure& error) {
       throw Error(ErrorKind::kTransient, error.what());
     }

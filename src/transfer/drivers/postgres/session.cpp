@@ -46,16 +46,21 @@ void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables) {
   connection_.Run(kBeginSnapshot + locks + reads);
 }
 
-bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& /*tables*/) {
+bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {
   // A hosted service may forbid the call, and inside a savepoint it is not allowed.
   if (!connection_.Run("select has_function_privilege('pg_export_snapshot()', 'execute')").at(0).Flag(0)) return false;
   const std::string snapshot = connection_.Run("select pg_export_snapshot()").at(0)[0];
+  std::string sql = kBeginSnapshot + ("set transaction snapshot " + Enclose(snapshot, '\'') + ";");
+  // A session that waited for a lock would wait behind someone who waits for this one.
+  for (const TableName& table : tables) {
+    if (catalog_.IsLockable(table))
+      sql += fmt::format("lock table {} in access share mode nowait;", dialect_.Name(table));
+  }
   try {
-    for (Session* other : others)
-      ConnectionOf(*other).Run(kBeginSnapshot + ("set transaction snapshot " + Enclose(snapshot, '\'')));
+    for (Session* other : others) ConnectionOf(*other).Run(sql);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kData) throw;
-    return false;  // A balancer sent that session to another server.
+    return false;  // It is so, or a balancer sent that session to another server.
   }
   return true;
 }
