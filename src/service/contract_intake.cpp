@@ -4,11 +4,8 @@
 
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
-#include <map>
 
 #include "core/error.h"
-#include "core/parser/document.h"
-#include "core/parser/environment.h"
 #include "core/text.h"
 
 namespace dbsync {
@@ -17,20 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kSetAKey = "set the same DBSYNC_STORE_KEY on every node, so that it is stored encrypted";
-
-std::map<std::string, Endpoint> ReadConnections(const fs::path& file) {
-  std::map<std::string, Endpoint> connections;
-  if (file.empty()) return connections;
-  const ContractOrigin origin = FileOrigin(fs::absolute(file));
-  parser::Node document = parser::ParseDocument(parser::ReadDocumentFile(file), origin.name);
-  parser::ExpandEnvironment(document, origin);
-  for (const parser::Node& entry : document.Entries()) {
-    if (!text::IsWord(entry.key, "_-.")) entry.Fail("a connection's name has only letters, digits and _-.");
-    const std::string url = entry.Name();
-    connections[entry.key] = entry.Blame([&] { return ParseEndpoint(url, origin.folder); });
-  }
-  return connections;
-}
 
 fs::path ExistingFolder(const fs::path& folder, std::string_view flag) {
   if (std::error_code unknown; !fs::is_directory(folder, unknown)) {
@@ -61,7 +44,7 @@ void ValidateId(std::string_view id) {
 ContractIntake::ContractIntake(const Permissions& permissions, Store& store)
     : untrusted_{.name = "contract",
                  .mask_key = FileOrigin({}).mask_key,
-                 .connections = ReadConnections(permissions.connections_file)},
+                 .connections = LoadConnections(permissions.connections_file)},
       store_(store.database().endpoint()),
       can_seal_(store.vault().has_key()) {
   for (const fs::path& folder : permissions.allowed_paths) {

@@ -102,7 +102,7 @@ std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavo
       "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,"
       "NO_ENGINE_SUBSTITUTION', autocommit = 1, completion_type = 0, foreign_key_checks = 1, unique_checks = 1, "
       "sql_notes = 1,"
-      " max_error_count = 64, sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, sql_safe_updates = 0, "
+      " sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, sql_safe_updates = 0, "
       "sql_big_selects = 1,"
       " net_read_timeout = 86400, net_write_timeout = 86400, wait_timeout = 604800, lock_wait_timeout = {0},"
       " innodb_lock_wait_timeout = {0}, tmp_table_size = 67108864, max_heap_table_size = 67108864, "
@@ -252,12 +252,16 @@ TextRows Connection::Run(const std::string& sql) {
 std::uint64_t Connection::Write(const std::string& sql) {
   Run(sql);
   const std::uint64_t affected = mysql_affected_rows(handle_.get());
-  if (mysql_warning_count(handle_.get()) == 0) return affected;
+  unsigned unexplained = mysql_warning_count(handle_.get());
+  if (unexplained == 0) return affected;
   for (const TextRow& warning : Run("show warnings")) {
     const auto code = static_cast<unsigned>(warning.Number(1));
     if (code != ER_BINLOG_UNSAFE_STATEMENT && code != ER_WARN_DEPRECATED_SYNTAX) throw ServerError(code, warning[2]);
+    --unexplained;
   }
-  return affected;
+  if (unexplained == 0) return affected;
+  throw Error(ErrorKind::kData, "the server changed a value, and kept no warning that says which",
+              "Raise its max_error_count.");
 }
 
 std::optional<std::string> Connection::Attempt(const std::string& sql) {

@@ -5,6 +5,7 @@
 
 #include "transfer/support/strings.h"
 #include "transfer/values/decimal.h"
+#include "transfer/values/digest.h"
 #include "transfer/values/text.h"
 
 namespace dbsync::mysql {
@@ -162,6 +163,14 @@ std::string RowImage(const Dialect& dialect, const std::vector<Column>& columns)
                        (IsString(column.type) ? ", cast(" + sql + " as binary)" : "");
               }) +
          ")";
+}
+
+std::string HexDigest(const std::string& sql, Flavour flavour) {
+  return flavour == Flavour::kMariaDb ? "sha1(" + sql + ")" : "sha2(" + sql + ", 256)";
+}
+
+std::uint64_t DigestPrefix(std::string_view bytes, Flavour flavour) {
+  return flavour == Flavour::kMariaDb ? Sha1Prefix(bytes) : Sha256Prefix(bytes);
 }
 
 void AppendRowImage(Row row, const std::vector<Column>& columns, Buffer& out) {

@@ -22,6 +22,7 @@ class MysqlDialect final : public Dialect {
   std::optional<TextHash> OwnTextHash() const override;
   std::optional<std::string> Slot(const Scope& scope, const Slotting& slotting) const override;
 
+  Flavour flavour() const { return flavour_; }
   void SetFlavour(Flavour flavour) { flavour_ = flavour; }
 
  private:
@@ -35,7 +36,12 @@ class MysqlDialect final : public Dialect {
 /// SQL for bytes that stand for the cells of `columns`, and for no other cells.
 std::string RowImage(const Dialect& dialect, const std::vector<Column>& columns);
 
-/// The same bytes from a row that was read.
+/// SQL for the strongest fast hash of `sql`, in hex. MySQL 9.6 has dropped SHA-1.
+std::string HexDigest(const std::string& sql, Flavour flavour);
+/// The first 64 bits of that hash.
+std::uint64_t DigestPrefix(std::string_view bytes, Flavour flavour);
+
+/// The bytes of `RowImage`, from a row that was read.
 void AppendRowImage(Row row, const std::vector<Column>& columns, Buffer& out);
 
 }  // namespace dbsync::mysql

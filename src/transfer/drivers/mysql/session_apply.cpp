@@ -67,7 +67,7 @@ std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
 /// A row has no address here, so all copies of a row go, and those that should stay are put back as they were.
 std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<Column>& staged) {
   const auto hash = [&](const std::vector<Column>& columns) {
-    return "unhex(sha1(" + RowImage(dialect_, columns) + "))";
+    return "unhex(left(" + HexDigest(RowImage(dialect_, columns), connection_.flavour()) + ", 40))";
   };
   std::vector<Column> stored = scope.table.columns;
   std::erase_if(stored, [](const Column& column) { return column.generated; });

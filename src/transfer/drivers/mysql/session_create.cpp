@@ -4,6 +4,7 @@
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
 #include "transfer/support/strings.h"
+#include "transfer/values/text.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -11,7 +12,10 @@ namespace {
 /// MySQL takes a default for a large object only as an expression.
 std::optional<std::string> DefaultOf(const Dialect& dialect, const Column& column) {
   const auto sql = PortableDefault(dialect, column, fmt::format("current_timestamp({})", column.type.scale));
-  return sql && IsLargeObject(column.type) ? "(" + *sql + ")" : sql;
+  if (!sql || !IsLargeObject(column.type)) return sql;
+  // It prints such an expression back with broken escapes, after which the table takes no inserts.
+  const auto& literal = column.default_value->literal;
+  return literal && Mentions(*sql, "\\") ? "(_utf8mb4 x'" + Hex(*literal) + "')" : "(" + *sql + ")";
 }
 
 bool CountsUp(const Table& table, const Column& column) {

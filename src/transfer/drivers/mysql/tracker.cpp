@@ -9,7 +9,6 @@
 #include "transfer/drivers/mysql/session.h"
 #include "transfer/drivers/session_pool.h"
 #include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -21,23 +20,23 @@ select count(*), ifnull(sum(n), 0), ifnull(sum(h) % 18446744073709551616, 0),
        group_concat(unhex(concat(lpad(hex(b), 6, '0'), lpad(hex(n), 10, '0'), lpad(hex(h), 16, '0'))) separator '')
 into @dbsync_buckets, @dbsync_rows, @dbsync_hash, @dbsync_list
 from (select {} % {} b, count(*) n,
-             cast(ifnull(sum(cast(conv(left(sha1({}), 16), 16, 10) as unsigned)), 0) % 18446744073709551616 as unsigned) h
+             cast(ifnull(sum(cast(conv(left({}, 16), 16, 10) as unsigned)), 0) % 18446744073709551616 as unsigned) h
       from {}{} group by 1 order by null) x)";
 constexpr std::size_t kEntrySize = 16;
 
 class ContentTracker final : public Tracker {
  public:
-  ContentTracker(const Dialect& dialect, const Scope& scope, std::string slot)
+  ContentTracker(const MysqlDialect& dialect, const Scope& scope, std::string slot)
       : dialect_(dialect), scope_(scope), slot_(std::move(slot)) {}
 
-  std::string Method() const override { return "SHA-1 sums made by the server"; }
+  std::string Method() const override { return "sums of row hashes made by the server"; }
   double Speed() const override { return 1e8; }
 
   std::uint64_t Hash(Row row) const override {
     thread_local Buffer image;
     image.Clear();
     AppendRowImage(row, scope_.columns, image);
-    return Sha1Prefix(image.view());
+    return DigestPrefix(image.view(), dialect_.flavour());
   }
 
   /// Only plain stored columns of an InnoDB table cannot change without a write to its log.
@@ -57,7 +56,8 @@ class ContentTracker final : public Tracker {
     Tally found(tally.size());
     std::atomic<std::int64_t> missing = 0;
     const auto scan = [&](Session& session, const std::string& slice) {
-      ConnectionOf(session).Run(fmt::format(kScan, slot_, tally.size(), RowImage(dialect_, scope_.columns),
+      ConnectionOf(session).Run(fmt::format(kScan, slot_, tally.size(),
+                                            HexDigest(RowImage(dialect_, scope_.columns), dialect_.flavour()),
                                             dialect_.From(scope_), Where(AllOf({scope_.filter, slice}))));
       const TextRow row = ConnectionOf(session).Run("select @dbsync_buckets, @dbsync_rows, @dbsync_hash").at(0);
       missing += row.Number(0);
@@ -80,14 +80,14 @@ class ContentTracker final : public Tracker {
   }
 
  private:
-  const Dialect& dialect_;
+  const MysqlDialect& dialect_;
   const Scope& scope_;
   std::string slot_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tracker> TrackContent(const Dialect& dialect, const Scope& scope, const Slotting& slotting) {
+std::unique_ptr<Tracker> TrackContent(const MysqlDialect& dialect, const Scope& scope, const Slotting& slotting) {
   return std::make_unique<ContentTracker>(dialect, scope, *dialect.Slot(scope, slotting));
 }
 

@@ -3,11 +3,12 @@
 #include <memory>
 
 #include "transfer/drivers/driver.h"
+#include "transfer/drivers/mysql/dialect.h"
 
 namespace dbsync::mysql {
 
-/// Tracks any scope by its content: the server sums 64 bits of each row's SHA-1, which is its fastest strong hash.
+/// Tracks any scope by its content: the server sums 64 bits of a strong hash of each row.
 /// A server whose log has not moved at all since the last run is not asked.
-std::unique_ptr<Tracker> TrackContent(const Dialect& dialect, const Scope& scope, const Slotting& slotting);
+std::unique_ptr<Tracker> TrackContent(const MysqlDialect& dialect, const Scope& scope, const Slotting& slotting);
 
 }  // namespace dbsync::mysql
