@@ -150,7 +150,8 @@ class Applier {
       for (const Action action : actions) {
         const Spool& rows = RowsOf(table, action);
         if (rows.empty() || (action == Action::kDelete && IsLate(table) != late)) continue;
-        changes.push_back({action, &table.plan.dest, rows.size(), [&rows] { return rows.Read(); }});
+        const Scope& scope = action == Action::kDelete && table.doomed_scope ? *table.doomed_scope : table.plan.dest;
+        changes.push_back({action, &scope, rows.size(), [&rows] { return rows.Read(); }});
       }
     }
     if (group.circular && !changes.empty()) return WriteTogether(changes, true);

@@ -103,6 +103,8 @@ void CompareBuckets(TableRun& table, const BucketSet& changed, std::size_t threa
     return chunk.Flush(Status::kDone);
   }
   const Selection selection = table.ledger.SelectChanged();
+  if (table.plan.key_size() == 0)
+    table.doomed_scope.emplace(table.plan.dest).filter = AllOf({table.plan.dest.filter, selection.dest});
   CompareChunk(table, selection, ShareOf(changed), threads, step, 1);
 }
 

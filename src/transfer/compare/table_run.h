@@ -41,6 +41,8 @@ struct TableRun {
   Accounts accounts;
   Differences differences;
   Selection selection;
+  /// Where the rows to delete lie, if that is less than the scope. Without a key they are found by a scan.
+  std::optional<Scope> doomed_scope;
 };
 
 }  // namespace dbsync

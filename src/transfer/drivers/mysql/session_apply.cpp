@@ -25,6 +25,16 @@ std::string StageIndex(const Scope& scope, const std::vector<Column>& staged) {
   return "(index (" + Join(parts, ", ") + "))";
 }
 
+/// Statistics lag behind a load, and with those of an empty table the server would scan it for each staged row.
+std::string KeyIndexes(const Dialect& dialect, const Scope& scope) {
+  std::vector<std::string> names;
+  for (const Index& index : scope.table.indexes) {
+    if (!index.partial && scope.Position(index.parts.front().column).value_or(scope.key_size) < scope.key_size)
+      names.push_back(index.name);
+  }
+  return dialect.Names(names);
+}
+
 /// LOAD DATA would quietly give such a column a zero or an empty string.
 void RequireDefaults(const Scope& scope) {
   for (const Column& column : scope.table.columns) {
@@ -94,7 +104,8 @@ std::uint64_t MysqlSession::ChangeByKey(const Change& change, const std::vector<
   const Scope& scope = *change.scope;
   const std::string alias = dialect_.Quote(scope.alias);
   const std::string pairs = stage_is_indexed ? fmt::format("{} straight_join {}", dialect_.From(scope), kStage)
-                                             : fmt::format("{} straight_join {}", kStage, dialect_.From(scope));
+                                             : fmt::format("{} straight_join {} force index ({})", kStage,
+                                                           dialect_.From(scope), KeyIndexes(dialect_, scope));
   const std::string where = " where " + SameKey(dialect_, scope);
   if (change.action == Action::kDelete) return connection_.Write("delete " + alias + " from " + pairs + where);
   std::vector<std::string> assignments;

@@ -15,7 +15,7 @@ std::optional<std::string> DefaultOf(const Dialect& dialect, const Column& colum
   if (!sql || !IsLargeObject(column.type)) return sql;
   // It prints such an expression back with broken escapes, after which the table takes no inserts.
   const auto& literal = column.default_value->literal;
-  return literal && Mentions(*sql, "\\") ? "(_utf8mb4 x'" + Hex(*literal) + "')" : "(" + *sql + ")";
+  return literal && Mentions(*sql, "\\") ? "(convert(unhex('" + Hex(*literal) + "') using utf8mb4))" : "(" + *sql + ")";
 }
 
 bool CountsUp(const Table& table, const Column& column) {
@@ -136,6 +136,7 @@ void MysqlSession::Complete(const Table& table, const Notify& notify) {
   }
   AddExtras(
       dialect_, table, work, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
+  connection_.Attempt("analyze table " + dialect_.Name(work));
 }
 
 void MysqlSession::Discard(const TableName& work) {
