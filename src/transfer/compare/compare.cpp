@@ -19,7 +19,7 @@ double ShareOf(const BucketSet& buckets) {
 }
 
 /// Picking rows out costs more than reading as many in a run.
-double FetchWork(const TableRun& table, double share) { return table.ReadingWork() * std::min(6 * share, 1.0); }
+double FetchWork(const TableRun& table, double share) { return table.ReadingWork() * std::min(4 * share, 1.0); }
 
 /// Books the differences of one pair of parts.
 class Recorder {

@@ -200,6 +200,10 @@ std::vector<Connection::Field> Connection::Fields(const std::string& query) {
 }
 
 std::unique_ptr<RowReader> Connection::CopyOut(const std::string& query, std::size_t columns) {
+  // The server takes a kilobyte for each value that it sends. For a wide row, glibc then hands memory back to the
+  // kernel and asks for it again, row after row, unless it has once seen a block of this size freed.
+  constexpr std::size_t kWideRow = 60;
+  if (columns >= kWideRow) Run("select octet_length(repeat('x', 4000000))");
   // Unlike PQexec, this call refuses a second statement, which a contract's SQL might otherwise bring in.
   const std::string statement = "copy (" + query + ") to stdout (format binary)";
   Check(PQexecParams(handle_.get(), statement.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0));
