@@ -11,7 +11,7 @@ namespace {
 
 /// MySQL takes a default for a large object only as an expression.
 std::optional<std::string> DefaultOf(const Dialect& dialect, const Column& column) {
-  const auto sql = PortableDefault(dialect, column, fmt::format("current_timestamp({})", column.type.scale));
+  auto sql = PortableDefault(dialect, column, fmt::format("current_timestamp({})", column.type.scale));
   if (!sql || !IsLargeObject(column.type)) return sql;
   // It prints such an expression back with broken escapes, after which the table takes no inserts.
   const auto& literal = column.default_value->literal;
