@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cli/console.h"
-#include "core/odbc_string.h"
+#include "core/endpoint/odbc_string.h"
 #include "core/text.h"
 #include "service/job_json.h"
 

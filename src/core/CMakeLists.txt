@@ -3,4 +3,5 @@ target_link_libraries(dbsync_core PUBLIC fmt::fmt Threads::Threads)
 target_link_libraries(dbsync_core PUBLIC cctz)
 
 pkg_check_modules(PARSERS REQUIRED IMPORTED_TARGET libpq liburiparser yaml-cpp)
-target_link_libraries(dbsync_core PRIVATE PkgConfig::PARSERS)
+find_library(SIMDJSON simdjson REQUIRED)
+target_link_libraries(dbsync_core PRIVATE PkgConfig::PARSERS ${SIMDJSON})

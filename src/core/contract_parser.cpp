@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/error.h"
 #include "core/parser/access.h"
 #include "core/parser/document.h"
 #include "core/parser/environment.h"
@@ -19,14 +20,9 @@ namespace {
 using parser::Fields;
 using parser::Node;
 
-/// Ids stand in URL paths, with commas between them.
 std::string ReadId(const Node& node) {
-  constexpr std::size_t kLongest = 200;
   std::string id = node.Text();
-  const auto is_bad = [](unsigned char c) { return c < ' ' || c == '/' || c == ','; };
-  if (id.size() > kLongest || std::any_of(id.begin(), id.end(), is_bad)) {
-    node.Fail(fmt::format("an id has at most {} bytes, and no slash, comma or control character", kLongest));
-  }
+  if (!id.empty()) node.Blame([&id] { ValidateId(id); });
   return id;
 }
 
@@ -111,6 +107,15 @@ std::string DefaultId(const ContractOrigin& origin, const Contract& contract) {
 }
 
 }  // namespace
+
+void ValidateId(std::string_view id) {
+  constexpr std::size_t kLongest = 200;
+  const auto is_bad = [](unsigned char letter) { return letter < ' ' || letter == '/' || letter == ','; };
+  if (id.empty() || id.size() > kLongest || std::any_of(id.begin(), id.end(), is_bad) || !text::IsUtf8(id)) {
+    throw Error(ErrorKind::kContract,
+                fmt::format("an id is 1 to {} bytes of UTF-8, with no slash, comma or control character", kLongest));
+  }
+}
 
 ContractOrigin FileOrigin(const std::filesystem::path& path) {
   ContractOrigin origin{.name = path, .default_id = path.stem(), .folder = path.parent_path(), .trusted = true};

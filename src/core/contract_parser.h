@@ -27,6 +27,9 @@ struct ContractOrigin {
   std::filesystem::path credentials_folder;          ///< Where an untrusted contract may name credentials.
 };
 
+/// Throws a contract error unless the text can be a job's id: in the store, and in a URL's path among commas.
+void ValidateId(std::string_view id);
+
 /// The trusted origin of the file at `path`, with this process's environment.
 ContractOrigin FileOrigin(const std::filesystem::path& path);
 

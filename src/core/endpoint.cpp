@@ -6,9 +6,9 @@
 #include <array>
 #include <optional>
 
+#include "core/endpoint/odbc_string.h"
+#include "core/endpoint/server_url.h"
 #include "core/error.h"
-#include "core/odbc_string.h"
-#include "core/server_url.h"
 #include "core/text.h"
 
 namespace dbsync {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/timetable.h"
+#include "core/schedule/timetable.h"
 
 namespace dbsync {
 

@@ -1,5 +1,7 @@
 #include "core/text.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -34,9 +36,11 @@ std::size_t EditDistance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+bool IsUtf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
+
 std::string Lower(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
 }
 

@@ -6,9 +6,12 @@
 #include <string_view>
 #include <vector>
 
-/// Small helpers for the ASCII syntax of URLs and contracts.
+/// Small helpers for the ASCII syntax of URLs, contracts and SQL.
 namespace dbsync::text {
 
+bool IsUtf8(std::string_view bytes);
+
+/// Lowers ASCII letters alone, whatever the locale, as SQL does with names.
 std::string Lower(std::string_view text);
 
 /// Without blanks and line ends at either end.

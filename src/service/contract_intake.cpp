@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -22,24 +21,12 @@ fs::path ExistingFolder(const fs::path& folder, std::string_view flag) {
   return fs::canonical(folder);
 }
 
-bool IsUtf8(std::string_view text) {
-  return boost::locale::conv::utf_to_utf<char>(text.begin(), text.end()) == text;  // It skips what is not.
-}
-
 bool HasLogin(std::string_view url) {
   const std::vector<std::string_view> parts = text::Split(url, '/');
   return parts.size() > 2 && parts[2].find('@') != std::string_view::npos;
 }
 
 }  // namespace
-
-void ValidateId(std::string_view id) {
-  constexpr std::size_t kLongest = 200;
-  const auto is_bad = [](unsigned char letter) { return letter < ' ' || letter == '/' || letter == ','; };
-  if (id.empty() || id.size() > kLongest || std::any_of(id.begin(), id.end(), is_bad) || !IsUtf8(id)) {
-    throw Error(ErrorKind::kContract, "an id is 1 to 200 bytes of UTF-8, with no slash, comma or control character");
-  }
-}
 
 ContractIntake::ContractIntake(const Permissions& permissions, Store& store)
     : untrusted_{.name = "contract",

@@ -17,9 +17,6 @@ struct Permissions {
   std::filesystem::path credentials_folder;
 };
 
-/// Throws a contract error unless the text can be a job's id, in a URL's path and in the store.
-void ValidateId(std::string_view id);
-
 /// Reads the contracts that reach `serve`, each with the trust that its origin deserves. All methods throw
 /// contract errors, and any thread may call them.
 class ContractIntake {

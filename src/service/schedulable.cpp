@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/timetable.h"
+#include "core/schedule/timetable.h"
 
 namespace dbsync {
 namespace {

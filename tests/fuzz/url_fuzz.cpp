@@ -7,8 +7,8 @@
 #include <string>
 
 #include "core/endpoint.h"
+#include "core/endpoint/odbc_string.h"
 #include "core/error.h"
-#include "core/odbc_string.h"
 
 namespace dbsync {
 namespace {

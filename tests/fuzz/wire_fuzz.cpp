@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "transfer/compare/ledger_entry.h"
 #include "transfer/drivers/mysql/types.h"
 #include "transfer/drivers/postgres/connection.h"
@@ -45,8 +46,8 @@ bool Convert(std::string_view cell, const Wire& from, const Wire& to, Buffer& ou
   Value value = from.codec.decode(cell, from.type, scratch);
   // A server is trusted to send digits for a decimal, and UTF-8 where it checks that itself.
   const bool is_trusted = value.kind == Kind::kDecimal || (value.kind == Kind::kText && !value.unchecked);
-  if (is_trusted && !IsUtf8(value.bytes)) return false;
-  Require(IsUtf8(Mention(value)));
+  if (is_trusted && !text::IsUtf8(value.bytes)) return false;
+  Require(text::IsUtf8(Mention(value)));
   return fitter.Fit(value, to.type) && to.codec.encode(value, to.type, out);
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/endpoint/odbc_string.h"
 #include "core/error.h"
-#include "core/odbc_string.h"
 #include "core/text.h"
 
 namespace dbsync::parser {

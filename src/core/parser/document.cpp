@@ -15,6 +15,7 @@
 
 #include "core/parser/syntax_errors.h"
 #include "core/parser/yaml_text.h"
+#include "core/text.h"
 
 namespace dbsync::parser {
 namespace {
@@ -74,7 +75,7 @@ class Builder : public YAML::EventHandler {
     node.text = RestoreScalar(value);
     node.quoted = tag != "?";
     if (tag.starts_with('!') && tag != "!") node.Fail("YAML tags mean nothing here", "Quote text that starts with !.");
-    if (!IsUtf8(node.text) || node.text.find('\0') != std::string::npos) {
+    if (!text::IsUtf8(node.text) || node.text.find('\0') != std::string::npos) {
       node.Fail("the text is not UTF-8, or holds a NUL", "Save the file with the encoding UTF-8.");
     }
     Add(std::move(node), anchor);

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "core/parser/yaml_text.h"
 #include "core/text.h"
 
 namespace dbsync::parser {
@@ -44,7 +43,7 @@ void RefuseSyntax(std::string_view yaml, std::string_view problem, const Node& p
   const auto lines = static_cast<int>(std::count(yaml.begin(), yaml.end(), '\n'));
   const Node within{.file = place.file, .line = std::clamp(place.line, 1, lines)};
   if (problem == YAML::ErrorMsg::EOF_IN_SCALAR) within.Fail("a quote is never closed");
-  within.Fail(fmt::format("not valid YAML or JSON: {}", IsUtf8(problem) ? problem : "unknown escape"),
+  within.Fail(fmt::format("not valid YAML or JSON: {}", text::IsUtf8(problem) ? problem : "unknown escape"),
               "Check the indentation and brackets, and quote values that start with * or hold a colon and a blank.");
 }
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "core/odbc_string.h"
+#include "core/endpoint/odbc_string.h"
 #include "core/parser/access.h"
 #include "core/parser/document.h"
 #include "core/parser/viant_descriptor.h"

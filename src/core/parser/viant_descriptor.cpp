@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "core/duration.h"
-#include "core/endpoint_options.h"
+#include "core/endpoint/options.h"
+#include "core/endpoint/server_url.h"
 #include "core/error.h"
-#include "core/server_url.h"
 #include "core/text.h"
 
 namespace dbsync::parser {

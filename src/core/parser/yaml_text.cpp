@@ -5,7 +5,6 @@
 
 #include <cctype>
 #include <charconv>
-#include <locale>
 #include <memory>
 
 #include "core/error.h"
@@ -90,14 +89,6 @@ std::string PrepareYaml(std::string_view bytes) {
 std::string RestoreScalar(std::string_view scalar) {
   return text::ReplaceAll(text::ReplaceAll(text::ReplaceAll(scalar, kOpenBrace, "{"), kCloseBrace, "}"), kQuestionMark,
                           "?");
-}
-
-bool IsUtf8(std::string_view bytes) {
-  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
-  const std::u8string units(bytes.begin(), bytes.end());
-  std::mbstate_t state{};
-  return static_cast<std::size_t>(utf8.length(state, units.data(), units.data() + units.size(), units.size())) ==
-         units.size();
 }
 
 }  // namespace dbsync::parser

@@ -12,6 +12,4 @@ std::string PrepareYaml(std::string_view bytes);
 /// The true text of a scalar that yaml-cpp read from prepared text.
 std::string RestoreScalar(std::string_view scalar);
 
-bool IsUtf8(std::string_view bytes);
-
 }  // namespace dbsync::parser

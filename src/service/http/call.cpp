@@ -7,9 +7,9 @@
 #include <memory>
 #include <utility>
 
+#include "core/contract_parser.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "service/contract_intake.h"
 
 namespace dbsync::http {
 namespace {

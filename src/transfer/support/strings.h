@@ -1,11 +1,14 @@
 #pragma once
 
 #include <algorithm>
-#include <cctype>
 #include <string>
 #include <string_view>
 
+#include "core/text.h"
+
 namespace dbsync {
+
+using text::Lower;
 
 /// Joins what `spell` gives for each item.
 template <typename Items, typename Spell>
@@ -40,13 +43,6 @@ bool All(const Items& items, const Test& test) {
 }
 
 inline bool Mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-/// Lowers ASCII letters alone, as SQL does with names.
-inline std::string Lower(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  return lower;
-}
 
 /// Puts `text` between two `quote`s, and doubles those inside.
 inline std::string Enclose(std::string_view text, char quote) {

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/text.h"
 #include "transfer/values/calendar.h"
 #include "transfer/values/decimal.h"
 #include "transfer/values/json.h"
@@ -170,7 +171,7 @@ bool Fitter::ToFloat(Value& value, const Type& type) {
 }
 
 bool Fitter::ToText(Value& value, const Type& type) {
-  if ((value.unchecked || value.kind == Kind::kBytes) && !IsUtf8(value.bytes)) return false;
+  if ((value.unchecked || value.kind == Kind::kBytes) && !text::IsUtf8(value.bytes)) return false;
   std::string_view text = value.bytes;
   if (value.kind != Kind::kText && value.kind != Kind::kBytes) {
     first_.Clear();

@@ -1,12 +1,13 @@
 #include "transfer/values/text.h"
 
 #include <fmt/format.h>
-#include <simdjson.h>
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
+#include "core/text.h"
 #include "transfer/values/calendar.h"
 #include "transfer/values/decimal.h"
 
@@ -42,9 +43,24 @@ void AppendFloat(const Value& value, Buffer& out) {
                         : fmt::format_to(start, "{}", value.real));
 }
 
-}  // namespace
+Value IntegerOrText(const Type& type, std::optional<std::int64_t> integer, std::string_view text) {
+  return integer ? Value{.kind = type.kind, .zoned = type.zoned, .integer = *integer} : Value::RawText(text);
+}
 
-bool IsUtf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
+template <typename Float>
+Value FloatOrText(std::string_view text) {
+  Float real = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), real);
+  const bool whole = error == std::errc() && end == text.data() + text.size();
+  return whole ? Value::Float(real, std::is_same_v<Float, float>) : Value::RawText(text);
+}
+
+std::optional<std::int64_t> ParseDate(std::string_view text) {
+  const auto midnight = ParseTimestamp(text);
+  return !midnight || *midnight == kInfinity || *midnight == kMinusInfinity ? midnight : *midnight / kMicrosPerDay;
+}
+
+}  // namespace
 
 std::size_t CountCharacters(std::string_view utf8) {
   return utf8.size() - static_cast<std::size_t>(std::count_if(utf8.begin(), utf8.end(), Continues));
@@ -104,11 +120,40 @@ void AppendText(const Value& value, Buffer& out) {
   }
 }
 
+void AppendTextAs(const Value& value, const Type& type, Buffer& out) {
+  if (value.kind == Kind::kTime) return AppendTime(value.integer, type.scale, out);
+  if (value.kind == Kind::kTimestamp) return AppendTimestamp(value.integer, type.scale, false, out);
+  AppendText(value, out);
+}
+
+Value ParseTextAs(std::string_view text, const Type& type, Buffer& scratch) {
+  switch (type.kind) {
+    case Kind::kBool:
+    case Kind::kInteger:
+      return IntegerOrText(type, ParseInteger(text), text);
+    case Kind::kFloat:
+      return type.single ? FloatOrText<float>(text) : FloatOrText<double>(text);
+    case Kind::kDecimal:
+    case Kind::kBytes:
+      return Value::Of(type.kind, text);
+    case Kind::kDate:
+      return IntegerOrText(type, ParseDate(text), text);
+    case Kind::kTime:
+      return IntegerOrText(type, ParseTime(text), text);
+    case Kind::kTimestamp:
+      return IntegerOrText(type, ParseTimestamp(text), text);
+    case Kind::kUuid:
+      return ParseUuid(text, scratch) ? Value::Of(Kind::kUuid, scratch.view()) : Value::RawText(text);
+    default:
+      return Value::RawText(text);  // MySQL lets surrogates pass as UTF-8.
+  }
+}
+
 std::optional<std::string> Printable(const Value& value) {
   if (value.kind == Kind::kNull) return std::nullopt;
   Buffer text;
   AppendText(value, text);
-  if (value.kind == Kind::kBytes || !IsUtf8(text.view())) return "\\x" + Hex(text.view());
+  if (value.kind == Kind::kBytes || !text::IsUtf8(text.view())) return "\\x" + Hex(text.view());
   return std::string(text.view());
 }
 

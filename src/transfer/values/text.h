@@ -10,7 +10,6 @@
 
 namespace dbsync {
 
-bool IsUtf8(std::string_view bytes);
 std::size_t CountCharacters(std::string_view utf8);
 
 void AppendHex(std::string_view bytes, Buffer& out);
@@ -22,7 +21,14 @@ bool ParseUuid(std::string_view text, Buffer& out);
 /// The usual spelling of a value that is not NULL. Bytes are given as they are.
 void AppendText(const Value& value, Buffer& out);
 
-/// The same for people: always UTF-8, with other bytes as \x and hex digits. Nullopt is NULL.
+/// The same as a column of this type prints it: a time has the type's digits, and no zone.
+void AppendTextAs(const Value& value, const Type& type, Buffer& out);
+
+/// Reads what a server prints for a column of this type. What does not parse, as a zero date does not, stays text,
+/// which only a column that holds it will take. The value may point into `text` or `scratch`.
+Value ParseTextAs(std::string_view text, const Type& type, Buffer& scratch);
+
+/// The usual spelling for people: always UTF-8, with other bytes as \x and hex digits. Nullopt is NULL.
 std::optional<std::string> Printable(const Value& value);
 
 /// A short spelling for a message, with text in quotes.

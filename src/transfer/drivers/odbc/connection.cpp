@@ -7,8 +7,8 @@
 #include <shared_mutex>
 #include <thread>
 
+#include "core/endpoint/odbc_string.h"
 #include "core/error.h"
-#include "core/odbc_string.h"
 #include "core/text.h"
 #include "transfer/drivers/driver.h"
 #include "transfer/support/parallel.h"

@@ -1,4 +1,4 @@
-#include "core/odbc_string.h"
+#include "core/endpoint/odbc_string.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "core/cron.h"
+#include "core/schedule/cron.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "core/endpoint_options.h"
+#include "core/endpoint/options.h"
 
 #include <fmt/format.h>
 #include <libpq-fe.h>

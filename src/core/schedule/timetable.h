@@ -7,8 +7,8 @@
 #include <optional>
 #include <variant>
 
-#include "core/cron.h"
 #include "core/schedule.h"
+#include "core/schedule/cron.h"
 #include "core/time.h"
 
 namespace dbsync {

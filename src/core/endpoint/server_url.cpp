@@ -1,4 +1,4 @@
-#include "core/server_url.h"
+#include "core/endpoint/server_url.h"
 
 #include <fmt/format.h>
 #include <uriparser/Uri.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/endpoint_options.h"
+#include "core/endpoint/options.h"
 #include "core/error.h"
 #include "core/text.h"
 

@@ -1,4 +1,4 @@
-#include "core/timetable.h"
+#include "core/schedule/timetable.h"
 
 #include <fmt/format.h>
 
