@@ -15,7 +15,6 @@ from harness.service import Json, Service
 
 _NODES = 3
 _LEASE_SECONDS = 1
-_IN_DOUBT = "had begun to commit"
 
 
 @dataclass
@@ -26,31 +25,30 @@ class Tally:
     interrupted: int = 0  # Attempts whose node was lost.
     lost: int = 0  # Times due with no run that is done, or runs that are done and left no row.
     done_twice: int = 0
-    stray_commits: int = 0  # By an attempt that had lost its lease.
-    in_doubt: int = 0  # Attempts killed after the store let them commit. They are run again.
-    in_doubt_commits: int = 0  # Those of them that had committed.
+    extra_commits: int = 0  # Beyond one for each run that is done.
+    in_doubt: int = 0  # Attempts whose node was lost after the store let them commit.
+    found_commits: int = 0  # Those of them that had committed, as their successors found.
     errors: set[str] = field(default_factory=set)
 
     @property
     def is_sound(self) -> bool:
-        return not (self.lost or self.done_twice or self.stray_commits)
+        return not (self.lost or self.done_twice or self.extra_commits)
 
     def add(self, runs: list[Json], repeats: int, commits: int) -> None:
         done = collections.Counter(run["DueTime"] for run in runs if run["Status"] == "done")
-        in_doubt = sum(_IN_DOUBT in run["Error"] for run in runs)
         extra = commits - done.total()
         self.due += repeats
         self.interrupted += len(runs) - done.total()
         self.lost += repeats - len(done) + max(0, -extra)
         self.done_twice += done.total() - len(done)
-        self.stray_commits += max(0, extra - in_doubt)
-        self.in_doubt += in_doubt
-        self.in_doubt_commits += min(max(0, extra), in_doubt)
+        self.extra_commits += max(0, extra)
+        self.in_doubt += sum("had begun to commit" in run["Error"] for run in runs)
+        self.found_commits += sum("an earlier try had committed" in "".join(run["Notices"]) for run in runs)
         self.errors |= {run["Error"] for run in runs if run["Error"] and "the process that ran it" not in run["Error"]}
 
 
 def _contract(source: Database, dest: Database, table: str, repeats: int) -> Json:
-    return {"source": {"url": source.url(), "from": "select gen_random_uuid() as id from pg_sleep(0.1)"},
+    return {"source": {"url": source.url(), "from": "select md5(random()::text) as id from pg_sleep(0.1)"},
             "dest": dest.url(), "table": table, "idColumns": ["id"], "mode": "append",
             "schedule": {"every": "1s", "repeats": repeats}}
 
@@ -70,12 +68,12 @@ def _has_finished(store: Database) -> bool:
     return not store.rows("select 1 from dbsync_schedules where due is not null union select 1 from dbsync_leases")
 
 
-def run_trial(dbsync: Dbsync, scratch: Scratch, schedules: int, repeats: int, seed: int) -> Tally:
-    store, source, dest = (scratch("postgres") for _ in range(3))
+def run_trial(dbsync: Dbsync, scratch: Scratch, dest_engine: str, schedules: int, repeats: int, seed: int) -> Tally:
+    store, source, dest = scratch("postgres"), scratch("postgres"), scratch(dest_engine)
     flags = ("--store", store.url(), "--lease", f"{_LEASE_SECONDS}s", "--history", "1000", "--workers", "4")
     nodes = [Service.serve(dbsync, *flags) for _ in range(_NODES)]
     tables = [f"t{number}" for number in range(schedules)]
-    dest.sql(";".join(f"create table {table} (id uuid primary key)" for table in tables))
+    dest.sql(";".join(f"create table {table} (id varchar(32) primary key)" for table in tables))
     for table in tables:
         nodes[0].api("PUT", f"schedules/{table}", _contract(source, dest, table, repeats))
 

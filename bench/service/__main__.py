@@ -1,15 +1,21 @@
 """Measures `dbsync serve` against its targets: python3 -m bench.service [MEASURE...]"""
 
 import argparse
+import functools
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.service import jobs, scheduler
 from bench.service.stage import Figure, Stage
+from harness.program import Dbsync
 
-MEASURES = {"schedules": scheduler.many_schedules, "memory": scheduler.memory, "nodes": scheduler.nodes,
-            "pollers": jobs.pollers, "overhead": jobs.overhead, "pct": jobs.pct}
+MEASURES: dict[str, Callable[[Stage, Dbsync], Iterator[Figure]]] = {
+    "schedules": scheduler.many_schedules, "memory": scheduler.memory,
+    "nodes": functools.partial(scheduler.nodes, "postgres"),
+    "nodes-mysql": functools.partial(scheduler.nodes, "mysql"),
+    "pollers": jobs.pollers, "overhead": jobs.overhead, "pct": jobs.pct}
 
 
 def main() -> int:

@@ -79,12 +79,12 @@ def memory(_: Stage, dbsync: Dbsync) -> Iterator[Figure]:
     yield Figure("Its growth between the two", 100 * (sizes[_RUNS] / sizes[_RUNS // 10] - 1), "%", under=10)
 
 
-def nodes(stage: Stage, dbsync: Dbsync) -> Iterator[Figure]:
-    tally = run_trial(dbsync, stage.scratch, schedules=25, repeats=40, seed=stage.seed)
-    trial = f"Three nodes, {tally.due:,} times due, {tally.kills} kills, {tally.freezes} freezes"
+def nodes(dest_engine: str, stage: Stage, dbsync: Dbsync) -> Iterator[Figure]:
+    tally = run_trial(dbsync, stage.scratch, dest_engine, schedules=25, repeats=40, seed=stage.seed)
+    trial = f"Three nodes into {dest_engine}, {tally.due:,} times due, {tally.kills} kills, {tally.freezes} freezes"
     yield Figure(f"{trial}: runs interrupted", tally.interrupted)
     yield Figure(f"Times due that were lost {' '.join(tally.errors)}".strip(), tally.lost, under=1)
     yield Figure("Times due that were done twice", tally.done_twice, under=1)
-    yield Figure("Commits by a node that had lost its lease", tally.stray_commits, under=1)
-    yield Figure(f"Of {tally.in_doubt} runs killed during their commit and run again, those that had committed",
-                 tally.in_doubt_commits)
+    yield Figure("Commits beyond one for each time due", tally.extra_commits, under=1)
+    yield Figure(f"Of {tally.in_doubt} runs lost during their commit, those found to have committed",
+                 tally.found_commits)

@@ -43,15 +43,22 @@ void LeaseKeeper::Hold(const std::shared_ptr<Run>& run) {
   held_.emplace(run->ticket().run_id, std::make_shared<Held>(Held{run}));
 }
 
-void LeaseKeeper::Fence(Run& run) {
+void LeaseKeeper::Fence(Run& run, const std::string& receipt, bool pins) {
+  const std::chrono::milliseconds lease = store_.ledger().rules().lease;
+  const auto expiry = std::chrono::steady_clock::now() + lease;
   Standing standing = Standing::kLost;
   try {
-    KeepPresent(run);
-    store_.Record([&](Connection& connection) { standing = lease_table::Fence(connection, run.ticket().run_id); });
+    if (pins) KeepPresent(run);
+    store_.Record([&](Connection& connection) {
+      lease_table::Renew(connection, run.ticket().run_id, lease);
+      standing = lease_table::Fence(connection, run.ticket().run_id, receipt, pins);
+    });
   } catch (const Error& error) {
     throw Error(ErrorKind::kTransient, "cannot confirm the run's lease: " + error.cause());
   }
   if (StopFor(standing, run)) throw Error(ErrorKind::kCancelled, "stopped before the commit");
+  if (!pins && std::chrono::steady_clock::now() > expiry)
+    throw Error(ErrorKind::kTransient, "the run's lease ran out while the store confirmed it");
 }
 
 void LeaseKeeper::Release(const RunRecord& ended) {
@@ -65,7 +72,7 @@ void LeaseKeeper::Release(const RunRecord& ended) {
   }
 }
 
-// Past the fence, the lease rests on this node's presence. A server ends the pool's connections if the node freezes
+// A pinned lease rests on this node's presence. A server ends the pool's connections if the node freezes
 // in a transaction, so the run gets one that stays idle.
 void LeaseKeeper::KeepPresent(const Run& run) {
   if (store_.database().endpoint().engine == Engine::kSqlite) return;

@@ -22,8 +22,8 @@ class LeaseKeeper {
   /// Looks after a run that has begun in the store.
   void Hold(const std::shared_ptr<Run>& run);
 
-  /// Throws unless the run may commit.
-  void Fence(Run& run);
+  /// Throws unless the run may commit. See `lease_table::Fence`.
+  void Fence(Run& run, const std::string& receipt, bool pins);
 
   /// Records the end of a run that it holds, and keeps trying if the store fails now.
   void Release(const RunRecord& ended);

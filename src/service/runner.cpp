@@ -5,6 +5,8 @@
 
 #include "core/duration.h"
 #include "service/alarm.h"
+#include "service/store/orphan_table.h"
+#include "transfer/drivers/eviction.h"
 
 namespace dbsync {
 
@@ -52,13 +54,13 @@ std::optional<ErrorKind> Runner::Execute(Run& run, const Contract& contract, Syn
   job.Start(Now());
   for (const std::string& notice : contract.notices) job.Notice(notice);
   options.full |= contract.full;
-  if (run.ticket().trigger != Trigger::kCommand) options.before_commit = [&] { leases_->Fence(run); };
   std::optional<ErrorKind> failure;
   try {
     const Alarm timeout(contract.timeout, [&] {
       run.Stop({Status::kError, "cancelled at its timeout of " + FormatDuration(*contract.timeout)});
     });
     if (run.stop_token().stop_requested()) throw Error(ErrorKind::kCancelled, "cancelled before it started");
+    if (run.ticket().trigger != Trigger::kCommand) JoinSuccession(run, contract, options);
     Sync(contract, options, job, run.stop_token());
   } catch (const std::exception& cause) {
     const auto* error = dynamic_cast<const Error*>(&cause);
@@ -74,6 +76,14 @@ std::optional<ErrorKind> Runner::Execute(Run& run, const Contract& contract, Syn
 void Runner::Abandon(Run& run, Run::Failure failure) {
   run.job().Fail(failure.status, std::move(failure.error));
   End(run);
+}
+
+void Runner::JoinSuccession(Run& run, const Contract& contract, SyncOptions& options) {
+  store_->database().Use(
+      [&](Connection& connection) { options.takeover = orphan_table::For(connection, run.ticket()); });
+  // A node that freezes with leave to commit may lose its lease only if a successor is sure to come and stop it.
+  const bool pins = run.ticket().trigger != Trigger::kSchedule || !CanEvict(contract.dest);
+  options.before_commit = [this, &run, pins](const std::string& receipt) { leases_->Fence(run, receipt, pins); };
 }
 
 void Runner::End(Run& run) {

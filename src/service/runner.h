@@ -33,6 +33,8 @@ class Runner {
 
  private:
   Time Now() const { return store_ != nullptr ? store_->Now() : SystemNow(); }
+  /// Makes the run take over from lost ones, and lets a later one take over from it.
+  void JoinSuccession(Run& run, const Contract& contract, SyncOptions& options);
   void End(Run& run);
 
   Registry& registry_;

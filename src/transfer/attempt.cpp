@@ -6,7 +6,9 @@
 #include "transfer/apply/apply.h"
 #include "transfer/apply/load.h"
 #include "transfer/compare/compare.h"
+#include "transfer/drivers/eviction.h"
 #include "transfer/plan/order.h"
+#include "transfer/receipt.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -38,6 +40,7 @@ std::string Method(const TableRun& table) {
 Attempt::Attempt(const Contract& contract, const SyncOptions& options, Job& job, Meter& meter, Redo& redo,
                  const std::stop_token& stop)
     : contract_(contract),
+      marked_(contract),
       options_(options),
       job_(job),
       meter_(meter),
@@ -46,7 +49,9 @@ Attempt::Attempt(const Contract& contract, const SyncOptions& options, Job& job,
       space_(kDifferenceBytes) {}
 
 void Attempt::Prepare(const PlanRules& rules) {
-  plans_ = Plan(contract_, rules, crew_, source_, dest_);
+  for (const std::string& run : options_.takeover.lost_runs) Evict(contract_.dest, run, crew_.stop());
+  if (options_.before_commit) marked_.dest = Marked(contract_.dest, job_.Summary().run_id);
+  plans_ = Plan(marked_, rules, crew_, source_, dest_);
   context_.emplace(
       RunContext{contract_, options_, job_, crew_, *source_.pool, *dest_.pool, meter_, space_, listener_, redo_});
   for (TablePlan& plan : plans_) Labelled(plan.label, [&] { tables_.emplace_back(plan, *context_); });
@@ -92,6 +97,7 @@ void Attempt::LoadTables(const std::vector<TableRun*>& tables, const TableWork& 
 }
 
 void Attempt::Execute() {
+  if (RedeemReceipt(options_.takeover.receipt, tables_, *context_)) return;
   std::vector<TableRun*> compared;
   std::vector<TableRun*> created;
   for (TableRun& table : tables_) (table.plan.create && !options_.dry_run ? created : compared).push_back(&table);
@@ -137,8 +143,10 @@ void Attempt::Commit(const std::vector<TableRun*>& created) {
   if (All(tables_, is_idle)) return;
   Apply(tables_, OrderTables(plans_), *context_);
   source_.pool->Close();  // Its snapshot would hold up a commit to the same SQLite file.
-  if (options_.before_commit) options_.before_commit();
+  std::string receipt = WriteReceipt(tables_, *context_);
+  if (options_.before_commit) options_.before_commit(receipt);
   ThrowIfStopped(crew_.stop());
+  receipt_ = std::move(receipt);
   std::vector<const Table*> definitions;
   for (const TableRun* table : created) definitions.push_back(&table->plan.dest.table);
   try {

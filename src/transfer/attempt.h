@@ -30,6 +30,8 @@ class Attempt {
 
   /// The tables whose work tables a failure may have left.
   const std::vector<TableName>& unfinished() const { return unfinished_; }
+  /// Empty until it comes to the commit.
+  const std::string& receipt() const { return receipt_; }
 
  private:
   using TableWork = std::function<void(TableRun&, std::size_t threads)>;
@@ -42,6 +44,7 @@ class Attempt {
   void Commit(const std::vector<TableRun*>& created);
 
   const Contract& contract_;
+  Contract marked_;  ///< The same, but a later run can find its sessions.
   const SyncOptions& options_;
   Job& job_;
   Meter& meter_;
@@ -55,6 +58,7 @@ class Attempt {
   std::vector<TablePlan> plans_;
   std::deque<TableRun> tables_;
   std::vector<TableName> unfinished_;
+  std::string receipt_;
 };
 
 }  // namespace dbsync

@@ -58,12 +58,14 @@ class Runner {
   void Persist(const std::string& lock_part, void (Attempt::*work)()) {
     for (const auto* pause = kPauses.begin();; job_.Restart()) {
       try {
-        return Try(lock_part, work);
+        Try(lock_part, work);
+        options_.takeover = {};
+        return;
       } catch (const Error& error) {
         ThrowIfStopped(stop_);
         if ((redo_.survey && !std::exchange(survey_, true)) || (redo_.full && !std::exchange(options_.full, true)))
           continue;
-        // After a lost commit, the next attempt's compare finds out what happened. A server that went away
+        // After a lost commit, the next attempt checks its receipt. A server that went away
         // refuses connections for a while.
         const bool passing = error.kind() == ErrorKind::kTransient || error.kind() == ErrorKind::kCommitUnknown ||
                              (error.kind() == ErrorKind::kConnection && pause != kPauses.begin());
@@ -89,6 +91,7 @@ class Runner {
       attempt->Prepare({!options.dry_run, lock_part, {survey_, options.shard.count == 1}});
       ((*attempt).*work)();
     } catch (...) {
+      if (!attempt->receipt().empty()) options_.takeover.receipt = attempt->receipt();
       const std::vector<TableName> unfinished = attempt->unfinished();
       attempt.reset();
       if (!unfinished.empty()) CleanUp(contract_, unfinished, lock_part, stop_);

@@ -45,6 +45,12 @@ struct Shard {
   int count = 1;
 };
 
+/// What a run inherits from those whose process was lost.
+struct Takeover {
+  std::vector<std::string> lost_runs;  ///< The run ids whose sessions in the destination are to be ended.
+  std::string receipt;                 ///< If the commit that it stands for took place, the run only reports that.
+};
+
 struct SyncOptions {
   bool dry_run = false;  ///< Stop before applying, as `diff` does.
   bool full = false;
@@ -53,8 +59,10 @@ struct SyncOptions {
   Memory* memory = nullptr;  ///< Optional; must outlive the run.
   /// In a dry run, gets the differences one at a time. Returning false skips the rest of that table's.
   std::function<bool(const Difference&)> on_difference;
-  /// Runs just before the destination commits, and may throw to roll back.
-  std::function<void()> before_commit;
+  /// Runs just before the destination commits, and may throw to roll back. With it, the run can be taken over: by
+  /// the job's run id, and by the receipt, which is any bytes.
+  std::function<void(const std::string& receipt)> before_commit;
+  Takeover takeover;
 };
 
 /// Runs the contract and reports to `job`, which the caller starts and ends. Throws `Error` on any failure,

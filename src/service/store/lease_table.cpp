@@ -39,9 +39,10 @@ std::set<std::string> Stalled(Connection& connection, std::chrono::milliseconds 
   return ids;
 }
 
-Standing Fence(Connection& connection, const std::string& run_id) {
+Standing Fence(Connection& connection, const std::string& run_id, const std::string& receipt, bool pins) {
   return ReadStanding(
-      connection.Query("UPDATE dbsync_leases SET committing = 1 WHERE run_id = $1 RETURNING cancel", {run_id}));
+      connection.Query("UPDATE dbsync_leases SET receipt = $2, committing = $3 WHERE run_id = $1 RETURNING cancel",
+                       {run_id, Blob{receipt}, pins}));
 }
 
 bool Release(Connection& connection, const std::string& run_id) {
@@ -55,16 +56,18 @@ bool Cancel(Connection& connection, const std::string& id) {
 std::vector<Lapsed> Abandoned(Connection& connection, std::int64_t own_node, bool has_renewed) {
   std::vector<Lapsed> lapsed;
   for (SqlRow& row : connection.Query(
-           "SELECT run_id, node, CASE WHEN expires < {now} THEN 1 ELSE 0 END, committing FROM dbsync_leases"
+           "SELECT run_id, node, CASE WHEN expires < {now} THEN 1 ELSE 0 END, committing, receipt FROM dbsync_leases"
            " WHERE expires < {now} OR (node <> $1 AND $2 = 1) {skip_locked}",
            {own_node, connection.dialect().is_local})) {
     std::string run_id = row.Text();
     const std::int64_t node = row.Number();
     const bool has_expired = row.Flag();
-    const bool is_committing = row.Flag();
+    const bool is_pinned = row.Flag();
+    std::string receipt = row.Text();
     if (node == own_node && !has_renewed) continue;
     const bool is_gone = node != own_node && !connection.IsPresent(node);
-    if (is_gone || (has_expired && !is_committing)) lapsed.push_back({std::move(run_id), is_committing});
+    if (is_gone || (has_expired && !is_pinned))
+      lapsed.push_back({std::move(run_id), is_pinned || !receipt.empty(), std::move(receipt)});
   }
   return lapsed;
 }

@@ -26,8 +26,9 @@ void MarkProgress(Connection& connection, const std::string& run_id);
 /// The ids with a run that has started and has got no further for `span`.
 std::set<std::string> Stalled(Connection& connection, std::chrono::milliseconds span);
 
-/// Asks for leave to commit. With kHeld, the lease cannot be lost while the node is present, however long it freezes.
-Standing Fence(Connection& connection, const std::string& run_id);
+/// Asks for leave to commit, and keeps the commit's receipt. A lease that it `pins` cannot be lost while the node is
+/// present, however long it freezes.
+Standing Fence(Connection& connection, const std::string& run_id, const std::string& receipt, bool pins);
 
 /// False if the lease was lost.
 bool Release(Connection& connection, const std::string& run_id);
@@ -38,6 +39,7 @@ bool Cancel(Connection& connection, const std::string& id);
 struct Lapsed {
   std::string run_id;
   bool was_committing = false;  ///< It had passed the fence.
+  std::string receipt;
 };
 
 /// The runs whose node has died or has stopped renewing. In a transaction, they stay so until it ends.

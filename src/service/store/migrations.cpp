@@ -52,7 +52,15 @@ CREATE TABLE dbsync_hooks (
   position {serial}, id TEXT NOT NULL, due BIGINT NOT NULL, run_id TEXT NOT NULL, event TEXT NOT NULL,
   call_at BIGINT, attempts INTEGER NOT NULL DEFAULT 0, url {blob} NOT NULL, body TEXT);
 CREATE INDEX dbsync_hooks_by_time ON dbsync_hooks (call_at);
-CREATE INDEX dbsync_hooks_by_id ON dbsync_hooks (id))"};
+CREATE INDEX dbsync_hooks_by_id ON dbsync_hooks (id))",
+
+    R"(
+ALTER TABLE dbsync_leases ADD COLUMN receipt {blob};
+
+CREATE TABLE dbsync_orphans (
+  position {serial}, run_id TEXT NOT NULL, id TEXT NOT NULL, due BIGINT NOT NULL, lost BIGINT NOT NULL,
+  receipt {blob} NOT NULL);
+CREATE INDEX dbsync_orphans_by_id ON dbsync_orphans (id))"};
 
 }  // namespace
 

@@ -4,7 +4,7 @@
 
 namespace dbsync {
 
-constexpr int kStoreVersion = 2;
+constexpr int kStoreVersion = 3;
 
 /// The store's version. Throws if it is newer than this dbsync.
 int KnownVersion(Connection& connection);

@@ -4,6 +4,7 @@
 
 #include "service/store/hook_table.h"
 #include "service/store/lease_table.h"
+#include "service/store/orphan_table.h"
 #include "service/store/schedule_table.h"
 
 namespace dbsync {
@@ -31,11 +32,13 @@ void RunLedger::End(Connection& connection, const RunRecord& run) const {
   run_table::End(connection, run);
   run_table::Prune(connection, run, rules_.history);
   hook_table::Settle(connection, run);
+  if (run.job.status == Status::kDone && run.ticket.trigger != Trigger::kCommand)
+    orphan_table::Clear(connection, run.ticket.id);
 }
 
 std::size_t RunLedger::Reap(Connection& connection, Time now, bool has_renewed) const {
   const std::vector<lease_table::Lapsed> abandoned = lease_table::Abandoned(connection, node_, has_renewed);
-  for (const auto& [run_id, was_committing] : abandoned) {
+  for (const auto& [run_id, was_committing, receipt] : abandoned) {
     std::optional<RunRecord> run = run_table::Find(connection, run_id);
     if (!run) {
       lease_table::Release(connection, run_id);
@@ -43,10 +46,12 @@ std::size_t RunLedger::Reap(Connection& connection, Time now, bool has_renewed) 
     }
     const RunTicket& ticket = run->ticket;
     run->job.status = Status::kError;
-    run->job.error = fmt::format("the process that ran it ({}) {}", ticket.node,
-                                 was_committing ? "died after it had begun to commit" : "died or stopped answering");
+    run->job.error =
+        fmt::format("the process that ran it ({}) {}", ticket.node,
+                    was_committing ? "was lost after it had begun to commit" : "died or stopped answering");
     run->job.end_time = now;
     End(connection, *run);
+    if (ticket.trigger != Trigger::kCommand) orphan_table::Add(connection, *run, receipt);
     if (ticket.trigger == Trigger::kSchedule &&
         run_table::ForTimeDue(connection, ticket.id, ticket.due).size() < kMostAttempts) {
       schedule_table::Redo(connection, ticket.id, ticket.due);

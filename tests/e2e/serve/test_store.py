@@ -124,5 +124,5 @@ def test_shards_show_as_one_job(dbsync, serve, database):
 
 
 def test_three_nodes_run_each_time_due_once_while_they_are_killed_and_frozen(dbsync, database):
-    tally = run_trial(dbsync, database, schedules=10, repeats=4, seed=1)
+    tally = run_trial(dbsync, database, "postgres", schedules=10, repeats=4, seed=1)
     assert tally.is_sound and tally.kills and tally.freezes, tally

@@ -8,6 +8,7 @@
 #include "service/store/hook_table.h"
 #include "service/store/lease_table.h"
 #include "service/store/migrations.h"
+#include "service/store/orphan_table.h"
 #include "store_fixture.h"
 
 namespace dbsync {
@@ -87,8 +88,13 @@ class StoredRuns : public StoreFixture {
     return In(store, [&](Connection& connection) { return run_table::Find(connection, ticket.run_id); }).value();
   }
 
-  static Standing Fence(Store& store, const RunTicket& ticket) {
-    return In(store, [&](Connection& connection) { return lease_table::Fence(connection, ticket.run_id); });
+  static Standing Fence(Store& store, const RunTicket& ticket, const std::string& receipt = "", bool pins = true) {
+    return In(store,
+              [&](Connection& connection) { return lease_table::Fence(connection, ticket.run_id, receipt, pins); });
+  }
+
+  static Takeover TakeoverFor(Store& store, const RunTicket& ticket) {
+    return In(store, [&](Connection& connection) { return orphan_table::For(connection, ticket); });
   }
 
   static std::int64_t Count(Store& store) {
@@ -155,7 +161,7 @@ TEST_F(StoredRuns, ARenewedLeaseIsKeptAndCarriesACancel) {
   EXPECT_EQ(In(*node, renew), Standing::kCancelled);
 }
 
-TEST_F(StoredRuns, PastTheFenceOnlyDeathLosesTheLease) {
+TEST_F(StoredRuns, OnlyDeathLosesAPinnedLease) {
   auto frozen = Open(kSilentNode);
   const auto other = Open();
   const RunTicket ticket = *Begin(*frozen);
@@ -164,6 +170,35 @@ TEST_F(StoredRuns, PastTheFenceOnlyDeathLosesTheLease) {
   frozen.reset();
   EXPECT_EQ(ReapSoon(*other), 1);
   EXPECT_THAT(Find(*other, ticket).job.error, testing::HasSubstr("had begun to commit"));
+}
+
+TEST_F(StoredRuns, AReceiptOutlastsLostSuccessorsAndServesOnlyItsTimeDue) {
+  const auto silent = Open(kSilentNode);
+  const auto other = Open({.history = {1}});
+  const std::string receipt("\xff\0", 2);
+  const RunTicket first = *Begin(*silent, Trigger::kSchedule);
+  EXPECT_EQ(Fence(*silent, first, receipt, false), Standing::kHeld);
+  EXPECT_EQ(Reap(*other), 1);
+  const RunTicket second = *Begin(*silent, Trigger::kSchedule);
+  EXPECT_EQ(Reap(*other), 1);
+
+  const RunTicket third = *Begin(*other, Trigger::kSchedule);
+  EXPECT_THAT(TakeoverFor(*other, third).lost_runs, testing::ElementsAre(first.run_id, second.run_id));
+  EXPECT_EQ(TakeoverFor(*other, third).receipt, receipt);
+  EXPECT_EQ(TakeoverFor(*other, NewTicket("a", Trigger::kSchedule, now_ + 1s)).receipt, "");
+  End(*other, third);
+  EXPECT_THAT(TakeoverFor(*other, third).lost_runs, testing::IsEmpty());
+}
+
+TEST_F(StoredRuns, ARunThatWasCommittingInAStoreOfVersion2IsTakenOver) {
+  Migrate(*Bare(), 2);
+  const RunTicket ticket = NewTicket("a", Trigger::kSchedule, now_);
+  run_table::Insert(*Bare(), {ticket});
+  Bare()->Query("INSERT INTO dbsync_leases VALUES ($1, 'a', 1, 7, 0, 0, 1, NULL)", {ticket.run_id});
+  const auto store = Open();
+  EXPECT_EQ(Reap(*store), 1);
+  EXPECT_THAT(Find(*store, ticket).job.error, testing::HasSubstr("had begun to commit"));
+  EXPECT_THAT(TakeoverFor(*store, ticket).lost_runs, testing::ElementsAre(ticket.run_id));
 }
 
 TEST_F(StoredRuns, ASuspendedCommandHasTheLastWord) {
