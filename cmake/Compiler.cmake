@@ -23,3 +23,8 @@ if(DBSYNC_SANITIZE)
   add_compile_options(-fsanitize=${DBSYNC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${DBSYNC_SANITIZE})
 endif()
+if(DBSYNC_SANITIZE MATCHES undefined)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  # As shared libraries, GCC's two runtimes ignore UBSan's log_path, where the tests look for reports.
+  add_link_options("$<$<CXX_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
+endif()
