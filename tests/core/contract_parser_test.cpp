@@ -182,6 +182,8 @@ TEST(ContractParser, NamesTheLineAndTheCause) {
       {"id: a/b", "slash"},
       {"tables: &a [*a]", "an alias refers to a value that holds it"},
       {"tables: " + std::string(40, '[') + std::string(40, ']'), "nested more than 32 deep"},
+      {std::string(1 << 20, '['), "more than 100000 nested or listed brackets"},
+      {std::string(1 << 20, '{'), "more than 100000 nested or listed brackets"},
       {std::string(3 << 20, ' '), "larger than 2 MiB"},
   };
   for (const auto& one : cases) EXPECT_THAT(Refusal([&one] { Parse(one.first); }), HasSubstr(one.second));

@@ -5,6 +5,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <map>
@@ -23,6 +24,7 @@ namespace {
 constexpr std::size_t kMostBytes = std::size_t{2} << 20U;
 constexpr std::size_t kMostExpandedBytes = std::size_t{64} << 20U;
 constexpr std::size_t kDeepest = 32;
+constexpr std::ptrdiff_t kMostBrackets = 100'000;
 
 /// Pairs the alternating keys and values of a map, and resolves `<<`.
 std::vector<Node> PairEntries(std::vector<Node> flat) {
@@ -164,6 +166,9 @@ Node ReadOnlyDocument(const std::string& yaml, std::string_view file) {
 Node ParseDocument(std::string_view text, std::string_view file) {
   const Node start{.file = file};
   if (text.size() > kMostBytes) start.Fail(fmt::format("the contract is larger than {} MiB", kMostBytes >> 20U));
+  // yaml-cpp holds all that is in brackets, at 240 bytes a bracket, before it reports the first of them.
+  if (std::count_if(text.begin(), text.end(), [](char c) { return c == '[' || c == '{'; }) > kMostBrackets)
+    start.Fail(fmt::format("the contract has more than {} nested or listed brackets", kMostBrackets));
   const std::string yaml = start.Blame([text] { return PrepareYaml(text); });
   if (yaml.find_first_of(std::string_view("\0\x04", 2)) != std::string::npos) {  // yaml-cpp stops at the second.
     start.Fail("the contract holds control characters", "Save it as UTF-8 text.");
