@@ -1,4 +1,4 @@
-"""The table of types in the manual is what dbsync does."""
+"""The tables of types in the manual are what dbsync does."""
 
 from pathlib import Path
 
@@ -8,8 +8,10 @@ from harness.databases import DIRECTIONS, ENGINES
 from harness.pair import Pair
 
 MANUAL = Path(__file__).parents[2] / "docs" / "types.md"
-ROWS = [cells for line in MANUAL.read_text().splitlines()
-        if (cells := [cell.strip(" `") for cell in line.strip("|").split("|")])[0] in ENGINES]
+LINES = [cells for line in MANUAL.read_text().splitlines()
+         if (cells := [cell.strip(" `") for cell in line.strip("|").split("|")])[0] in ENGINES]
+MISFITS = [cells for cells in LINES if cells[1] in ENGINES]
+ROWS = [cells for cells in LINES if cells not in MISFITS]
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS, ids="-to-".join)
@@ -24,3 +26,13 @@ def test_new_columns_have_the_documented_types(direction, database, dbsync):
     (table,) = pair.start(command="check").wait().expect(0).job["Tables"]
     assert len(rows) > 5 and not table["Created"]
     assert [column["DestType"] for column in table["Columns"]] == wanted
+
+
+@pytest.mark.parametrize("source, dest, value, transform", MISFITS)
+def test_a_value_that_does_not_fit_has_the_documented_way_out(source, dest, value, transform, database, dbsync):
+    pair = Pair(dbsync, database(source), database(dest))
+    pair.source.sql(f"create table t as select 1 as id, {value} as v")
+    pair.fails("t.v", "does not fit")
+    pair.keys["transform"] = {"v": transform}
+    pair.comparisons = [{"source": f"select {transform} from t", "dest": "select v from t"}]
+    pair.settle()

@@ -11,6 +11,10 @@ std::string LeftOut(const Table& table, const std::string& what, const std::stri
   return fmt::format("{}: left out {}: {}", table.name.name, what, why);
 }
 
+std::string DescribeCheck(const Check& check) {
+  return fmt::format("the check {}({})", check.name.empty() ? "" : check.name + " ", check.condition);
+}
+
 std::string DescribeIndex(const Index& index) {
   return fmt::format("the {} on ({})", index.unique ? "unique key" : "index", Join(index.Columns(), ", "));
 }
@@ -35,6 +39,7 @@ std::optional<std::string> PortableDefault(const Dialect& dialect, const Column&
   const Default& value = *column.default_value;
   if (!value.sql.empty()) return value.sql;
   if (value.now && column.type.kind == Kind::kTimestamp) return now;
+  if (value.now && column.type.kind == Kind::kDate) return "(current_date)";
   if (!value.literal || column.type.kind == Kind::kBytes) return std::nullopt;
   return dialect.LiteralIfFits(Value::RawText(*value.literal), column.type);
 }

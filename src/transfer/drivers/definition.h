@@ -7,6 +7,7 @@
 #include "transfer/drivers/dialect.h"
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/schema.h"
+#include "transfer/drivers/sql_text.h"
 
 // What the drivers share in making a table.
 
@@ -17,6 +18,7 @@ using Attempt = std::function<std::optional<std::string>(const std::string& sql)
 
 std::string LeftOut(const Table& table, const std::string& what, const std::string& why);
 
+std::string DescribeCheck(const Check& check);
 std::string DescribeIndex(const Index& index);
 std::string DescribeForeignKey(const ForeignKey& key);
 

@@ -5,12 +5,19 @@
 #include <numeric>
 
 #include "transfer/drivers/definition.h"
+#include "transfer/plan/drift.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/fit.h"
 #include "transfer/values/mask.h"
 
 namespace dbsync {
 namespace {
+
+constexpr const char* kNotAsTheyAre = "its columns do not arrive as they are";
+
+void LeaveOut(TablePlan& plan, const std::string& what, const std::string& why) {
+  plan.notices.push_back(LeftOut(plan.dest.table, what, why));
+}
 
 std::vector<std::size_t> MissingColumns(const TablePlan& plan) {
   if (!plan.create) return plan.added;
@@ -59,7 +66,21 @@ std::optional<std::vector<std::optional<Mask::Kind>>> Treatment(const TablePlan&
   return kinds;
 }
 
-void DefineIndexes(TablePlan& plan) {
+/// Why the new table cannot have this index of the source's; empty if it can.
+std::string ObjectTo(const Index& index, const TablePlan& plan, const std::string& family) {
+  if (index.unique) return Treatment(plan, index.Columns()) ? "" : kNotAsTheyAre;
+  constexpr std::int64_t kLongestIndexed = 640;  // Characters, of which any engine's index takes as many.
+  for (const Index::Part& part : index.parts) {
+    const Column* column = plan.dest.table.Find(part.column);
+    if (column == nullptr) return kNotAsTheyAre;
+    const std::int64_t length = std::max(column->type.max_chars, column->type.max_bytes);
+    if (part.prefix > 0 && column->type.family != family && (length == 0 || length > kLongestIndexed))
+      return "it has only the start of " + part.column + ", whose whole values may be too long for an index";
+  }
+  return "";
+}
+
+void DefineIndexes(TablePlan& plan, const std::string& family) {
   Table& table = plan.dest.table;
   Index key{.unique = true, .primary = true};
   for (const Column& column : plan.source.Key()) key.parts.push_back({column.name});
@@ -68,11 +89,11 @@ void DefineIndexes(TablePlan& plan) {
     if (index.partial) continue;  // It is among the extras.
     if ((index.unique || index.primary) && index.Columns() == key.Columns()) {
       key.parts = index.parts;
-    } else if (Treatment(plan, index.Columns())) {
+    } else if (const std::string objection = ObjectTo(index, plan, family); objection.empty()) {
       if (std::exchange(index.primary, false)) index.name.clear();
       others.push_back(index);
     } else {
-      plan.notices.push_back(LeftOut(table, DescribeIndex(index), "its columns do not arrive as they are"));
+      LeaveOut(plan, DescribeIndex(index), objection);
     }
   }
   if (!key.parts.empty()) table.indexes.push_back(key);
@@ -86,8 +107,7 @@ void DefineForeignKeys(TablePlan& plan, const std::vector<TablePlan>& plans, boo
     const auto treatment = Treatment(plan, key.columns);
     if (!wanted || parent == plans.end() || !parent->source.filter.empty() || !treatment ||
         treatment != Treatment(*parent, key.parent_columns)) {
-      plan.notices.push_back(
-          LeftOut(plan.dest.table, DescribeForeignKey(key), "this run does not sync all that it refers to"));
+      LeaveOut(plan, DescribeForeignKey(key), "this run does not sync all that it refers to");
       continue;
     }
     key.child = plan.dest.table.name;
@@ -95,6 +115,52 @@ void DefineForeignKeys(TablePlan& plan, const std::vector<TablePlan>& plans, boo
     for (std::string& name : key.parent_columns) name = parent->dest.columns[*parent->source.Position(name)].name;
     plan.dest.table.foreign_keys.push_back(key);
   }
+}
+
+/// Keeps the checks, special indexes and the like that mean the same in the new table.
+void DefineExtras(TablePlan& plan, const std::string& family) {
+  std::vector<std::string> altered;
+  for (const Column& column : plan.source.table.columns) {
+    const auto treatment = Treatment(plan, {column.name});
+    if (!treatment || treatment->front()) altered.push_back(column.name);
+  }
+  for (const Extra& extra : plan.source.table.extras) {
+    if (extra.family != family) {
+      LeaveOut(plan, extra.description, "dbsync cannot say it in the destination");
+    } else if (Any(altered, [&](const std::string& name) { return RefersTo(extra.tail, name); })) {
+      LeaveOut(plan, extra.description, kNotAsTheyAre);
+    } else {
+      plan.dest.table.extras.push_back(extra);
+    }
+  }
+}
+
+void DefineColumn(TablePlan& plan, std::size_t position, const std::string& family) {
+  const Column& source = plan.source.columns[position];
+  Column& column = plan.dest.table.columns.emplace_back(Arriving(plan, position, family));
+  if (source.generated) LeaveOut(plan, "the expression of " + source.name, "its values are copied instead");
+  const Column* stored = plan.source.table.Find(source.name);
+  if (!source.sql.empty() && stored != nullptr && (stored->default_value || stored->identity))
+    LeaveOut(plan, "the default of " + source.name, "the column has a transform");
+  const std::optional<Default>& value = column.default_value;
+  if (value && value->sql.empty() && !value->literal && !value->now) {
+    const std::string what = fmt::format("the default of {} {}", source.name, source.default_value->sql);
+    LeaveOut(plan, std::string(text::Trim(what)), "it is another engine's expression");
+    column.default_value.reset();
+  }
+}
+
+/// A key that took "Ada" for "ada" in the source no longer does.
+void NoteLostCollations(TablePlan& plan) {
+  std::vector<std::string> names;
+  for (const Column& column : plan.dest.table.columns) {
+    const auto holds_it = [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); };
+    const Column* source = plan.source.table.Find(column.name);
+    if (source != nullptr && !source->collation.empty() && column.collation.empty() &&
+        Any(plan.dest.table.indexes, holds_it))
+      names.push_back(fmt::format("{} ({})", column.name, source->collation));
+  }
+  if (!names.empty()) LeaveOut(plan, "the collation of " + Join(names, ", "), "its key now tells 'a' from 'A'");
 }
 
 void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dialect& dialect,
@@ -106,14 +172,10 @@ void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dia
     return column == nullptr ? std::ssize(plan.source.table.columns) : column - plan.source.table.columns.data();
   };
   std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return place(a) < place(b); });
-  for (const std::size_t position : order) {
-    const Column& column = plan.source.columns[position];
-    table.columns.push_back(Arriving(plan, position, dialect.family()));
-    if (column.generated)
-      plan.notices.push_back(LeftOut(table, "the expression of " + column.name, "its values are copied instead"));
-  }
-  table.extras = plan.source.table.extras;
-  DefineIndexes(plan);
+  for (const std::size_t position : order) DefineColumn(plan, position, dialect.family());
+  DefineExtras(plan, dialect.family());
+  DefineIndexes(plan, dialect.family());
+  NoteLostCollations(plan);
   DefineForeignKeys(plan, plans, rules.foreign_keys);
   dialect.Adopt(table);
   for (Column& column : plan.dest.columns) column = *table.Find(column.name);
@@ -142,7 +204,7 @@ void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dia
       return !type.dynamic || type.family == dest.family() || (type.kind != Kind::kNull && !rules.survey_all);
     });
     if (!doubtful.empty()) source.Labelled([&] { source.main().Survey(plan.source, doubtful); });
-    if (plan.create) DefineTable(plan, plans, dest, rules);
+    plan.create ? DefineTable(plan, plans, dest, rules) : NoteDrift(plan);
     for (const std::size_t position : plan.added) DefineAddedColumn(plan, position, dest);
   }
 }

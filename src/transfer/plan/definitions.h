@@ -12,7 +12,8 @@ struct DefinitionRules {
   bool foreign_keys = true;
 };
 
-/// Defines the tables and columns that the destination lacks, after the source's.
+/// Defines the tables and columns that the destination lacks, after the source's. Each plan's notices tell where the
+/// two sides' definitions will differ.
 void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest,
                    const DefinitionRules& rules);
 

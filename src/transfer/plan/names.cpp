@@ -76,6 +76,17 @@ TableName MatchingDest(const TableName& table, const Namespace& source, const Na
   return {keeps_schema ? table.schema : DefaultSchema(dest), table.name};
 }
 
+[[noreturn]] void RefuseUnmatched(const std::string& pattern, const Namespace& source) {
+  DefaultSchema(source);
+  const bool is_name = pattern.find_first_of("*?") == std::string::npos;
+  std::vector<std::string> labels;
+  for (const Listing::Entry& entry : source.listing.tables) labels.push_back(Label(entry.name, source));
+  std::string advice = "Check the name, and that the source's user may read the table.";
+  if (is_name && !labels.empty())
+    advice += fmt::format(" The nearest name is {}.", text::Nearest(pattern, {labels.begin(), labels.end()}));
+  throw Error(ErrorKind::kData, fmt::format("the source has no table {}{}", is_name ? "" : "like ", pattern), advice);
+}
+
 std::vector<TableName> Expand(const std::string& pattern, const Contract& contract, const Namespace& source) {
   std::vector<TableName> tables;
   bool matched = false;
@@ -86,11 +97,7 @@ std::vector<TableName> Expand(const std::string& pattern, const Contract& contra
       tables.push_back(entry.name);
   }
   if (matched) return tables;
-  DefaultSchema(source);
-  throw Error(ErrorKind::kData,
-              fmt::format("the source has no table {}{}",
-                          pattern.find_first_of("*?") == std::string::npos ? "" : "like ", pattern),
-              "Check the name, and that the source's user may read the table.");
+  RefuseUnmatched(pattern, source);
 }
 
 void CheckDistinct(const std::vector<Pairing>& pairings, bool same_database) {

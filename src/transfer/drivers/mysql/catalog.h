@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -31,13 +32,18 @@ class Catalog {
     std::string Condition(std::string_view schema_column, std::string_view name_column) const;
   };
 
+  using ForeignKeys = std::map<std::pair<std::string, std::string>, ForeignKey>;  ///< By their table and name.
+
   TextRows Query(std::string sql);
+  /// A row with the name and the definition of each of the tables that the user may see whole.
+  TextRows ShowCreate(const std::string& schema, const std::set<std::string>& tables);
   /// Calls `visit` with the rows of the group's tables, whose names are in the first column.
   void Visit(const Group& group, std::string sql, const std::function<void(Table&, const TextRow&)>& visit);
   void AddColumns(const Group& group);
   void AddChecks(const Group& group);
   void AddIndexes(const Group& group);
   void AddForeignKeys(const Group& group);
+  void AddActions(const Group& group, ForeignKeys& keys);
 
   Endpoint endpoint_;
   std::stop_token stop_;

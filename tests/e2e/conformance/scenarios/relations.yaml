@@ -25,6 +25,32 @@
     - refuses: insert into a values (2, 1, 'y')
     - refuses: insert into b values (2, 1)
 
+- name: a check on a transformed column is left out, and the others stay
+  from: postgres mysql
+  to: same
+  contract: {transform: {n: "n - 1"}}
+  equal: [select id from t]
+  steps:
+    - source: |
+        create table t (id int primary key, n int, m int, constraint n_is_positive check (n > 0), check (m > 0));
+        insert into t values (1, 2, 1)
+    - reports: [n_is_positive]
+    - source: update t set n = 1
+    - sync: [0, 1, 0]
+    - refuses: update t set m = 0
+
+- name: a column that the server stamps on each update stays one, with or without a default
+  from: mysql
+  to: same
+  steps:
+    - source: |
+        create table t (id int primary key, n int, a timestamp(3) null on update current_timestamp(3),
+          b datetime not null default '2001-01-01 00:00:00' on update current_timestamp);
+        insert into t (id, n) values (1, 0)
+    - sync
+    - dest: update t set n = 1; insert into t (id) values (2)
+    - finds: {"select a is null, year(b) = 2001 from t order by id": [[0, 0], [1, 1]]}
+
 - name: on the same engine expression indexes and defaults stay
   from: postgres sqlite
   to: same
