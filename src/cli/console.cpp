@@ -31,13 +31,15 @@ void Flush() {
   if (std::fflush(stdout) != 0) ThrowOutputError();
 }
 
-void Tell(std::string_view label, std::string_view message) {
+std::string Message(std::string_view label, std::string_view message) {
   std::string lines;
   for (const std::string_view line : text::Split(text::Trim(message), '\n')) {
     lines += fmt::format("{} {}\n", lines.empty() ? std::string(label) + ":" : " ", Printable(text::Trim(line)));
   }
-  std::fputs(lines.c_str(), stderr);
+  return lines;
 }
+
+void Tell(std::string_view label, std::string_view message) { std::fputs(Message(label, message).c_str(), stderr); }
 
 std::string Printable(std::string_view text) {
   std::string shown;

@@ -20,7 +20,10 @@ inline int ExitStatus(ErrorKind failure) { return failure == ErrorKind::kContrac
 void Print(std::string_view text);
 void Flush();
 
-/// Writes "`label`: `message`" to standard error. Lines of `message` after the first start with two blanks.
+/// The lines "`label`: `message`". Those after the first start with two blanks.
+std::string Message(std::string_view label, std::string_view message);
+
+/// Writes that to standard error.
 void Tell(std::string_view label, std::string_view message);
 
 /// `text` on one line, with escapes for the control characters that could drive a terminal.

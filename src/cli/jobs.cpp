@@ -18,16 +18,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string JobsUrl(const JobsArguments& arguments) {
-  std::vector<std::string> ids;
-  for (const std::string& id : arguments.ids) ids.push_back(EscapeForUrl(id));
+/// The member `field` of the server's answer at `route`.
+Json Ask(const JobsArguments& arguments, const std::string& route, const char* field) {
   const std::string server = arguments.server.substr(0, arguments.server.find_last_not_of('/') + 1);
-  return fmt::format("{}/v1/api/{}{}?items={}", server, ids.empty() ? "jobs" : "job/", fmt::join(ids, ","),
-                     arguments.json);
-}
-
-Json FetchJobs(const JobsArguments& arguments) {
-  HttpCall call = {.url = JobsUrl(arguments)};
+  HttpCall call = {.url = server + "/v1/api/" + route};
   if (const std::string token = Variable("DBSYNC_TOKEN"); !token.empty())
     call.headers = {"Authorization: Bearer " + token};
   HttpAnswer answer;
@@ -38,12 +32,24 @@ Json FetchJobs(const JobsArguments& arguments) {
                 "Start dbsync serve, or give its address with --server URL.");
   }
   Json json = Json::parse(answer.body, nullptr, false);
-  if (json.contains("Jobs")) return std::move(json["Jobs"]);
+  if (json.contains(field)) return std::move(json[field]);
   if (answer.status == 401)
     throw Error(ErrorKind::kConnection, "the server wants its token", "Set DBSYNC_TOKEN to it.");
   throw Error(ErrorKind::kConnection, json.contains("Error")
                                           ? json["Error"].get<std::string>()
                                           : fmt::format("the answer (status {}) is not dbsync's", answer.status));
+}
+
+Json FetchJobs(const JobsArguments& arguments) {
+  std::vector<std::string> ids;
+  for (const std::string& id : arguments.ids) ids.push_back(EscapeForUrl(id));
+  return Ask(arguments,
+             fmt::format("{}{}?items={}", ids.empty() ? "jobs" : "job/", fmt::join(ids, ","), arguments.json), "Jobs");
+}
+
+/// A job may well be done although its file is broken, since the last good version goes on.
+void TellOfBrokenFiles(const JobsArguments& arguments) {
+  for (const Json& problem : Ask(arguments, "status", "BrokenFiles")) Tell("warning", problem.get<std::string>());
 }
 
 bool IsLive(const Json& job) { return job.at("EndTime").is_null(); }
@@ -66,13 +72,14 @@ std::string Table(const Json& jobs) {
   if (jobs.empty()) return "no jobs\n";
   std::vector<std::vector<std::string>> rows = {
       {"id", "status", "started", "took", "done", "source rows", "inserted", "updated", "deleted"}};
-  std::string errors;
+  std::string messages;
   for (const Json& job : jobs) {
     rows.push_back(Row(job));
     const std::string error = job.at("Error");
-    if (!error.empty()) errors += fmt::format("{}: {}\n", rows.back().front(), Printable(error));
+    for (const Json& notice : job.at("Notices")) messages += Message(rows.back().front(), notice.get<std::string>());
+    if (!error.empty()) messages += Message(rows.back().front(), error);
   }
-  return Tabulate(rows, 3) + errors;
+  return Tabulate(rows, 3) + messages;
 }
 
 // Shows the jobs until none is live, and returns them then. Adds the ids that it saw live to `followed`.
@@ -102,6 +109,8 @@ int JobsCommand(const JobsArguments& arguments) {
     Print(Json{{"Jobs", jobs}}.dump() + "\n");
   } else if (!arguments.watch) {
     Print(Table(jobs));
+    Flush();
+    if (arguments.ids.empty()) TellOfBrokenFiles(arguments);
   }
   const auto has_failed = [&](const Json& job) {
     return job.at("Status") != "done" && followed.contains(job.at("ID").get<std::string>());

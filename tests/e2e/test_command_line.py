@@ -12,6 +12,7 @@ import subprocess
 import pytest
 
 from harness.program import BINARY
+from harness.service import Service
 from harness.waiting import wait_until
 
 
@@ -199,3 +200,15 @@ def test_a_terminal_gets_a_bar(dbsync, blocked):
     os.close(screen)
     assert re.match(r"\r\x1b\[Kcontract  \[[# ]{20}\] +\d+%", shown)
     assert process.returncode == 0
+
+
+def test_jobs_shows_an_error_s_advice_and_warns_of_a_broken_file(dbsync, sides):
+    folder = dbsync.folder / "scheduled"
+    folder.mkdir()
+    dbsync.contract(*sides, "scheduled/good", table="absent", schedule={"every": "1h"})
+    dbsync.contract(*sides, "scheduled/bad", maxDelete=1)
+    service = Service.serve(dbsync, "--contracts", folder)
+    wait_until(lambda: "error" in dbsync("jobs", "--server", service.url).stdout, "the run to fail")
+    result = dbsync("jobs", "--server", service.url).expect(0)
+    assert "good: the source has no table absent\n  Check the name" in result.stdout
+    assert "bad.json" in result.stderr and "maxDeletes" in result.stderr

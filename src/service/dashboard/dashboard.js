@@ -4,7 +4,7 @@
 /**
  * @typedef {{Pct: number, SourceCount: number, Inserted: number, Updated: number, Deleted: number}} Progress
  * @typedef {{ID: string, RunID: string, Status: string, Error: string, StartTime: string, EndTime: ?string,
- *   TimeTakenInMs: ?number, Progress: Progress, Items: {Status: string}[]}} Job
+ *   TimeTakenInMs: ?number, Progress: Progress, Notices: string[], Items: {Status: string}[]}} Job
  * @typedef {{ID: string, Status: string, Active: boolean, NextRun: ?string, LateByMs: number, Error: string,
  *   Remaining: ?number, LastRun: ?{Status: string, Error: string, EndTime: ?string},
  *   Schedule: {Cron: string, Every: string, Timezone: string}}} Schedule
@@ -12,6 +12,7 @@
 
 const PAUSE_MS = 500;
 const MOST_ROWS = 200;
+const MOST_CHUNKS_TO_COME = 5000;
 const PLOTTED_RUNS = 100;
 const RUNS_PER_PAGE = 5;
 
@@ -111,19 +112,35 @@ function bindAction(button, label, collection, id) {
   };
 }
 
-/** @type {(canvas: HTMLCanvasElement, items: {Status: string}[]) => void} */
-function drawChunks(canvas, items) {
+/**
+ * A run cuts each chunk just before it reads it, so those to come are estimated from the work that is left.
+ * @type {(job: Job) => number}
+ */
+function chunksToCome({ Items, Progress: { Pct } }) {
+  const finished = Items.reduce((sum, { Status }) => sum + (Status === "done" ? 1 : Status === "running" ? 0.5 : 0), 0);
+  if (Pct < 1) return 0;
+  return Math.min(Math.max(0, Math.floor((100 * finished) / Pct) - Items.length), MOST_CHUNKS_TO_COME);
+}
+
+/** @type {(row: HTMLElement, job: Job) => void} */
+function drawChunks(row, job) {
+  const canvas = /** @type {HTMLCanvasElement} */ (find("canvas", row));
+  const states = [...job.Items.map((item) => item.Status), ...Array(chunksToCome(job)).fill("queued")];
   const width = canvas.clientWidth * devicePixelRatio;
-  const cell = Math.round((items.length > 2000 ? 4 : items.length > 300 ? 8 : 14) * devicePixelRatio);
+  const cell = Math.round((states.length > 2000 ? 4 : states.length > 300 ? 8 : 14) * devicePixelRatio);
   const columns = Math.max(1, Math.floor(width / cell));
   canvas.width = width;
-  canvas.height = Math.max(1, Math.ceil(items.length / columns) * cell);
-  const done = items.filter((item) => item.Status === "done").length;
-  canvas.setAttribute("aria-label", `${done} of ${items.length} chunks are done`);
+  canvas.height = Math.max(1, Math.ceil(states.length / columns) * cell);
+  const [done, running, queued] = ["done", "running", "queued"].map((wanted) =>
+    formatCount(states.filter((state) => state === wanted).length),
+  );
+  const legend = `Chunks: ${done} done, ${running} running, about ${queued} to come`;
+  canvas.setAttribute("aria-label", legend);
+  setText(find(".legend", row), legend);
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const style = getComputedStyle(canvas);
-  items.forEach(({ Status }, index) => {
-    context.fillStyle = style.getPropertyValue(`--${Status}`) || style.getPropertyValue("--line");
+  states.forEach((state, index) => {
+    context.fillStyle = style.getPropertyValue(`--${state}`) || style.getPropertyValue("--line");
     context.fillRect((index % columns) * cell, Math.floor(index / columns) * cell, cell * 0.85, cell * 0.85);
   });
 }
@@ -135,7 +152,7 @@ function fillRunning(row, job) {
   bindAction(find(".cancel", row), "Cancel", "job", job.ID);
   find("progress", row).setAttribute("value", String(job.Progress.Pct));
   find("progress", row).setAttribute("aria-label", `Progress of ${job.ID}`);
-  drawChunks(/** @type {HTMLCanvasElement} */ (find("canvas", row)), job.Items);
+  drawChunks(row, job);
 }
 
 /** @type {(row: HTMLElement, job: Job) => void} */
@@ -143,6 +160,9 @@ function fillEnded(row, job) {
   const when = `${formatTime(job.StartTime)}, ${formatSpan(job.TimeTakenInMs ?? 0)}`;
   fillCells(row, job, when, job.Status === "done" ? formatCounts(job.Progress) : "");
   setText(find(".error", row), job.Error);
+  find("details", row).hidden = !job.Notices.length;
+  setText(find("summary", row), job.Notices.length === 1 ? "1 note" : `${job.Notices.length} notes`);
+  setText(find(".notes", row), job.Notices.join("\n"));
 }
 
 /** @type {(row: HTMLElement, schedule: Schedule, isLive: boolean) => void} */
@@ -213,7 +233,9 @@ function showSchedules(schedules, live, broken) {
   const liveIds = new Set(live.map((job) => job.ID));
   showRows(find("#schedules"), "#schedule-row", shown, (row, entry) => fillSchedule(row, entry, liveIds.has(entry.ID)));
   setText(find("#more"), shown.size < schedules.length ? `${shown.size} of ${schedules.length} shown` : "");
-  setText(find("#broken"), Object.values(broken).join("\n"));
+  const problems = Object.values(broken);
+  const consequence = "Until a file is mended, its last good version goes on, if this server has read one.";
+  setText(find("#broken"), problems.length ? [...problems, consequence].join("\n") : "");
   const trouble = troubled.length ? ` · ${troubled.length} late, stuck or failing` : "";
   setText(find("#summary"), `${live.length} running · ${schedules.length} scheduled${trouble}`);
 }

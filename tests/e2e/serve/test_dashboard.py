@@ -1,5 +1,8 @@
 """The dashboard, in Chromium."""
 
+import contextlib
+import re
+
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
@@ -68,3 +71,22 @@ def test_names_and_errors_stay_text_and_fit_a_phone(browser, serve, pair):
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
     fetched = browser.execute_script("return performance.getEntriesByType('resource').map(entry => entry.name)")
     assert fetched and all(url.startswith(service.url) for url in fetched)
+
+
+def test_chunks_to_come_and_notes_are_shown(browser, serve, database):
+    service, source, dest = serve(), database("postgres"), database("postgres")
+    for side in (source, dest):
+        side.sql("create table t (id int primary key); insert into t select generate_series(1, 400); analyze t")
+    source.sql("alter table t add extra int")
+    with contextlib.closing(source.connect()) as holder:
+        holder.cursor().execute("select pg_advisory_lock(1)")
+        service.api("POST", "sync", {
+            "source": source.url(), "dest": dest.url(), "async": True, "chunk": {"size": 10, "threads": 1},
+            "where": "id <> 205 or pg_advisory_lock_shared(1) is not null", "destWhere": ""})
+        browser.get(service.url)
+        show(browser, "#running", "20 done")
+        to_come = re.search(r"about (\d+) to come", browser.find_element("css selector", ".legend").text)
+        assert 15 <= int(to_come[1]) <= 30
+    show(browser, "#recent", "1 note")
+    browser.find_element("css selector", "#recent summary").click()
+    show(browser, "#recent", "added the column extra")
