@@ -1,13 +1,14 @@
-"""Runs the files in contracts/, and the commands of the manual's getting started and recipes."""
+"""Runs the files in contracts/, and the examples of the README and the manual."""
 
+import functools
 import json
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from harness.program import BINARY, ROOT
+from harness.program import ROOT
+from manual import blocks, run_shell
 
 SHOP = """
     create table customers (id int primary key, name varchar(40) not null, email varchar(60), phone varchar(20),
@@ -19,13 +20,6 @@ SHOP = """
     insert into orders values (1, 1, 'paid', 10, '2027-01-01 10:00:00'), (2, 1, 'draft', 20, '2027-01-02 10:00:00'),
                               (3, 2, 'shipped', 30, '2027-01-03 10:00:00')
 """
-
-
-def blocks(page, language, heading=""):
-    """The code blocks of a page, or of its section that starts with `heading`."""
-    text = (ROOT / "docs" / page).read_text()
-    section = text.split(f"\n## {heading}")[1].split("\n## ")[0] if heading else text
-    return re.findall(f"```{language}\n(.*?)```", section, re.DOTALL)
 
 
 @pytest.fixture
@@ -44,11 +38,7 @@ def shop(database, dbsync):
 
 @pytest.fixture
 def shell(dbsync):
-    def run(*scripts):
-        environment = {**dbsync.environment, "PATH": f"{BINARY.parent}:{dbsync.environment['PATH']}"}
-        return subprocess.check_output(["sh", "-ec", "".join(scripts)], cwd=dbsync.folder, env=environment, text=True)
-
-    return run
+    return functools.partial(run_shell, dbsync)
 
 
 def test_getting_started_prints_what_it_shows(shell):
@@ -77,16 +67,42 @@ def test_masked_staging(shop, shell):
     assert dest.value("select count(*) from orders") == 3
 
 
-def test_migration(shop, shell, dbsync):
-    source, dest = shop("mysql", "postgres")
-    load, switch = blocks("recipes.md", "sh", "From MySQL to PostgreSQL")
-    shell(load)
-    source.sql("delete from orders where id = 2; update customers set name = 'ADA' where id = 1")
-    shell(switch)
+def test_whole_database(shop, shell):
+    _, dest = shop("mysql", "postgres")
+    shell(*blocks("recipes.md", "sh", "A whole database"))
     assert list(dest.tables()) == ["customers", "orders"]
-    for query in ("select * from customers order by id", "select * from orders order by id"):
-        assert dest.rows(query) == source.rows(query)
-    assert (dbsync.folder / "audit.csv").read_text() == "Table,Change,Key,Old,New\n"
+
+
+def test_the_readme_s_commands_work(shop, shell, dbsync):
+    source, dest = shop("mysql", "postgres")
+
+    def here(text):
+        return re.sub(r"mysql://\S+", source.url(read_only=True), re.sub(r"postgres://\S+", dest.url(), text))
+
+    _, copy, commands = blocks("../README.md", "sh")
+    (contract,) = blocks("../README.md", "yaml")
+    (dbsync.folder / "shop.yaml").write_text(here(contract))
+    shell(here(copy))
+    source.sql("update orders set total = 11 where id = 1")
+    diff, run, _ = commands.splitlines(keepends=True)
+    assert "total 10 -> 11" in shell("set +e\n", diff, run)
+    assert dest.rows("select id, total from orders order by id") == [(1, 11), (2, 20), (3, 30)]
+
+
+def test_the_reference_s_contract_is_valid(dbsync):
+    (contract,) = blocks("contract.md", "yaml")
+    (dbsync.folder / "shop.yaml").write_text(contract)
+    assert "due" in dbsync("check", "--offline", "shop.yaml", DB_PASSWORD="x").expect(0).stdout
+
+
+def test_the_manual_s_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings], page.name
 
 
 def test_archive(shop, shell):
