@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "transfer/drivers/brief_waits.h"
 #include "transfer/drivers/definition.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
@@ -146,8 +147,11 @@ void MysqlSession::Discard(const TableName& work) {
 }
 
 void MysqlSession::AddColumn(const TableName& table, const Column& column) {
-  connection_.Run(fmt::format("alter table {} add {}", dialect_.Name(table), Definition(column)));
+  const std::string sql = fmt::format("alter table {} add {}", dialect_.Name(table), Definition(column));
+  connection_.Run(fmt::format("set lock_wait_timeout = {}", kBriefWait.count()));
+  InBriefWaits([&] { return connection_.Attempt(sql); });
   undo_.push_back(fmt::format("alter table {} drop {}", dialect_.Name(table), dialect_.Quote(column.name)));
+  connection_.Run(fmt::format("set lock_wait_timeout = {}", kLockTimeout.count()));
   BeginWrite(written_);  // The statement has committed, which is why no rows may be written before it.
 }
 

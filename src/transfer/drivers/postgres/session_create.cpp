@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "transfer/drivers/brief_waits.h"
 #include "transfer/drivers/definition.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/session.h"
@@ -123,8 +124,10 @@ void PostgresSession::Grow(const Prerequisite& type) {
 }
 
 void PostgresSession::AddColumn(const TableName& table, const Column& column) {
-  connection_.Run(
-      fmt::format("{} alter table {} add {}", EnsureTypes(column), dialect_.Name(table), Definition(column)));
+  const std::string sql = fmt::format(
+      "set local lock_timeout = '{}s'; {} alter table {} add {}; set local lock_timeout = '{}s'", kBriefWait.count(),
+      EnsureTypes(column), dialect_.Name(table), Definition(column), kLockTimeout.count());
+  InBriefWaits([&] { return connection_.Attempt(sql); });
 }
 
 /// The server names an extra's index after the work table, and from version 18 on each NOT NULL too.
