@@ -55,6 +55,7 @@ class Bank(Pair):
         super().__init__(dbsync, source, dest, **keys)
         self.relays = {side: self.relay(side) for side in ("source", "dest") if getattr(self, side).engine != "sqlite"}
         self.source_moves = False
+        self.writes = (2 * ACCOUNTS - 2, 0, 0) if is_first_load else (2, 2 * ((ACCOUNTS - 2) // 9), 4)
         source.sql(_OPENING)
         for table in _TABLES:
             source.analyze(table)

@@ -1,6 +1,7 @@
 """Runs beside writers, readers and each other, and runs that are stopped."""
 
 import contextlib
+import itertools
 import re
 import signal
 import threading
@@ -10,15 +11,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness.bank import TOTAL, TOTAL_QUERY, Bank, transfers
-from harness.databases import DIRECTIONS, ENGINES
+from harness.databases import DIRECTIONS, ENGINES, ODBC_KINDS
 from harness.pair import Pair
 from harness.relay import BULK_LOAD, COMMIT
+from harness.service import Service
 from harness.waiting import wait_until
 
 CREATE = "create table t (id int primary key, v int, note varchar(40))"
 FILL = "insert into t select 10 * i, 0, 'enough text for some size ' || i from $series(4000)"
 SHARDS = 4
 CANCEL_SECONDS = 2
+TIMEOUT_SECONDS = 3
 each_server = pytest.mark.parametrize("engine", ["postgres", "mysql"])
 
 
@@ -116,36 +119,85 @@ BUSY = {"postgres": "select 1 from pg_stat_activity where datname = current_data
         " and command <> 'Sleep' and time >= 1"}
 
 
-def assert_stops_in_time(running, busy):
-    """Ctrl-C ends the run, and its statement on the server `busy`."""
-    if busy.engine == "sqlite":
+@each_server
+def test_readers_pass_a_run_that_waits_to_add_a_column(engine, database, dbsync):
+    pair = Pair(dbsync, database("sqlite"), database(engine))
+    pair.both(f"{CREATE}; {FILL}")
+    pair.source.sql("alter table t add extra int")
+    reached, release = hold_at(pair.relay("dest"), rb"alter table")
+    release.set()
+    with ThreadPoolExecutor() as pool, contextlib.closing(pair.dest.connect()) as report:
+        report.cursor().execute("begin")
+        report.cursor().execute("select count(*) from t")
+        running = pair.start()
+        assert reached.wait(30)
+        time.sleep(0.3)
+        assert pool.submit(pair.dest.value, "select count(*) from t").result(timeout=5) == 4000
+    running.wait().expect(0)
+    pair.assert_synced()
+
+
+def wait_until_busy(database):
+    if database.engine == "sqlite":
         time.sleep(0.5)
     else:
-        wait_until(lambda: busy.rows(BUSY), "the run to wait on the server")
+        wait_until(lambda: database.rows(BUSY), "the run to wait on the server")
+
+
+def ctrl_c(pair, busy):
+    running = pair.start()
+    wait_until_busy(busy)
     running.process.send_signal(signal.SIGINT)
-    result = running.wait(CANCEL_SECONDS)
-    assert result.status != 0 and result.job["Status"] == "cancelled"
+    assert running.wait(CANCEL_SECONDS).expect(1).job["Status"] == "cancelled"
+
+
+def timeout(pair, busy):
+    pair.keys["timeout"] = f"{TIMEOUT_SECONDS}s"
+    running = pair.start()
+    wait_until_busy(busy)
+    assert "timeout" in running.wait(TIMEOUT_SECONDS + CANCEL_SECONDS).expect(1).job["Error"]
+    del pair.keys["timeout"]
+
+
+def cancel(pair, busy):
+    pair.keys.update(id="slow", schedule={"every": "1h"})
+    (folder := pair.dbsync.folder / "contracts").mkdir()
+    pair.contract().rename(folder / "slow.json")
+    service = Service.serve(pair.dbsync, "--contracts", folder)
+    service.wait("slow", "running")
+    wait_until_busy(busy)
+    service.api("POST", "job/slow/cancel")
+    wait_until(lambda: service.job("slow")["Status"] == "cancelled", "the job to end", CANCEL_SECONDS)
+
+
+def assert_stops_in_time(stop, pair, busy):
+    """`stop` ends the run, and its statement on the server `busy`."""
+    stop(pair, busy)
     wait_until(lambda: busy.engine == "sqlite" or not busy.rows(BUSY), "the statement to end", CANCEL_SECONDS)
 
 
-@pytest.mark.parametrize("kind", [*ENGINES, "odbc-postgres", "odbc-mysql"])
-def test_ctrl_c_stops_a_slow_query(kind, database, dbsync):
+each_stop = pytest.mark.parametrize("stop, kind", [*((ctrl_c, kind) for kind in (*ENGINES, *ODBC_KINDS)),
+                                                   *itertools.product((timeout, cancel), ("postgres", "mysql"))])
+
+
+@each_stop
+def test_a_stop_ends_a_slow_query(stop, kind, database, dbsync):
     pair = Pair(dbsync, database(kind), database("sqlite"), table="t")
     pair.keys["from"] = SLOW_QUERIES[pair.source.engine]
     pair.source.sql(f"{CREATE}; {FILL}")
-    assert_stops_in_time(pair.start(), pair.source)
+    assert_stops_in_time(stop, pair, pair.source)
     assert "t" not in pair.dest.tables()
 
 
-@pytest.mark.parametrize("kind", [*ENGINES, "odbc-postgres", "odbc-mysql"])
-def test_ctrl_c_stops_a_wait_for_a_lock(kind, database, dbsync):
+@each_stop
+def test_a_stop_ends_a_wait_for_a_lock(stop, kind, database, dbsync):
     pair = Pair(dbsync, database("sqlite"), database(kind))
     pair.both(f"{CREATE}; {FILL}")
     pair.source.sql("update t set v = 1")
     with contextlib.closing(pair.dest.connect()) as holder:
         holder.cursor().execute("begin")
         holder.cursor().execute("update t set v = 2 where id = 20000")
-        assert_stops_in_time(pair.start(), pair.dest)
+        assert_stops_in_time(stop, pair, pair.dest)
     assert pair.dest.value("select sum(v) from t") == 0
     pair.sync()
 

@@ -68,6 +68,9 @@ class Strike:
         time.sleep(HOLD_SECONDS)
         self.relay.resume()
 
+    def delay(self):
+        self.relay.slow_to(round_trip=0.02)
+
     def restart(self):
         self._meanwhile(lambda: self.database.server.restart(crash=self.rng.random() < 0.5))
 
@@ -121,7 +124,8 @@ class Strike:
         time.sleep(0.05)
 
 
-SURVIVABLE = [Strike.cut, Strike.lose_reply, Strike.freeze, Strike.hold_lock, Strike.deadlock, Strike.write]
+SURVIVABLE = [Strike.cut, Strike.lose_reply, Strike.freeze, Strike.delay, Strike.hold_lock, Strike.deadlock,
+              Strike.write]
 WITHOUT_SERVER = [Strike.kill, Strike.interrupt, Strike.fill_own_disk, Strike.alter, Strike.second_run,
                   Strike.hold_lock, Strike.write]
 FAULTS = list(dict.fromkeys(
@@ -180,6 +184,7 @@ def run_and_strike(strike, fault, phase, moment):
         strike.run_ended.set()
         if phase:
             strike.relay.resume()
+            strike.relay.slow_to()
     for task in strike.tasks:
         task.result()
     return result
@@ -203,6 +208,8 @@ def test_a_run_keeps_its_promises_under_a_fault(seed, servers, dbsync, tmp_path)
         result = run_and_strike(strike, fault, phase, moment)
         if fault in SURVIVABLE:
             result.expect(0)
+        if fault in (Strike.cut, Strike.lose_reply):
+            assert result.writes == bank.writes, "the job does not count what was written"
         assert result.status >= 0 or fault is Strike.kill or not phase, f"it died of signal {-result.status}"
         bank.check_outcome(result, rival=fault is Strike.second_run)
         bank.settle()
