@@ -2,8 +2,11 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+# Debian's formats demand an address. This one is reserved, and reaches nobody.
+set(DBSYNC_MAINTAINER "The dbsync authors <nobody@dbsync.invalid>" CACHE STRING "Who answers for the .deb")
+
 function(install_compressed source name destination)
-  set(file ${PROJECT_SOURCE_DIR}/${source})
+  cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE file)
   add_custom_command(OUTPUT ${name} COMMAND gzip -9 --no-name < ${file} > ${name} DEPENDS ${file})
   target_sources(dbsync_manual PRIVATE ${name})
   install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION ${destination})
@@ -13,12 +16,16 @@ add_custom_target(dbsync_manual)
 add_dependencies(dbsync dbsync_manual)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
+target_link_options(dbsync PRIVATE LINKER:-z,relro,-z,now)
 install(TARGETS dbsync)
 install_compressed(packaging/dbsync.1 dbsync.1.gz ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME dbsync)
 install(FILES packaging/dbsync.service DESTINATION lib/systemd/system)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
-install_compressed(CHANGELOG.md changelog.gz ${CMAKE_INSTALL_DOCDIR})
+install_compressed(CHANGELOG.md NEWS.gz ${CMAKE_INSTALL_DOCDIR})
+string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
+configure_file(packaging/changelog.in changelog @ONLY)
+install_compressed(${PROJECT_BINARY_DIR}/changelog changelog.gz ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs contracts DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
@@ -40,7 +47,7 @@ install(FILES cmake/dbsyncConfig.cmake ${PROJECT_BINARY_DIR}/dbsyncConfigVersion
 set(CPACK_GENERATOR DEB)
 set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};dbsync;program;/")
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The dbsync authors")
+set(CPACK_PACKAGE_CONTACT ${DBSYNC_MAINTAINER})
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Syncs tables between PostgreSQL, MySQL, MariaDB, SQLite and ODBC, and writes
 only the rows that differ. Includes a scheduler, a job API and a dashboard.")
