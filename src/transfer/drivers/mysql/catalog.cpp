@@ -307,7 +307,8 @@ void Catalog::AddActions(const Group& group, ForeignKeys& keys) {
     hidden.erase(row[0]);
   }
   for (const TextRow& row : ShowCreate(group.schema, hidden)) {
-    for (const Tokens& part : SplitCreateTable(row[1], Backslash::kEscapes)) {
+    const std::string definition = row[1];
+    for (const Tokens& part : SplitCreateTable(definition, Backslash::kEscapes)) {
       if (part.size() < 2 || part.front() != "CONSTRAINT") continue;
       if (const auto key = keys.find({row[0], NameOf(part[1])}); key != keys.end()) ReadActions(part, key->second);
     }
