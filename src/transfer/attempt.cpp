@@ -4,9 +4,9 @@
 
 #include "core/error.h"
 #include "transfer/apply/apply.h"
-#include "transfer/apply/load.h"
 #include "transfer/compare/compare.h"
 #include "transfer/drivers/eviction.h"
+#include "transfer/load/load.h"
 #include "transfer/plan/order.h"
 #include "transfer/receipt.h"
 #include "transfer/support/strings.h"

@@ -102,7 +102,7 @@ void CompareBuckets(TableRun& table, const BucketSet& changed, std::size_t threa
     chunk.Count(table.ledger.Skipped());
     return chunk.Flush(Status::kDone);
   }
-  const Selection selection = table.ledger.SelectChanged();
+  const Selection selection = table.ledger.SelectChanged(table.selection);
   if (table.plan.key_size() == 0)
     table.doomed_scope.emplace(table.plan.dest).filter = AllOf({table.plan.dest.filter, selection.dest});
   CompareChunk(table, selection, ShareOf(changed), threads, step, 1);
@@ -144,7 +144,7 @@ void Compare(TableRun& table, std::size_t threads) {
     expect_reading(std::max(reading, FetchWork(table, kRowsPerBucket * static_cast<double>(guess) /
                                                           static_cast<double>(table.plan.source.table.rows + 1))));
     const Meter::Step step(meter, scan.count(), scan);
-    changed = table.ledger.FindChanged();
+    changed = table.ledger.FindChanged(table.selection);
     expect_reading(changed ? FetchWork(table, ShareOf(*changed)) : table.ReadingWork());
   }
   Meter::Step step(meter, reading);

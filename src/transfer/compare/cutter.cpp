@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "transfer/drivers/cuts.h"
+
 namespace dbsync {
 
 bool Cutter::CanCut(const TablePlan& plan) {

@@ -43,7 +43,7 @@ void Intake::CheckSlots(const RowBatch& rows, const RowBatch& converted) {
   auto original = rows.begin();
   for (const Row row : converted) {
     if (slotter_.Of(row, plan.dest, codec) != *slot++) {
-      if (recorded_) return table_.ledger.Abandon();
+      if (table_.context.options.shard.count == 1) return table_.ledger.Abandon();
       throw Error(ErrorKind::kData,
                   fmt::format("the destination respells {}, so that shards would not agree on it",
                               MentionKey(*original, plan.source, table_.context.source.dialect(), plan.masks)),

@@ -27,7 +27,6 @@ std::size_t BucketsFor(std::uint64_t bytes) {
 
 std::string WhyNot(const TablePlan& plan, const Slotting& slotting, const RunContext& context) {
   if (context.options.memory == nullptr) return "there is no store";
-  if (context.options.shard.count > 1) return "the run is one shard";
   if (!plan.spec->cursor.empty() || plan.spec->new_ids_only) return "the contract chooses the rows to read";
   if (!plan.added.empty()) return "a column is new";
   if (!plan.source.table.transactional) return "the source's table has no snapshots";
@@ -48,9 +47,18 @@ Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext
   });
   key_ = MemoryKey(fmt::format("buckets 1 {} {}", slotting.hash.name, terms), plan, context);
   if (plan.create || context.options.full) return;
-  auto entry = LedgerEntry::Decode(context.options.memory->Load(key_).value_or(""));
-  if (entry) entry_ = std::move(*entry);
-  remembered_ = entry && entry_.source.tally.size() * kOutgrown > FittingBuckets();
+  if (auto entry = Stored(); entry && entry->bookmark.empty()) Restore(std::move(*entry));
+}
+
+std::optional<LedgerEntry> Ledger::Stored() const {
+  return LedgerEntry::Decode(context_.options.memory->Load(key_).value_or(""));
+}
+
+void Ledger::Restore(LedgerEntry entry) {
+  entry_ = std::move(entry);
+  remembered_ = entry_.source.tally.size() * kOutgrown > FittingBuckets() &&
+                entry_.source.tally.hashed() == source_tracker_->HashesRows() &&
+                entry_.dest.tally.hashed() == dest_tracker_->HashesRows();
 }
 
 std::string Ledger::Method() const {
@@ -63,7 +71,7 @@ std::string Ledger::Method() const {
 
 Seconds Ledger::ExpectedScan() const {
   if (!remembered_) return {};
-  const auto bytes = static_cast<double>(entry_.source.tally.Rows() * entry_.row_bytes + 1);
+  const auto bytes = static_cast<double>(entry_.source.tally.Total().rows * entry_.row_bytes + 1);
   return Seconds((bytes / source_tracker_->Speed() + bytes / dest_tracker_->Speed()) / 2);
 }
 
@@ -74,41 +82,47 @@ std::uint64_t Ledger::Mark() {
   context_.crew.Both(
       [&] { source_then_ = remark(entry_.source, *source_tracker_, context_.source, plan_.source); },
       [&] { dest_then_ = plan_.create ? "" : remark(entry_.dest, *dest_tracker_, context_.dest, plan_.dest); });
-  return remembered_
-             ? std::min(source_tracker_->GuessWrites(source_then_, entry_.source.mark), entry_.source.tally.Rows())
-             : 0;
+  return remembered_ ? std::min(source_tracker_->GuessWrites(source_then_, entry_.source.mark),
+                                entry_.source.tally.Total().rows)
+                     : 0;
 }
 
-std::optional<BucketSet> Ledger::FindChanged() {
+std::optional<BucketSet> Ledger::FindChanged(const Selection& part) {
   if (remembered_ && source_tracker_->Follows(source_then_, entry_.source.mark) &&
       dest_tracker_->Follows(dest_then_, entry_.dest.mark)) {
     BucketSet in_dest;
     context_.crew.Both(
         [&] {
-          changed_ = source_tracker_->Changed(context_.source, entry_.source.tally, source_then_, entry_.source.mark);
+          changed_ = source_tracker_->Changed(context_.source, part.source, entry_.source.tally, source_then_,
+                                              entry_.source.mark);
         },
-        [&] { in_dest = dest_tracker_->Changed(context_.dest, entry_.dest.tally, dest_then_, entry_.dest.mark); });
+        [&] {
+          in_dest = dest_tracker_->Changed(context_.dest, part.dest, entry_.dest.tally, dest_then_, entry_.dest.mark);
+        });
     for (std::size_t bucket = 0; bucket < in_dest.size(); ++bucket) {
       if (in_dest[bucket]) (*changed_)[bucket] = true;
-      if ((*changed_)[bucket]) entry_.source.tally[bucket] = entry_.dest.tally[bucket] = {};
+      if (!(*changed_)[bucket]) continue;
+      entry_.source.tally.Set(bucket, {});
+      entry_.dest.tally.Set(bucket, {});
     }
-    skipped_ = {.source = static_cast<std::int64_t>(entry_.source.tally.Rows()),
-                .dest = static_cast<std::int64_t>(entry_.dest.tally.Rows())};
+    skipped_ = {.source = static_cast<std::int64_t>(entry_.source.tally.Total().rows),
+                .dest = static_cast<std::int64_t>(entry_.dest.tally.Total().rows)};
     if (3 * std::count(changed_->begin(), changed_->end(), true) <= 2 * std::ssize(*changed_)) return changed_;
   }
   StartAnew();
   return std::nullopt;
 }
 
-Selection Ledger::SelectChanged() const {
+Selection Ledger::SelectChanged(const Selection& part) const {
   const auto select = [&](const Tracker& tracker, SessionPool& pool, const Scope& scope, bool& is_direct) {
     const std::string shortcut = pool.Labelled([&] { return tracker.Shortcut(pool, *changed_); });
     is_direct = !shortcut.empty();
     return AllOf({shortcut, pool.dialect().InBuckets(*pool.dialect().Slot(scope, slotting_), *changed_)});
   };
   Selection selection;
-  selection.source = select(*source_tracker_, context_.source, plan_.source, selection.source_is_direct);
-  selection.dest = select(*dest_tracker_, context_.dest, plan_.dest, selection.dest_is_direct);
+  selection.source =
+      AllOf({part.source, select(*source_tracker_, context_.source, plan_.source, selection.source_is_direct)});
+  selection.dest = AllOf({part.dest, select(*dest_tracker_, context_.dest, plan_.dest, selection.dest_is_direct)});
   return selection;
 }
 
@@ -117,8 +131,8 @@ void Ledger::StartAnew() {
   skipped_ = {};
   // The size is a guess, and only merging is free.
   const std::size_t buckets = BucketsFor(2 * static_cast<std::uint64_t>(plan_.Bytes()));
-  entry_.source.tally = Tally(buckets);
-  entry_.dest.tally = Tally(buckets);
+  entry_.source.tally = Tally(buckets, source_tracker_->HashesRows());
+  entry_.dest.tally = Tally(mirrors_source_ ? 0 : buckets, dest_tracker_->HashesRows());
 }
 
 void Ledger::Abandon() {
@@ -150,24 +164,50 @@ void Ledger::Foresee(Row row, std::uint32_t slot, std::int64_t count) {
   entry_.dest.tally.Add(slot, count, static_cast<std::uint64_t>(count) * dest_tracker_->Hash(row));
 }
 
-void Ledger::Loaded(const TableName& work) {
-  if (mirrors_source_) entry_.dest.tally = entry_.source.tally;
-  entry_.dest.mark = context_.dest.Labelled([&] { return dest_tracker_->Mark(*context_.dest.Take(), work); });
+void Ledger::MarkLoaded(Session& session, const TableName& work) {
+  entry_.dest.mark = context_.dest.Labelled([&] { return dest_tracker_->Mark(session, work); });
+}
+
+void Ledger::Checkpoint(Session& session, const TableName& work, std::vector<std::string> bookmark) {
+  if (spoiled_) return;
+  MarkLoaded(session, work);
+  entry_.bookmark = std::move(bookmark);
+  std::vector<std::pair<std::string, std::string>> entries;
+  entries.emplace_back(key_, Encode());
+  entry_.bookmark.clear();
+  context_.options.memory->Save(entries);
+}
+
+void Ledger::TakeOver(Ledger& other) {
+  if (other.spoiled_) Spoil();
+  entry_.source.tally = std::move(other.entry_.source.tally);
+  if (!mirrors_source_) entry_.dest.tally = std::move(other.entry_.dest.tally);
+  seen_rows_ = entry_.source.tally.Total().rows;
+  seen_bytes_ = seen_rows_ * other.entry_.row_bytes;
+  stamps_ = other.stamps_;
 }
 
 std::size_t Ledger::FittingBuckets() const {
-  const std::uint64_t rows = std::max(entry_.source.tally.Rows(), entry_.dest.tally.Rows());
-  return BucketsFor(rows * std::min(entry_.row_bytes, 2 * kBucketBytes));
+  const std::uint64_t rows = std::max(entry_.source.tally.Total().rows, entry_.dest.tally.Total().rows);
+  return BucketsFor(rows * std::min(RowBytes(), 2 * kBucketBytes));
+}
+
+std::uint64_t Ledger::RowBytes() const {
+  return !changed_ && seen_rows_ > 0 ? seen_bytes_ / seen_rows_ : entry_.row_bytes;
+}
+
+std::string Ledger::Encode() {
+  entry_.row_bytes = RowBytes();
+  if (!entry_.dest.mark.empty()) entry_.dest.mark += stamps_;
+  return entry_.Encode();
 }
 
 std::optional<std::pair<std::string, std::string>> Ledger::Close() {
   if (spoiled_) return std::nullopt;
-  if (!changed_ && seen_rows_ > 0) entry_.row_bytes = seen_bytes_ / seen_rows_;
-  const std::size_t buckets = std::min(FittingBuckets(), entry_.source.tally.size());
+  const std::size_t buckets = FittingBuckets();
   entry_.source.tally.Fold(buckets);
   entry_.dest.tally.Fold(buckets);
-  if (!entry_.dest.mark.empty()) entry_.dest.mark += stamps_;
-  return std::pair(key_, entry_.Encode());
+  return std::pair(key_, Encode());
 }
 
 }  // namespace dbsync

@@ -31,10 +31,10 @@ class Ledger {
 
   /// Notes where both sides stand, before any row is read. Returns a guess at the source's changed rows.
   std::uint64_t Mark();
-  /// Comes next. Returns the buckets to read, or nullopt for all rows.
-  std::optional<BucketSet> FindChanged();
+  /// Comes next. Returns the buckets to read, or nullopt for all rows. `part` is what the entry is about.
+  std::optional<BucketSet> FindChanged(const Selection& part);
   /// The conditions that read those buckets.
-  Selection SelectChanged() const;
+  Selection SelectChanged(const Selection& part) const;
   /// The rows in the buckets that are not read.
   Counts Skipped() const { return skipped_; }
 
@@ -48,8 +48,16 @@ class Ledger {
   /// The same, for when buckets do not mean the same on both sides. Throws if some have been skipped.
   void Abandon();
 
-  /// For a new table, once it is complete under its work name.
-  void Loaded(const TableName& work);
+  /// For a new table: notes where its work table stands, with all rows committed that were seen.
+  void MarkLoaded(Session& session, const TableName& work);
+  /// The same, and stores the entry as a checkpoint.
+  void Checkpoint(Session& session, const TableName& work, std::vector<std::string> bookmark);
+  /// What the store has for this table, be it a checkpoint.
+  std::optional<LedgerEntry> Stored() const;
+  /// Remembers `entry`, whatever the store has. It comes before `Mark`.
+  void Restore(LedgerEntry entry);
+  /// For a new table: starts with the rows that `other` has left in its work table.
+  void TakeOver(Ledger& other);
   /// True if the source's fingerprints will serve for a new table, whose rows then need not be foreseen.
   bool MirrorsSource() const { return mirrors_source_; }
 
@@ -62,6 +70,8 @@ class Ledger {
   void Saw(const RowBatch& rows, const std::vector<std::uint32_t>& slots, const Tracker& tracker, Tally& tally);
   void StartAnew();
   std::size_t FittingBuckets() const;
+  std::uint64_t RowBytes() const;
+  std::string Encode();
 
   const TablePlan& plan_;
   const Slotting& slotting_;

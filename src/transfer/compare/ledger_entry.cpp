@@ -1,16 +1,30 @@
 #include "transfer/compare/ledger_entry.h"
 
+#include <array>
 #include <bit>
 
 #include "transfer/values/buffer.h"
 
 // All numbers are big-endian. After the mean row size (8 bytes) and the number of buckets (4), each side has its
 // mark's length (4), the mark, a Layout (1), and what that says for each bucket: a count (4) and a hash (8).
+// A checkpoint goes on with the parts of its bookmark, each behind its length (4).
 
 namespace dbsync {
 namespace {
 
-enum Layout : std::uint8_t { kCounts, kCountsAndHashes, kAsSource };
+enum Layout : char { kCounts, kCountsAndHashes, kAsSource };
+
+template <typename Integer>
+void AppendNumber(Integer number, std::string& out) {
+  std::array<char, sizeof(Integer)> bytes{};
+  StoreBigEndian(number, bytes.data());
+  out.append(bytes.data(), bytes.size());
+}
+
+void AppendString(std::string_view text, std::string& out) {
+  AppendNumber(static_cast<std::uint32_t>(text.size()), out);
+  out += text;
+}
 
 class Input {
  public:
@@ -29,7 +43,10 @@ class Input {
     return good_ ? LoadBigEndian<Integer>(bytes.data()) : 0;
   }
 
-  bool IsUsedUp() const { return good_ && rest_.empty(); }
+  std::string Text() { return std::string(Take(Number<std::uint32_t>())); }
+
+  bool good() const { return good_; }
+  bool HasMore() const { return good_ && !rest_.empty(); }
 
  private:
   std::string_view rest_;
@@ -39,25 +56,25 @@ class Input {
 }  // namespace
 
 std::string LedgerEntry::Encode() const {
-  Buffer out;
-  out.AppendBigEndian(row_bytes);
-  out.AppendBigEndian(static_cast<std::uint32_t>(source.tally.size()));
+  std::string out;
+  out.reserve(source.tally.size() * ((source.tally.hashed() ? 12 : 4) + (dest.tally.hashed() ? 12 : 4)) + 4096);
+  AppendNumber(row_bytes, out);
+  AppendNumber(static_cast<std::uint32_t>(source.tally.size()), out);
   for (const Side* side : {&source, &dest}) {
-    out.AppendBigEndian(static_cast<std::uint32_t>(side->mark.size()));
-    out.Append(side->mark);
-    if (side == &dest && dest.tally == source.tally) {
-      out.Append(kAsSource);
+    AppendString(side->mark, out);
+    const Tally& tally = side->tally;
+    if (side == &dest && (tally.size() == 0 || tally == source.tally)) {
+      out.push_back(kAsSource);
       break;
     }
-    bool hashed = false;
-    for (std::size_t i = 0; i < side->tally.size() && !hashed; ++i) hashed = side->tally[i].hash != 0;
-    out.Append(hashed ? kCountsAndHashes : kCounts);
-    for (std::size_t i = 0; i < side->tally.size(); ++i) {
-      out.AppendBigEndian(static_cast<std::uint32_t>(side->tally[i].rows));
-      if (hashed) out.AppendBigEndian(side->tally[i].hash);
+    out.push_back(tally.hashed() ? kCountsAndHashes : kCounts);
+    for (std::size_t i = 0; i < tally.size(); ++i) {
+      AppendNumber(static_cast<std::uint32_t>(tally[i].rows), out);
+      if (tally.hashed()) AppendNumber(tally[i].hash, out);
     }
   }
-  return std::string(out.view());
+  for (const std::string& part : bookmark) AppendString(part, out);
+  return out;
 }
 
 std::optional<LedgerEntry> LedgerEntry::Decode(std::string_view bytes) {
@@ -66,18 +83,19 @@ std::optional<LedgerEntry> LedgerEntry::Decode(std::string_view bytes) {
   const auto buckets = in.Number<std::uint32_t>();
   if (!std::has_single_bit(buckets) || buckets > bytes.size()) return std::nullopt;
   for (Side* side : {&entry.source, &entry.dest}) {
-    side->mark = in.Take(in.Number<std::uint32_t>());
-    const auto layout = in.Number<std::uint8_t>();
+    side->mark = in.Text();
+    const auto layout = static_cast<char>(in.Number<std::uint8_t>());
     if (side == &entry.dest && layout == kAsSource) {
       side->tally = entry.source.tally;
       break;
     }
-    side->tally = Tally(buckets);
     const bool hashed = layout == kCountsAndHashes;
+    side->tally = Tally(buckets, hashed);
     for (std::size_t i = 0; i < buckets; ++i)
-      side->tally[i] = {in.Number<std::uint32_t>(), hashed ? in.Number<std::uint64_t>() : 0};
+      side->tally.Set(i, {in.Number<std::uint32_t>(), hashed ? in.Number<std::uint64_t>() : 0});
   }
-  return in.IsUsedUp() ? std::optional(std::move(entry)) : std::nullopt;
+  while (in.HasMore()) entry.bookmark.push_back(in.Text());
+  return in.good() ? std::optional(std::move(entry)) : std::nullopt;
 }
 
 }  // namespace dbsync

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "transfer/drivers/buckets.h"
 
@@ -17,8 +18,10 @@ struct LedgerEntry {
   };
 
   Side source;
-  Side dest;
+  Side dest;                    ///< A tally with no buckets stands for the source's.
   std::uint64_t row_bytes = 0;  ///< The mean.
+  /// If not empty, the entry is the checkpoint of a first load, and has only the rows that this says were loaded.
+  std::vector<std::string> bookmark;
 
   std::string Encode() const;
   /// Nullopt if the bytes are not an entry.

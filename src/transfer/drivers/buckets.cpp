@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <numeric>
 
 #include "transfer/values/calendar.h"
 #include "transfer/values/digest.h"
@@ -50,28 +51,33 @@ std::uint32_t Slotter::Of(Row row, const Scope& scope, const Codec& codec) {
 }
 
 void Tally::Add(std::uint32_t slot, std::int64_t rows, std::uint64_t hash) {
-  Fingerprint& bucket = buckets_[slot % static_cast<std::uint32_t>(buckets_.size())];
-  std::atomic_ref(bucket.rows).fetch_add(static_cast<std::uint64_t>(rows), std::memory_order_relaxed);
-  if (hash != 0) std::atomic_ref(bucket.hash).fetch_add(hash, std::memory_order_relaxed);
+  const std::uint32_t bucket = slot % static_cast<std::uint32_t>(size());
+  std::atomic_ref(rows_[bucket]).fetch_add(static_cast<std::uint32_t>(rows), std::memory_order_relaxed);
+  if (hashed()) std::atomic_ref(hashes_[bucket]).fetch_add(hash, std::memory_order_relaxed);
+}
+
+void Tally::Set(std::size_t bucket, Fingerprint fingerprint) {
+  rows_[bucket] = static_cast<std::uint32_t>(fingerprint.rows);
+  if (hashed()) hashes_[bucket] = fingerprint.hash;
 }
 
 void Tally::Fold(std::size_t buckets) {
-  for (std::size_t i = buckets; i < buckets_.size(); ++i) {
-    buckets_[i % buckets].rows += buckets_[i].rows;
-    buckets_[i % buckets].hash += buckets_[i].hash;
-  }
-  buckets_.resize(buckets);
+  const auto fold = [&](auto& numbers) {
+    for (std::size_t i = buckets; i < numbers.size(); ++i) numbers[i % buckets] += numbers[i];
+    numbers.resize(std::min(buckets, numbers.size()));
+  };
+  fold(rows_);
+  fold(hashes_);
 }
 
-std::uint64_t Tally::Rows() const {
-  std::uint64_t rows = 0;
-  for (const Fingerprint& bucket : buckets_) rows += bucket.rows;
-  return rows;
+Fingerprint Tally::Total() const {
+  return {std::accumulate(rows_.begin(), rows_.end(), std::uint64_t{0}),
+          std::accumulate(hashes_.begin(), hashes_.end(), std::uint64_t{0})};
 }
 
 void Tally::MarkDifferences(const Tally& other, BucketSet& changed) const {
-  for (std::size_t i = 0; i < buckets_.size(); ++i) {
-    if (buckets_[i] != other[i]) changed[i] = true;
+  for (std::size_t i = 0; i < size(); ++i) {
+    if ((*this)[i] != other[i]) changed[i] = true;
   }
 }
 

@@ -79,7 +79,8 @@ struct Fingerprint {
 class Tally {
  public:
   Tally() = default;
-  explicit Tally(std::size_t buckets) : buckets_(buckets) {}
+  /// Unless `hashed`, every hash is 0 and takes no room.
+  Tally(std::size_t buckets, bool hashed) : rows_(buckets), hashes_(hashed ? buckets : 0) {}
 
   /// Adds `rows`, which may be negative, and `hash`. Both wrap around.
   void Add(std::uint32_t slot, std::int64_t rows, std::uint64_t hash);
@@ -88,16 +89,19 @@ class Tally {
   void Fold(std::size_t buckets);
 
   bool operator==(const Tally&) const = default;
-  std::uint64_t Rows() const;
-  std::size_t size() const { return buckets_.size(); }
-  Fingerprint& operator[](std::size_t bucket) { return buckets_[bucket]; }
-  const Fingerprint& operator[](std::size_t bucket) const { return buckets_[bucket]; }
+  /// Of all buckets together.
+  Fingerprint Total() const;
+  std::size_t size() const { return rows_.size(); }
+  bool hashed() const { return !hashes_.empty(); }
+  Fingerprint operator[](std::size_t bucket) const { return {rows_[bucket], hashed() ? hashes_[bucket] : 0}; }
+  void Set(std::size_t bucket, Fingerprint fingerprint);
 
   /// Adds to `changed` the buckets in which `other`, of the same size, differs.
   void MarkDifferences(const Tally& other, BucketSet& changed) const;
 
  private:
-  std::vector<Fingerprint> buckets_;
+  std::vector<std::uint32_t> rows_;
+  std::vector<std::uint64_t> hashes_;
 };
 
 }  // namespace dbsync

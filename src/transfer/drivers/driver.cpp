@@ -19,6 +19,13 @@ void ExpectAffected(const Change& change, std::uint64_t affected) {
       "Check that nothing else writes to the table, that no trigger skips rows, and that the key is unique there.");
 }
 
+RowBatch ReadAll(Session& session, const std::string& sql, const std::vector<Column>& columns) {
+  RowBatch all;
+  const auto reader = session.Read(sql, columns);
+  for (RowBatch batch; reader->Next(batch);) all.Append(batch);
+  return all;
+}
+
 TableName Database::WorkName(const TableName& table) const {
   return {table.schema, std::string(kWorkPrefix) + Signature(table.name).substr(0, 16)};
 }

@@ -42,6 +42,14 @@ struct Change {
 /// Throws a transient error unless `affected` is what `change` has to affect.
 void ExpectAffected(const Change& change, std::uint64_t affected);
 
+/// Shares out a table into slices, each of which is cheap to read on its own.
+struct Cuts {
+  Column column;
+  std::vector<std::string> bounds;  ///< Rising literals. Each ends a slice and starts the next.
+
+  std::size_t size() const { return bounds.size() + 1; }
+};
+
 /// One connection. Use from one thread at a time. Ending it rolls back what is not committed.
 class Session {
  public:
@@ -66,8 +74,8 @@ class Session {
     return false;
   }
   virtual void EndSnapshot() = 0;
-  /// Up to `count` conditions that share out the scope's rows, each of which is cheap to read on its own.
-  virtual std::vector<std::string> Slices(const Scope& /*scope*/, std::size_t /*count*/) { return {""}; }
+  /// Cuts a stored table near these rising shares of it, or at fewer places if it cannot.
+  virtual Cuts Cut(const Scope& /*scope*/, const std::vector<double>& /*shares*/) { return {}; }
 
   /// Names the transactions that are open now, for `HaveEnded` in this run or a later one.
   virtual std::string OpenWriters() { return {}; }
@@ -83,8 +91,12 @@ class Session {
 
   /// Makes an empty table under its work name. Unless `shared`, only this session may load it.
   virtual void Create(const Table& table, bool shared, const Notify& notify) = 0;
-  /// Fills a table that `Create` made, and returns a stamp for `Tracker::Mark`.
+  /// Adds rows to a table that `Create` made, and returns a stamp for `Tracker::Mark`.
   virtual std::string Load(const Scope& scope, RowReader& rows) = 0;
+  /// Follows each `Load`, and commits what that has left open.
+  virtual void KeepLoaded() {}
+  /// Returns once no other session has a transaction open that has written to the work table.
+  virtual void AwaitWriters(const TableName& /*work*/) {}
   /// Builds the loaded table's key and indexes.
   virtual void Complete(const Table& table, const Notify& notify) = 0;
   /// Drops a work table, if it is there.
@@ -108,6 +120,9 @@ class Session {
   virtual void Commit(const std::vector<const Table*>& created, const Notify& notify) = 0;
 };
 
+/// Reads all rows of a short query.
+RowBatch ReadAll(Session& session, const std::string& sql, const std::vector<Column>& columns);
+
 class SessionPool;
 
 /// Finds the buckets of one scope in which rows have changed, and moves no rows to do so.
@@ -120,6 +135,8 @@ class Tracker {
   /// Bytes of table that it gets through in a second, roughly.
   virtual double Speed() const = 0;
 
+  /// False if a bucket's fingerprint is just its count, and `Hash` is 0.
+  virtual bool HashesRows() const { return true; }
   /// The row's part in its bucket's fingerprint. Any thread may call it.
   virtual std::uint64_t Hash(Row row) const = 0;
 
@@ -132,8 +149,8 @@ class Tracker {
   /// A guess at the rows that were written between two marks, for the progress alone.
   virtual std::uint64_t GuessWrites(const std::string& /*then*/, const std::string& /*now*/) const { return 0; }
 
-  /// The buckets that may differ from `tally`, which was kept with the mark `then`.
-  virtual BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then,
+  /// The buckets whose rows that meet `part` may differ from `tally`, which was kept with the mark `then`.
+  virtual BucketSet Changed(SessionPool& pool, const std::string& part, const Tally& tally, const std::string& then,
                             const std::string& now) const = 0;
   /// A condition that leads through an index to at least the rows in these buckets; empty if it takes a scan.
   virtual std::string Shortcut(SessionPool& /*pool*/, const BucketSet& /*buckets*/) const { return {}; }
@@ -150,6 +167,13 @@ struct Listing {
   std::vector<Entry> tables;
 };
 
+/// How a new table is best filled.
+struct LoadStyle {
+  std::size_t loaders = 1;                           ///< Sessions at once.
+  std::int64_t most_bytes = std::int64_t{8} << 30U;  ///< For one of them between commits.
+  double first_share = 0;  ///< Of the table, to load before the first commit, if rows are cheaper until then.
+};
+
 /// One side of a run. `Connect` and the const methods are for any thread, the others for one at a time.
 class Database {
  public:
@@ -161,8 +185,7 @@ class Database {
   /// False if a run gains nothing from a second session, or cannot have one.
   virtual bool IsParallel() const = 0;
 
-  /// How many sessions should fill one new table, for a run that has `threads`.
-  virtual std::size_t Loaders(std::size_t threads) const { return threads; }
+  virtual LoadStyle StyleOfLoad(std::size_t threads) const { return {.loaders = threads}; }
 
   /// `schemas` are those that the contract may be naming.
   virtual Listing List(Session& session, const std::vector<std::string>& schemas) = 0;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "transfer/drivers/cuts.h"
+
 namespace dbsync {
 
 SessionPool::SessionPool(Database& database, Crew& crew, std::string label)
@@ -46,21 +48,33 @@ void SessionPool::ShareSnapshot(const std::vector<TableName>& tables) {
   if (!others.empty() && !Labelled([&] { return main().ShareSnapshot(others, tables); })) Shrink();
 }
 
+void SessionPool::BeginSnapshots(const std::vector<TableName>& tables) {
+  for (const auto& session : sessions_) Labelled([&] { session->BeginSnapshot(tables); });
+}
+
 void SessionPool::EndSnapshot() {
   for (const auto& session : sessions_) Labelled([&] { session->EndSnapshot(); });
 }
 
 std::vector<std::string> SessionPool::Slices(const Scope& scope) {
   if (size() == 1 || !scope.table.stored || scope.table.bytes < kLargeTableBytes) return {""};
-  return Labelled([&] { return Take()->Slices(scope, size()); });
+  std::vector<double> shares;
+  for (std::size_t i = 1; i < size(); ++i) shares.push_back(static_cast<double>(i) / static_cast<double>(size()));
+  const Cuts cuts = Labelled([&] { return Take()->Cut(scope, shares); });
+  std::vector<std::string> slices;
+  for (std::size_t i = 0; i < cuts.size(); ++i) slices.push_back(Between(dialect(), cuts, i, i + 1));
+  return slices;
 }
 
-void SessionPool::ForEachSlice(const Scope& scope, const std::function<void(Session&, const std::string&)>& work,
+void SessionPool::ForEachSlice(const Scope& scope, const std::string& part,
+                               const std::function<void(Session&, const std::string&)>& work,
                                const std::function<void(Session&)>& then) {
   const std::vector<std::string> slices = Slices(scope);
   std::vector<Lease> leases;
   while (leases.size() < slices.size()) leases.push_back(Take());
-  crew_.ForEach(slices.size(), size(), [&](std::size_t i) { Labelled([&] { work(*leases[i], slices[i]); }); });
+  crew_.ForEach(slices.size(), size(), [&](std::size_t i) {
+    Labelled([&] { work(*leases[i], AllOf({part, slices[i]})); });
+  });
   if (then) crew_.ForEach(slices.size(), size(), [&](std::size_t i) { Labelled([&] { then(*leases[i]); }); });
 }
 
@@ -88,22 +102,6 @@ void SessionPool::Reset() {
   const std::lock_guard lock(mutex_);
   free_.clear();
   for (const auto& session : sessions_) free_.push_back(session.get());
-}
-
-RowBatch FindCut(Session& session, const Dialect& dialect, const Scope& scope, const Column& column,
-                 const std::string& after, std::int64_t rows) {
-  const std::string sql = dialect.Sql(column);
-  const std::string select =
-      dialect.Select(scope, {column}, after.empty() ? sql + " is not null" : sql + " > " + after);
-  const std::string order = " order by " + dialect.Quote(scope.alias) + "." + dialect.Quote(column.name);
-  return ReadAll(session, select + order + dialect.OneRow(after.empty() ? rows : rows - 1), {column});
-}
-
-RowBatch ReadAll(Session& session, const std::string& sql, const std::vector<Column>& columns) {
-  RowBatch all;
-  const auto reader = session.Read(sql, columns);
-  for (RowBatch batch; reader->Next(batch);) all.Append(batch);
-  return all;
 }
 
 }  // namespace dbsync

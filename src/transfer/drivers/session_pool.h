@@ -29,15 +29,18 @@ class SessionPool {
   void Grow(std::size_t size);
   /// Keeps only the sessions that can see the first one's snapshot.
   void ShareSnapshot(const std::vector<TableName>& tables);
+  /// Gives each session a snapshot of its own, for tables that nobody else writes to.
+  void BeginSnapshots(const std::vector<TableName>& tables);
   void EndSnapshot();
   /// Keeps the main session alone.
   void Shrink();
   /// Ends all sessions.
   void Close();
 
-  /// Calls `work` for each slice of the scope, each on a thread and a session of its own. When all have returned,
-  /// calls `then` with each of these sessions.
-  void ForEachSlice(const Scope& scope, const std::function<void(Session&, const std::string& slice)>& work,
+  /// Calls `work` for each slice of the scope's rows that meet `part`, each on a thread and a session of its own.
+  /// When all have returned, calls `then` with each of these sessions.
+  void ForEachSlice(const Scope& scope, const std::string& part,
+                    const std::function<void(Session&, const std::string& slice)>& work,
                     const std::function<void(Session&)>& then = {});
   /// Conditions that share out the scope among the sessions. A small table has one.
   std::vector<std::string> Slices(const Scope& scope);
@@ -92,13 +95,5 @@ void Labelled(const std::string& table, const Call& call) {
 
 /// Tables of at least this size are worth more than one thread.
 inline constexpr std::int64_t kLargeTableBytes = std::int64_t{4} << 20U;
-
-/// The value of `column` that follows the literal `after`, if that is not empty, at a distance of `rows` rows in
-/// the scope. The batch is empty if the rows end before.
-RowBatch FindCut(Session& session, const Dialect& dialect, const Scope& scope, const Column& column,
-                 const std::string& after, std::int64_t rows);
-
-/// Reads all rows of a short query.
-RowBatch ReadAll(Session& session, const std::string& sql, const std::vector<Column>& columns);
 
 }  // namespace dbsync

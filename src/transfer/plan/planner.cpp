@@ -34,8 +34,9 @@ void LockDest(Side& dest, const std::vector<TableName>& names, const std::set<Ta
               const std::string& part) {
   dest.pool->main().Lock(names, part);
   for (const TableName& name : names) {
+    // While the table is missing, its load resumes from the work table or replaces it.
     const TableName work = dest.database->WorkName(name);
-    if (work != name && present.contains(work)) dest.pool->main().Discard(work);
+    if (work != name && present.contains(work) && present.contains(name)) dest.pool->main().Discard(work);
   }
 }
 

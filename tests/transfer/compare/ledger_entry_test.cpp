@@ -6,9 +6,9 @@ namespace dbsync {
 namespace {
 
 LedgerEntry Example() {
-  LedgerEntry entry{{"source's mark", Tally(4)}, {"", Tally(4)}, 120};
-  entry.source.tally[1] = {7, ~std::uint64_t{0}};
-  entry.dest.tally[3] = {9, 0};
+  LedgerEntry entry{{"source's mark", Tally(4, true)}, {"", Tally(4, false)}, 120};
+  entry.source.tally.Set(1, {7, ~std::uint64_t{0}});
+  entry.dest.tally.Set(3, {9, 0});
   return entry;
 }
 
@@ -19,6 +19,13 @@ TEST(LedgerEntry, ReadsBackAsItWasWritten) {
   EXPECT_EQ(entry->source.mark, "source's mark");
   EXPECT_EQ(entry->source.tally[1], Example().source.tally[1]);
   EXPECT_EQ(entry->dest.tally[3], Example().dest.tally[3]);
+}
+
+TEST(LedgerEntry, KeepsTheBookmarkOfACheckpoint) {
+  LedgerEntry checkpoint = Example();
+  checkpoint.bookmark = {"first", "", "third"};
+  EXPECT_EQ(LedgerEntry::Decode(checkpoint.Encode()).value().bookmark, checkpoint.bookmark);
+  EXPECT_TRUE(LedgerEntry::Decode(Example().Encode()).value().bookmark.empty());
 }
 
 TEST(LedgerEntry, IsRefusedIfCutOrExtended) {

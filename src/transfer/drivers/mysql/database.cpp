@@ -15,6 +15,9 @@ class MysqlDatabase final : public Database {
 
   const Dialect& dialect() const override { return dialect_; }
   bool IsParallel() const override { return true; }
+  LoadStyle StyleOfLoad(std::size_t threads) const override {
+    return {.loaders = threads, .most_bytes = kPortionBytes};
+  }
 
   std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
     return std::make_unique<MysqlSession>(endpoint_, access_, *this, stop);

@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include "transfer/drivers/session_pool.h"
+#include "transfer/drivers/cuts.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/digest.h"
 
@@ -86,24 +86,12 @@ void MysqlSession::EndSnapshot() {
   connection_.Run("rollback");
 }
 
-std::vector<std::string> MysqlSession::Slices(const Scope& scope, std::size_t count) {
-  if (!scope.table.clustered) return {""};
+Cuts MysqlSession::Cut(const Scope& scope, const std::vector<double>& shares) {
+  if (!scope.table.clustered) return {};
   const Column& key = *scope.table.Find(scope.table.PrimaryKey()->parts.front().column);
   if (key.type.opaque || key.type.kind == Kind::kFloat || key.type.wire == kCounted || IsLargeObject(key.type))
-    return {""};
-  const Scope whole{.table = scope.table, .alias = scope.alias};
-  std::vector<std::string> slices;
-  std::string lower;
-  while (slices.size() + 1 < count) {
-    const RowBatch cut =
-        FindCut(*this, dialect_, whole, key, lower, scope.table.rows / static_cast<std::int64_t>(count) + 1);
-    if (cut.empty()) break;
-    std::string upper = dialect_.CellLiteral((*cut.begin()).Take(), key.type);
-    slices.push_back(dialect_.Range(key, lower, upper));
-    lower = std::move(upper);
-  }
-  slices.push_back(dialect_.Range(key, lower, ""));
-  return slices;
+    return {};
+  return CutAtKeys(*this, dialect_, scope, key, shares);
 }
 
 // SELECT alone does not show open transactions, but it does show their rows.

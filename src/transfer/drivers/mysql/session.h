@@ -10,6 +10,9 @@
 
 namespace dbsync::mysql {
 
+/// Undoing a load takes longer than the load, so a loader commits after about so many bytes.
+inline constexpr std::int64_t kPortionBytes = std::int64_t{16} << 20U;
+
 /// Reading is in session.cpp, making tables in session_create.cpp, and changing rows in session_apply.cpp.
 class MysqlSession final : public Session {
  public:
@@ -21,13 +24,15 @@ class MysqlSession final : public Session {
   void BeginSnapshot(const std::vector<TableName>& tables) override;
   bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
   void EndSnapshot() override;
-  std::vector<std::string> Slices(const Scope& scope, std::size_t count) override;
+  Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
   bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
                  const std::string& window) override;
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 
   void Create(const Table& table, bool shared, const Notify& notify) override;
   std::string Load(const Scope& scope, RowReader& rows) override;
+  void KeepLoaded() override;
+  void AwaitWriters(const TableName& work) override;
   void Complete(const Table& table, const Notify& notify) override;
   void Discard(const TableName& work) override;
 

@@ -25,7 +25,7 @@ bool CountsUp(const Table& table, const Column& column) {
          Mentions(column.type.name, "int");
 }
 
-/// Gives a stream a portion at a time. Undoing a load takes longer than the load, so each portion is committed.
+/// Gives a stream a portion at a time. A portion may be twice the usual size, so that a slice of that size fits in one.
 class Portions final : public RowReader {
  public:
   explicit Portions(RowReader& rows) : rows_(rows) {}
@@ -37,16 +37,15 @@ class Portions final : public RowReader {
   }
 
   bool Next(RowBatch& batch) override {
-    constexpr std::size_t kPortionBytes = std::size_t{8} << 20U;
-    if (!more_ || bytes_ >= kPortionBytes) return false;
+    if (!more_ || bytes_ >= 2 * kPortionBytes) return false;
     more_ = rows_.Next(batch);
-    bytes_ += batch.bytes().size();
+    bytes_ += std::ssize(batch.bytes());
     return more_;
   }
 
  private:
   RowReader& rows_;
-  std::size_t bytes_ = 0;
+  std::int64_t bytes_ = 0;
   bool more_ = true;
 };
 
@@ -107,8 +106,8 @@ std::string MysqlSession::Load(const Scope& scope, RowReader& rows) {
   const bool counts_up = Any(scope.columns, [&](const Column& column) { return CountsUp(scope.table, column); });
   std::uint64_t loaded = 0;
   try {
-    for (Portions portions(rows); portions.Advance(); connection_.Run("commit")) {
-      connection_.Run("begin");
+    for (Portions portions(rows); portions.Advance();) {
+      connection_.Run("begin");  // It commits the portion before.
       loaded += inserter_.Insert(dialect_.Name(scope.table.name), scope.columns, portions, counts_up);
     }
   } catch (Error& error) {
@@ -116,6 +115,13 @@ std::string MysqlSession::Load(const Scope& scope, RowReader& rows) {
     throw;
   }
   return {};
+}
+
+void MysqlSession::KeepLoaded() { connection_.Run("commit"); }
+
+void MysqlSession::AwaitWriters(const TableName& work) {
+  connection_.Run("lock tables " + dialect_.Name(work) + " write");
+  connection_.Run("unlock tables");
 }
 
 void MysqlSession::Complete(const Table& table, const Notify& notify) {

@@ -47,13 +47,14 @@ class ContentTracker final : public Tracker {
     return plain ? dynamic_cast<MysqlSession&>(session).log_position() : "";
   }
 
-  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then,
+  BucketSet Changed(SessionPool& pool, const std::string& part, const Tally& tally, const std::string& then,
                     const std::string& now) const override {
     if (!then.empty() && then == now) return BucketSet(tally.size());
-    Tally before = tally;
-    before.Fold(1);
-    Tally total(1);
-    Tally found(tally.size());
+    const Fingerprint before = tally.Total();
+    std::atomic<std::uint64_t> rows = 0;
+    std::atomic<std::uint64_t> hash = 0;
+    const auto is_as_before = [&] { return Fingerprint{rows, hash} == before; };
+    Tally found(tally.size(), true);
     std::atomic<std::int64_t> missing = 0;
     const auto scan = [&](Session& session, const std::string& slice) {
       ConnectionOf(session).Run(fmt::format(kScan, slot_, tally.size(),
@@ -61,10 +62,11 @@ class ContentTracker final : public Tracker {
                                             dialect_.From(scope_), Where(AllOf({scope_.filter, slice}))));
       const TextRow row = ConnectionOf(session).Run("select @dbsync_buckets, @dbsync_rows, @dbsync_hash").at(0);
       missing += row.Number(0);
-      total.Add(0, row.Number(1), std::strtoull(row[2].c_str(), nullptr, 10));
+      rows += static_cast<std::uint64_t>(row.Number(1));
+      hash += std::strtoull(row[2].c_str(), nullptr, 10);
     };
     const auto fetch = [&](Session& session) {
-      if (total[0] == before[0]) return;
+      if (is_as_before()) return;
       const std::string list = ConnectionOf(session).Run("select @dbsync_list").at(0)[0];
       for (std::size_t at = 0; at + kEntrySize <= list.size(); at += kEntrySize, --missing) {
         const auto head = LoadBigEndian<std::uint64_t>(list.data() + at);
@@ -72,8 +74,8 @@ class ContentTracker final : public Tracker {
                   LoadBigEndian<std::uint64_t>(list.data() + at + 8));
       }
     };
-    pool.ForEachSlice(scope_, scan, fetch);
-    if (total[0] == before[0]) return BucketSet(tally.size());
+    pool.ForEachSlice(scope_, part, scan, fetch);
+    if (is_as_before()) return BucketSet(tally.size());
     BucketSet changed(tally.size(), missing != 0);  // A low max_allowed_packet cuts the list.
     found.MarkDifferences(tally, changed);
     return changed;

@@ -15,8 +15,10 @@ class PostgresDatabase final : public Database {
 
   const Dialect& dialect() const override { return dialect_; }
   bool IsParallel() const override { return true; }
-  /// Each loader keeps a reader as busy as itself, and one alone may write its rows frozen.
-  std::size_t Loaders(std::size_t threads) const override { return std::max<std::size_t>(threads / 2, 1); }
+  /// Each loader keeps a reader as busy as itself. One alone writes frozen rows until its first commit.
+  LoadStyle StyleOfLoad(std::size_t threads) const override {
+    return threads / 2 > 1 ? LoadStyle{.loaders = threads / 2} : LoadStyle{.first_share = 0.75};
+  }
 
   std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
     return std::make_unique<PostgresSession>(endpoint_, access_, *this, catalog_, stop);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <set>
 
 #include "transfer/drivers/postgres/dialect.h"
@@ -67,8 +68,10 @@ bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const s
 
 void PostgresSession::EndSnapshot() { connection_.Run("rollback"); }
 
-std::vector<std::string> PostgresSession::Slices(const Scope& scope, std::size_t count) {
-  if (connection_.version() < 14'00'00) return {""};  // Older servers read the whole table for each range of pages.
+Cuts PostgresSession::Cut(const Scope& scope, const std::vector<double>& shares) {
+  Cuts cuts{.column = {.name = "ctid", .nullable = false}};
+  // Older servers read the whole table for each range of pages.
+  if (shares.empty() || connection_.version() < 14'00'00) return cuts;
   const std::int64_t pages = connection_
                                  .Run(fmt::format("select greatest(pg_relation_size({0}), (select "
                                                   "max(pg_relation_size(relid)) from pg_partition_tree({0})))"
@@ -76,13 +79,9 @@ std::vector<std::string> PostgresSession::Slices(const Scope& scope, std::size_t
                                                   QuoteText(dialect_.Name(scope.table.name)) + "::regclass"))
                                  .at(0)
                                  .Number(0);
-  const auto bound = [&](std::size_t index) {
-    return index % count == 0 ? "" : fmt::format("'({},0)'", static_cast<std::size_t>(pages) * index / count);
-  };
-  std::vector<std::string> slices;
-  for (std::size_t i = 0; i < count; ++i)
-    slices.push_back(dialect_.Range({.name = "ctid", .nullable = false}, bound(i), bound(i + 1)));
-  return slices;
+  for (const double share : shares)
+    cuts.bounds.push_back(fmt::format("'({},0)'", std::llround(share * static_cast<double>(pages))));
+  return cuts;
 }
 
 std::string PostgresSession::OpenWriters() {

@@ -21,7 +21,7 @@ class PostgresSession final : public Session {
   void BeginSnapshot(const std::vector<TableName>& tables) override;
   bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
   void EndSnapshot() override;
-  std::vector<std::string> Slices(const Scope& scope, std::size_t count) override;
+  Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
   std::string OpenWriters() override;
   bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
                  const std::string& window) override;
@@ -29,6 +29,8 @@ class PostgresSession final : public Session {
 
   void Create(const Table& table, bool shared, const Notify& notify) override;
   std::string Load(const Scope& scope, RowReader& rows) override;
+  void KeepLoaded() override;
+  void AwaitWriters(const TableName& work) override;
   void Complete(const Table& table, const Notify& notify) override;
   void Discard(const TableName& work) override;
 

@@ -11,6 +11,9 @@
 namespace dbsync::postgres {
 namespace {
 
+/// Nothing is promised before the commit that names a table, and that one waits for all earlier writes.
+constexpr const char* kUnhurried = "set local synchronous_commit = off";
+
 /// Makes something that tables share, unless `missing` is false. Sessions take turns, so that two do not both try.
 std::string Ensure(const std::string& missing, const std::string& sql) {
   const std::string body =
@@ -56,20 +59,26 @@ void PostgresSession::Create(const Table& table, bool shared, const Notify& /*no
   const std::string schema = Ensure(
       fmt::format("not exists (select from pg_catalog.pg_namespace where nspname = {})", QuoteText(table.name.schema)),
       "create schema " + dialect_.Quote(table.name.schema));
-  creating_ = Begin(fmt::format("{}{} commit; begin; drop table if exists {}; create table {} ({})", schema,
-                                Join(table.columns, "", EnsureTypes), work, work, columns));
-  if (!shared) return;
-  connection_.Run("commit");
-  creating_.reset();
+  creating_ = Begin(fmt::format("{0}{1} commit; begin; {2}; drop table if exists {3}; create table {3} ({4})", schema,
+                                Join(table.columns, "", EnsureTypes), kUnhurried, work, columns));
+  if (shared) KeepLoaded();
 }
 
 std::string PostgresSession::Load(const Scope& scope, RowReader& rows) {
   // In the transaction that made the table, rows can be written frozen, which spares every later reader a write.
-  std::string stamp = creating_ ? *creating_ : Begin("set local synchronous_commit = off");
+  std::string stamp = creating_ ? *creating_ : Begin(kUnhurried);
   Copy(fmt::format("{} ({})", dialect_.Name(scope.table.name), dialect_.Names(scope.columns)), scope.columns, rows,
        creating_.has_value());
-  if (!creating_) connection_.Run("commit");
   return stamp;
+}
+
+void PostgresSession::KeepLoaded() {
+  connection_.Run("commit");
+  creating_.reset();
+}
+
+void PostgresSession::AwaitWriters(const TableName& work) {
+  connection_.Run("begin; lock table " + dialect_.Name(work) + " in share mode; commit");
 }
 
 void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
@@ -93,11 +102,10 @@ void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
 
 void PostgresSession::Complete(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
-  // Nothing is promised before the commit that names the table, and that one waits for all earlier writes.
-  connection_.Run(fmt::format(
-      "{} set local synchronous_commit = off; select set_config(name, greatest(setting::int, 262144)::text, true)"
-      " from pg_settings where name = 'maintenance_work_mem'",
-      creating_ ? "" : "begin;"));
+  connection_.Run(
+      fmt::format("{} {}; select set_config(name, greatest(setting::int, 262144)::text, true)"
+                  " from pg_settings where name = 'maintenance_work_mem'",
+                  creating_ ? "" : "begin;", kUnhurried));
   CreateIndexes(table, notify);
   for (const Column& column : table.columns) {
     if (!column.default_value) continue;
@@ -110,8 +118,7 @@ void PostgresSession::Complete(const Table& table, const Notify& notify) {
   }
   AddExtras(
       dialect_, table, work, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
-  connection_.Run("commit");
-  creating_.reset();
+  KeepLoaded();
 }
 
 void PostgresSession::Discard(const TableName& work) { connection_.Run("drop table if exists " + dialect_.Name(work)); }

@@ -61,7 +61,7 @@ struct Moment {
   /// look new, which costs a read, and cannot make a new row look old.
   std::string IsNew() const {
     const auto xid = [](std::uint64_t id) { return fmt::format("'{}'::xid", static_cast<std::uint32_t>(id)); };
-    return Join(own, "", [&](std::uint64_t id) { return "xmin <> " + xid(id) + " and "; }) +
+    return Join(own, "", [&](std::uint64_t id) { return id < horizon ? "" : "xmin <> " + xid(id) + " and "; }) +
            fmt::format("age(xmin) <= (select age({})) and age(xmin) >= 0", xid(horizon));
   }
 };
@@ -73,6 +73,7 @@ class VersionTracker final : public Tracker {
 
   std::string Method() const override { return "row versions (xmin) and counts"; }
   double Speed() const override { return 1e9; }
+  bool HashesRows() const override { return false; }
   std::uint64_t Hash(Row /*row*/) const override { return 0; }
 
   std::string Mark(Session& session, const TableName& table) const override {
@@ -93,27 +94,27 @@ class VersionTracker final : public Tracker {
     return Moment(now).writes - std::min(Moment(then).writes, Moment(now).writes);
   }
 
-  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& then,
+  BucketSet Changed(SessionPool& pool, const std::string& part, const Tally& tally, const std::string& then,
                     const std::string& now) const override {
     const Moment before(then);
     const Moment after(now);
     if (before.IsQuietUntil(after)) return BucketSet(tally.size());
     const std::string is_new = before.IsNew();
-    if (before.own.empty() && before.writes != after.writes) return ChangedBuckets(pool, tally, is_new);
+    if (before.own.empty() && before.writes != after.writes) return ChangedBuckets(pool, part, tally, is_new);
     // Two counts are cheaper than a count for each bucket, and tell whether anything has changed.
     std::atomic<std::uint64_t> rows = 0;
     std::atomic<std::uint64_t> new_rows = 0;
-    pool.ForEachSlice(scope_, [&](Session& session, const std::string& slice) {
+    pool.ForEachSlice(scope_, part, [&](Session& session, const std::string& slice) {
       const TextRow row = ConnectionOf(session)
                               .Run(fmt::format("select count(*), count(*) filter (where {}) {}", is_new, From(slice)))
                               .at(0);
       rows += static_cast<std::uint64_t>(row.Number(0));
       new_rows += static_cast<std::uint64_t>(row.Number(1));
     });
-    if (new_rows == 0 && rows == tally.Rows()) return BucketSet(tally.size());
+    if (new_rows == 0 && rows == tally.Total().rows) return BucketSet(tally.size());
     // So many would touch nearly every bucket, unless they are one run of keys.
     if (new_rows > rows / 4) return BucketSet(tally.size(), true);
-    return ChangedBuckets(pool, tally, is_new);
+    return ChangedBuckets(pool, part, tally, is_new);
   }
 
   /// Where whole-number keys lie close together, the buckets are a list of short key ranges.
@@ -149,25 +150,31 @@ class VersionTracker final : public Tracker {
     return "from " + dialect_.From(scope_) + Where(AllOf({scope_.filter, slice}));
   }
 
-  BucketSet ChangedBuckets(SessionPool& pool, const Tally& tally, const std::string& is_new) const {
-    Tally now(tally.size());
-    pool.ForEachSlice(scope_, [&](Session& session, const std::string& slice) {
+  BucketSet ChangedBuckets(SessionPool& pool, const std::string& part, const Tally& tally,
+                           const std::string& is_new) const {
+    Tally now(tally.size(), false);
+    BucketSet changed(tally.size());
+    std::mutex mutex;
+    pool.ForEachSlice(scope_, part, [&](Session& session, const std::string& slice) {
       // Eight bytes for each bucket: its number, and its count or 0 if it has a new row.
       const std::string sql = fmt::format(
           "select string_agg(int8send(bucket::bigint << 40 | case when fresh then 0 else n end), '') from"
-          " (select {} % {} as bucket, count(*) as n, bool_or({}) as fresh {} group by 1) x",
+          " (select {} % {} as bucket, count(*) as n, bool_or({}) as fresh {} group by 1) x group by bucket >> 14",
           slot_, tally.size(), is_new, From(slice));
       // The planner expects a group for each row, and would sort them.
       ConnectionOf(session).Run("set local enable_sort = off");
-      const RowBatch answer = ReadAll(session, sql, {Column()});
+      ForEachRow(*session.Read(sql, {Column()}), [&](Row row) {
+        const std::lock_guard lock(mutex);
+        for (std::string_view rest = *row.Take(); rest.size() >= 8; rest.remove_prefix(8)) {
+          const auto entry = LoadBigEndian<std::uint64_t>(rest.data());
+          const auto bucket = static_cast<std::uint32_t>(entry >> 40U);
+          const auto count = static_cast<std::int64_t>(entry % (std::uint64_t{1} << 40U));
+          now.Add(bucket, count, 0);
+          if (count == 0) changed.at(bucket) = true;
+        }
+      });
       ConnectionOf(session).Run("set local enable_sort = default");
-      for (std::string_view rest = (*answer.begin()).Take().value_or(""); rest.size() >= 8; rest.remove_prefix(8)) {
-        const auto entry = LoadBigEndian<std::uint64_t>(rest.data());
-        const auto count = static_cast<std::int64_t>(entry % (std::uint64_t{1} << 40U));
-        now.Add(static_cast<std::uint32_t>(entry >> 40U), count, count == 0 ? 1 : 0);
-      }
     });
-    BucketSet changed(tally.size());
     now.MarkDifferences(tally, changed);
     return changed;
   }

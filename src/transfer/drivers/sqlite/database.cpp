@@ -22,10 +22,10 @@ class ReadingTracker final : public Tracker {
   double Speed() const override { return 3e8; }
   std::uint64_t Hash(Row row) const override { return FastHash(row.bytes()); }
 
-  BucketSet Changed(SessionPool& pool, const Tally& tally, const std::string& /*then*/,
+  BucketSet Changed(SessionPool& pool, const std::string& part, const Tally& tally, const std::string& /*then*/,
                     const std::string& /*now*/) const override {
-    Tally now(tally.size());
-    pool.ForEachSlice(scope_, [&](Session& session, const std::string& slice) {
+    Tally now(tally.size(), true);
+    pool.ForEachSlice(scope_, part, [&](Session& session, const std::string& slice) {
       Slotter slotter(slotting_);
       const Codec codec = dialect_.codec();
       ForEachRow(*session.Read(dialect_.Select(scope_, scope_.columns, slice), scope_.columns),

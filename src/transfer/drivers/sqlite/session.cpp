@@ -7,9 +7,11 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "transfer/drivers/cuts.h"
 #include "transfer/drivers/definition.h"
 #include "transfer/drivers/sqlite/catalog.h"
 #include "transfer/drivers/sqlite/survey.h"
+#include "transfer/drivers/sqlite/types.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/digest.h"
 
@@ -59,6 +61,19 @@ void SqliteSession::BeginSnapshot(const std::vector<TableName>& /*tables*/) {
 
 void SqliteSession::EndSnapshot() {
   if (!locked_) connection_.Run("rollback");
+}
+
+Cuts SqliteSession::Cut(const Scope& scope, const std::vector<double>& shares) {
+  const Column address{.name = "_rowid_", .type = TypeOf("integer"), .sql = "_rowid_", .nullable = false};
+  const bool has_addresses =
+      connection_
+          .Run(fmt::format("select type = 'table' and not wr from pragma_table_list({}) where schema = 'main'",
+                           Enclose(scope.table.name.name, '\'')))
+          .at(0)
+          .Flag(0);
+  const bool is_hidden =
+      Any(scope.table.columns, [&](const Column& column) { return Lower(column.name) == address.name; });
+  return has_addresses && !is_hidden ? CutAtKeys(*this, dialect_, scope, address, shares) : Cuts();
 }
 
 void SqliteSession::Lock(const std::vector<TableName>& tables, const std::string& /*part*/) {

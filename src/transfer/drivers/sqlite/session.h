@@ -21,6 +21,7 @@ class SqliteSession final : public Session {
   void Survey(Scope& scope, const std::vector<std::size_t>& columns) override;
   void BeginSnapshot(const std::vector<TableName>& tables) override;
   void EndSnapshot() override;
+  Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 
   void Create(const Table& table, bool shared, const Notify& notify) override;

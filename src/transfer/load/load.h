@@ -9,7 +9,8 @@ namespace dbsync {
 /// The work that `Load` will report to the meter.
 double LoadWork(const TableRun& table);
 
-/// Makes a missing table under its work name, fills it on up to `threads` threads, and builds its indexes.
+/// Makes a missing table under its work name, or resumes a killed run's, fills it on up to `threads` threads, and
+/// builds its indexes.
 void Load(TableRun& table, std::size_t threads);
 
 }  // namespace dbsync

@@ -1,0 +1,84 @@
+#include "transfer/load/route.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "transfer/support/strings.h"
+#include "transfer/values/decimal.h"
+#include "transfer/values/digest.h"
+
+namespace dbsync {
+namespace {
+
+/// A kill loses one round at most, and each round costs a commit, a checkpoint and a few round trips.
+constexpr double kUsualRound = 1.0 / 8;
+constexpr double kSmallestRoundBytes = 16 << 20U;
+
+/// Where the rounds end, as shares of the table. The last is 1.
+std::vector<double> RoundEnds(const TableRun& table, const LoadStyle& style) {
+  if (!IsResumable(table)) return {1};
+  const Table& source = table.plan.source.table;
+  const auto bytes = static_cast<double>(source.bytes + 1);
+  const auto chunk_rows = table.plan.spec->chunk_size;
+  const double least = chunk_rows ? static_cast<double>(*chunk_rows) / static_cast<double>(source.rows + 1)
+                                  : kSmallestRoundBytes / bytes;
+  const double most = static_cast<double>(style.loaders) * static_cast<double>(style.most_bytes) / bytes;
+  const double step = std::min(std::max(kUsualRound, least), most);
+  std::vector<double> ends = {std::clamp(style.first_share, step, most)};
+  while (ends.back() < 1 - step / 2) ends.push_back(ends.back() + step);
+  ends.back() = 1;
+  return ends;
+}
+
+Cuts Cut(const TableRun& table, const std::vector<double>& shares) {
+  SessionPool& pool = table.context.source;
+  return pool.Labelled([&] { return pool.Take()->Cut(table.plan.source, shares); });
+}
+
+/// What the ledger's key leaves out: all that `Session::Create` uses, and the order of the bounds.
+std::string Definition(const TableRun& table, const Cuts& cuts) {
+  const auto spell = [](const Column& column) {
+    const Default value = column.default_value.value_or(Default());
+    return fmt::format("{} {} {} {} {} {} {} {}", column.name, column.type.name, column.collation, column.nullable,
+                       column.identity, value.sql, value.literal.value_or(""), value.now);
+  };
+  return Signature(spell(cuts.column) + "\n" + Join(table.plan.dest.table.columns, "\n", spell));
+}
+
+}  // namespace
+
+bool IsResumable(const TableRun& table) {
+  const TableName& name = table.plan.dest.table.name;
+  // Rows that are kept cannot be booked on their partitions without reading them.
+  return table.IsLarge() && table.plan.source.table.stored && table.ledger.IsActive() &&
+         table.plan.spec->partition.columns.empty() && table.context.dest.database().WorkName(name) != name;
+}
+
+Route PlanRoute(const TableRun& table, const LoadStyle& style, std::size_t readers) {
+  std::vector<double> shares;
+  double start = 0;
+  for (const double end : RoundEnds(table, style)) {
+    for (std::size_t i = 1; i <= readers; ++i)
+      shares.push_back(start + (end - start) * static_cast<double>(i) / static_cast<double>(readers));
+    start = end;
+  }
+  shares.pop_back();
+  return {table.IsLarge() && table.plan.source.table.stored ? Cut(table, shares) : Cuts()};
+}
+
+std::vector<std::string> Bookmark(const TableRun& table, const Route& route) {
+  std::vector<std::string> bookmark = {Definition(table, route.cuts), std::to_string(route.done)};
+  bookmark.insert(bookmark.end(), route.cuts.bounds.begin(), route.cuts.bounds.end());
+  return bookmark;
+}
+
+std::optional<Route> ReadBookmark(const TableRun& table, const std::vector<std::string>& bookmark) {
+  if (bookmark.size() < 2) return std::nullopt;
+  Route route{Cut(table, {}), static_cast<std::size_t>(ParseInteger(bookmark[1]).value_or(0))};
+  route.cuts.bounds.assign(bookmark.begin() + 2, bookmark.end());
+  if (bookmark[0] != Definition(table, route.cuts) || route.done == 0) return std::nullopt;
+  return route;
+}
+
+}  // namespace dbsync
