@@ -56,6 +56,18 @@ class Runner {
 
   /// Tries until it succeeds, or fails in a way that trying again will not mend.
   void Persist(const std::string& lock_part, void (Attempt::*work)()) {
+    try {
+      Retry(lock_part, work);
+    } catch (...) {
+      // Only now, since the next attempt resumes from a work table.
+      if (!unfinished_.empty()) CleanUp(contract_, unfinished_, lock_part, stop_);
+      throw;
+    }
+    unfinished_.clear();
+  }
+
+ private:
+  void Retry(const std::string& lock_part, void (Attempt::*work)()) {
     for (const auto* pause = kPauses.begin();; job_.Restart()) {
       try {
         Try(lock_part, work);
@@ -76,7 +88,6 @@ class Runner {
     }
   }
 
- private:
   void Try(const std::string& lock_part, void (Attempt::*work)()) {
     SyncOptions options = options_;
     // Differences that were shown cannot be taken back, so an attempt that has shown some is the last.
@@ -86,15 +97,13 @@ class Runner {
         return options_.on_difference(difference);
       };
     }
-    auto attempt = std::make_unique<Attempt>(contract_, options, job_, meter_, redo_, stop_);
+    Attempt attempt(contract_, options, job_, meter_, redo_, stop_);
     try {
-      attempt->Prepare({!options.dry_run, lock_part, {survey_, options.shard.count == 1}});
-      ((*attempt).*work)();
+      attempt.Prepare({!options.dry_run, lock_part, {survey_, options.shard.count == 1}});
+      (attempt.*work)();
     } catch (...) {
-      if (!attempt->receipt().empty()) options_.takeover.receipt = attempt->receipt();
-      const std::vector<TableName> unfinished = attempt->unfinished();
-      attempt.reset();
-      if (!unfinished.empty()) CleanUp(contract_, unfinished, lock_part, stop_);
+      if (!attempt.receipt().empty()) options_.takeover.receipt = attempt.receipt();
+      if (!attempt.unfinished().empty()) unfinished_ = attempt.unfinished();
       throw;
     }
   }
@@ -105,6 +114,7 @@ class Runner {
   std::stop_token stop_;
   Meter meter_;
   Redo redo_;
+  std::vector<TableName> unfinished_;
   bool survey_ = false;
   bool has_shown_rows_ = false;
 };

@@ -105,6 +105,7 @@ struct Table {
   bool clustered = false;  ///< Its rows lie in its primary key's index.
   std::int64_t rows = 0;   ///< Estimates.
   std::int64_t bytes = 0;
+  std::string last_write;  ///< A hint, which usually changes when a row does.
 
   const Column* Find(std::string_view column) const;
   const Index* PrimaryKey() const;

@@ -67,15 +67,11 @@ std::vector<std::string> SessionPool::Slices(const Scope& scope) {
 }
 
 void SessionPool::ForEachSlice(const Scope& scope, const std::string& part,
-                               const std::function<void(Session&, const std::string&)>& work,
-                               const std::function<void(Session&)>& then) {
+                               const std::function<void(Session&, const std::string&)>& work) {
   const std::vector<std::string> slices = Slices(scope);
-  std::vector<Lease> leases;
-  while (leases.size() < slices.size()) leases.push_back(Take());
   crew_.ForEach(slices.size(), size(), [&](std::size_t i) {
-    Labelled([&] { work(*leases[i], AllOf({part, slices[i]})); });
+    Labelled([&] { work(*Take(), AllOf({part, slices[i]})); });
   });
-  if (then) crew_.ForEach(slices.size(), size(), [&](std::size_t i) { Labelled([&] { then(*leases[i]); }); });
 }
 
 RowBatch SessionPool::Fetch(const std::string& sql, const std::vector<Column>& columns) {

@@ -38,10 +38,8 @@ class SessionPool {
   void Close();
 
   /// Calls `work` for each slice of the scope's rows that meet `part`, each on a thread and a session of its own.
-  /// When all have returned, calls `then` with each of these sessions.
   void ForEachSlice(const Scope& scope, const std::string& part,
-                    const std::function<void(Session&, const std::string& slice)>& work,
-                    const std::function<void(Session&)>& then = {});
+                    const std::function<void(Session&, const std::string& slice)>& work);
   /// Conditions that share out the scope among the sessions. A small table has one.
   std::vector<std::string> Slices(const Scope& scope);
 

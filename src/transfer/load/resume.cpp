@@ -60,6 +60,9 @@ std::int64_t Mend(TableRun& table, const Table& work, const std::string& done, L
   plan.spec = &spec;
   plan.create = false;
   plan.dest.table = work;
+  // The server's statistics know nothing of it yet.
+  plan.dest.table.rows = static_cast<std::int64_t>(entry.source.tally.Total().rows);
+  plan.dest.table.bytes = std::max(work.bytes, plan.dest.table.rows * static_cast<std::int64_t>(entry.row_bytes));
   plan.dest.filter.clear();
   // To the user the table is new, so these changes are not the job's.
   const RunContext& real = table.context;

@@ -195,13 +195,14 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
     AddIndexes(group);
     AddForeignKeys(group);
     Visit(group,
-          "select table_name, engine, table_rows, data_length from information_schema.tables where " +
+          "select table_name, engine, table_rows, data_length, update_time from information_schema.tables where " +
               group.Condition("table_schema", "table_name"),
           [](Table& table, const TextRow& row) {
             table.stored = row.cells[1].has_value();
             table.transactional = !table.stored || row[1] == "InnoDB" || row[1] == "ROCKSDB";
             table.storage = row[1];
             table.clustered = row[1] == "InnoDB" && table.PrimaryKey() != nullptr;
+            table.last_write = row[4];
             table.rows = row.Number(2);
             table.bytes =
                 std::max(row.Number(3), table.rows * 12 * std::ssize(table.columns));  // The size lags behind a load.

@@ -35,7 +35,7 @@ class MysqlDatabase final : public Database {
 
   std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting,
                                  std::string& /*why_not*/) const override {
-    return TrackContent(dialect_, scope, slotting);
+    return TrackContent(dialect_, scope, slotting, access_.is_dest);
   }
 
  private:

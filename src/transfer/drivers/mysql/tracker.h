@@ -9,6 +9,7 @@ namespace dbsync::mysql {
 
 /// Tracks any scope by its content: the server sums 64 bits of a strong hash of each row.
 /// A server whose log has not moved at all since the last run is not asked.
-std::unique_ptr<Tracker> TrackContent(const MysqlDialect& dialect, const Scope& scope, const Slotting& slotting);
+std::unique_ptr<Tracker> TrackContent(const MysqlDialect& dialect, const Scope& scope, const Slotting& slotting,
+                                      bool is_dest);
 
 }  // namespace dbsync::mysql

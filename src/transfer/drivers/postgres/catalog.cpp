@@ -26,8 +26,8 @@ constexpr std::string_view kLockNotAvailable = "55P03";
 /// The run's main session already holds the tables' locks. If this one has to wait, it is behind someone who waits
 /// for that session, which the server cannot see as a deadlock. So it soon gives up, and the run starts again.
 constexpr const char* kOwnSettings =
-    "set lock_timeout = '500ms'; select set_config(name, '0', false) from pg_catalog.pg_settings where name = "
-    "'idle_session_timeout';";
+    "set lock_timeout = '500ms'; select pg_catalog.set_config('idle_session_timeout', '0', false)"
+    " where pg_catalog.current_setting('idle_session_timeout', true) <> '0';";
 
 template <typename Items, typename Spell>
 std::string Array(const Items& items, const Spell& spell) {
@@ -93,9 +93,11 @@ Listing Catalog::List() {
   for (const TextRow& row : Query(std::string(catalog_sql::kSearchPath))) {
     listing.identity = row[0];
     listing.path.push_back(row.cells[1].value_or("public"));
+    if (row.cells[1]) schemas_.insert(row[1]);
   }
   for (const TextRow& row : Query(std::string(catalog_sql::kListing))) {
     listing.tables.push_back({{row[0], row[1]}, row.Flag(2)});
+    schemas_.insert(row[0]);
     if (row.Flag(3)) lockable_.insert(listing.tables.back().name);
   }
   return listing;
@@ -116,6 +118,7 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
     table.bytes = row.Number(5);
     by_oid[row[1]] = &table;
   }
+  if (by_oid.empty()) return tables;
   const std::string oids = Array(by_oid, [](const auto& entry) { return entry.first; });
   AddColumns(by_oid, oids);
   AddIndexes(by_oid, oids);

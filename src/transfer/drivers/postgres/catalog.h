@@ -25,6 +25,8 @@ class Catalog {
 
   /// Does LOCK TABLE take this table, as of `List`? Any thread may ask.
   bool IsLockable(const TableName& table) const { return lockable_.contains(table); }
+  /// Did `List` come across this schema? Any thread may ask.
+  bool HasSeen(const std::string& schema) const { return schemas_.contains(schema); }
 
  private:
   struct Link;
@@ -40,6 +42,7 @@ class Catalog {
   std::stop_token stop_;
   std::shared_ptr<Link> link_;
   std::set<TableName> lockable_;
+  std::set<std::string> schemas_;
   std::map<std::pair<std::int64_t, int>, Column> types_;  ///< By OID and modifier.
 };
 

@@ -22,6 +22,11 @@ std::string Ensure(const std::string& missing, const std::string& sql) {
   return "do " + QuoteText(body) + ";";
 }
 
+std::string EnsureSchema(const Dialect& dialect, const std::string& schema) {
+  return Ensure(fmt::format("not exists (select from pg_catalog.pg_namespace where nspname = {})", QuoteText(schema)),
+                "create schema " + dialect.Quote(schema));
+}
+
 std::string EnsureTypes(const Column& column) {
   return Join(column.prerequisites, "", [](const Prerequisite& type) {
     return Ensure(
@@ -56,11 +61,10 @@ void PostgresSession::Create(const Table& table, bool shared, const Notify& /*no
   CheckLength(table.name.name);
   const std::string work = dialect_.Name(database_.WorkName(table.name));
   const std::string columns = Join(table.columns, ", ", [&](const Column& column) { return Definition(column); });
-  const std::string schema = Ensure(
-      fmt::format("not exists (select from pg_catalog.pg_namespace where nspname = {})", QuoteText(table.name.schema)),
-      "create schema " + dialect_.Quote(table.name.schema));
-  creating_ = Begin(fmt::format("{0}{1} commit; begin; {2}; drop table if exists {3}; create table {3} ({4})", schema,
-                                Join(table.columns, "", EnsureTypes), kUnhurried, work, columns));
+  std::string before = catalog_.HasSeen(table.name.schema) ? "" : EnsureSchema(dialect_, table.name.schema);
+  before += Join(table.columns, "", EnsureTypes);
+  if (!before.empty()) connection_.Run(before);
+  creating_ = Begin(fmt::format("{0}; drop table if exists {1}; create table {1} ({2})", kUnhurried, work, columns));
   if (shared) KeepLoaded();
 }
 
@@ -87,7 +91,7 @@ void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
     const std::string wanted = QuoteText(SharedIndexName(table, index));
     const std::string name =
         connection_
-            .Run(fmt::format("select name from generate_series(0, 999) n, concat({}, nullif(n, 0)) name"
+            .Run(fmt::format("select name from (select concat({}, nullif(generate_series(0, 999), 0))) x(name)"
                              " where to_regclass(format('%I.%I', {}, name)) is null limit 1",
                              wanted, QuoteText(work.schema)))
             .at(0)[0];
@@ -103,8 +107,8 @@ void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
 void PostgresSession::Complete(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   connection_.Run(
-      fmt::format("{} {}; select set_config(name, greatest(setting::int, 262144)::text, true)"
-                  " from pg_settings where name = 'maintenance_work_mem'",
+      fmt::format("{} {}; select set_config('maintenance_work_mem', '256MB', true)"
+                  " where pg_size_bytes(current_setting('maintenance_work_mem')) < 256 << 20",
                   creating_ ? "" : "begin;", kUnhurried));
   CreateIndexes(table, notify);
   for (const Column& column : table.columns) {

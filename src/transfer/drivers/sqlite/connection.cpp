@@ -132,11 +132,11 @@ bool Statement::Next(RowBatch& batch) {
   return !batch.empty();
 }
 
-void Statement::Bind(Row row, std::size_t count) {
+void Statement::Bind(Row row, std::size_t count, std::size_t skip) {
   static const Type any;
   const auto decode = TaggedCodec().decode;
   Buffer unused;
-  for (int parameter = 1; count > 0; --count, ++parameter) {
+  for (auto parameter = static_cast<int>(skip) + 1; count > 0; --count, ++parameter) {
     const Cell cell = row.Take();
     const Value value = cell ? decode(*cell, any, unused) : Value();
     int status = SQLITE_OK;

@@ -56,8 +56,8 @@ class Statement final : public RowReader {
   /// False at the end.
   bool Step();
 
-  /// Binds the row's first `count` cells. They must last until `Execute`.
-  void Bind(Row row, std::size_t count);
+  /// Binds the row's first `count` cells, after `skip` other parameters. They must last until `Execute`.
+  void Bind(Row row, std::size_t count, std::size_t skip = 0);
   /// Returns how many rows it changed.
   std::uint64_t Execute();
 

@@ -12,6 +12,7 @@
 #include "transfer/drivers/sqlite/catalog.h"
 #include "transfer/drivers/sqlite/survey.h"
 #include "transfer/drivers/sqlite/types.h"
+#include "transfer/drivers/sqlite/writer.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/digest.h"
 
@@ -126,7 +127,7 @@ void SqliteSession::Create(const Table& table, bool /*shared*/, const Notify& no
 }
 
 std::string SqliteSession::Load(const Scope& scope, RowReader& rows) {
-  Insert(scope, rows);
+  Insert(connection_, dialect_, scope, rows);
   return {};
 }
 
@@ -153,31 +154,6 @@ void SqliteSession::AddColumn(const TableName& table, const Column& column) {
   connection_.Run(fmt::format("alter table {} add {}", dialect_.Name(table), Definition(column)));
 }
 
-std::uint64_t SqliteSession::Repeat(const std::string& sql, std::size_t cells, RowReader& rows) {
-  Statement statement(connection_, sql);
-  std::uint64_t position = 0;
-  std::uint64_t changed = 0;
-  ForEachRow(rows, [&](Row row) {
-    try {
-      statement.Bind(row, cells);
-      changed += statement.Execute();
-      ++position;
-    } catch (Error& error) {
-      error.AtRow(position);
-      throw;
-    }
-  });
-  return changed;
-}
-
-// "or abort" overrides a table's own ON CONFLICT clause, which would replace or skip rows.
-std::uint64_t SqliteSession::Insert(const Scope& scope, RowReader& rows) {
-  const std::string marks = Join(scope.columns, ", ", [](const Column& /*column*/) { return "?"; });
-  return Repeat(fmt::format("insert or abort into {} ({}) values ({})", dialect_.Name(scope.table.name),
-                            dialect_.Names(scope.columns), marks),
-                scope.columns.size(), rows);
-}
-
 std::uint64_t SqliteSession::ChangeByKey(const Change& change) {
   const Scope& scope = *change.scope;
   std::vector<std::string> tests;
@@ -189,10 +165,10 @@ std::uint64_t SqliteSession::ChangeByKey(const Change& change) {
   const std::string table = dialect_.Name(scope.table.name) + " as " + dialect_.Quote(scope.alias);
   const std::string where = Where(AllOf({Join(tests, " and "), scope.KeyFilter()}));
   if (change.action == Action::kUpdate) {
-    return Repeat(fmt::format("update or abort {} set {}{}", table, Join(assignments, ", "), where),
+    return Repeat(connection_, fmt::format("update or abort {} set {}{}", table, Join(assignments, ", "), where),
                   scope.columns.size(), *change.open());
   }
-  const std::uint64_t deleted = Repeat("delete from " + table + where, scope.key_size, *change.open());
+  const std::uint64_t deleted = Repeat(connection_, "delete from " + table + where, scope.key_size, *change.open());
   return checks_foreign_keys_ ? std::max(deleted, change.count) : deleted;  // A cascade may have got there first.
 }
 
@@ -227,7 +203,7 @@ std::uint64_t SqliteSession::DeleteCopies(const Change& change) {
 void SqliteSession::Apply(std::span<const Change> changes, bool /*circular*/) {
   for (const Change& change : changes) {
     const bool insert = change.action == Action::kInsert;
-    ExpectAffected(change, insert                       ? Insert(*change.scope, *change.open())
+    ExpectAffected(change, insert                       ? Insert(connection_, dialect_, *change.scope, *change.open())
                            : change.scope->key_size > 0 ? ChangeByKey(change)
                                                         : DeleteCopies(change));
   }

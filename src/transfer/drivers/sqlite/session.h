@@ -40,9 +40,6 @@ class SqliteSession final : public Session {
 
  private:
   std::string Definition(const Column& column) const;
-  /// Runs `sql` once for each row, with the row's first `cells` cells. Returns how many rows changed.
-  std::uint64_t Repeat(const std::string& sql, std::size_t cells, RowReader& rows);
-  std::uint64_t Insert(const Scope& scope, RowReader& rows);
   std::uint64_t ChangeByKey(const Change& change);
   std::uint64_t DeleteCopies(const Change& change);
 
