@@ -29,18 +29,18 @@ bool Sleep(milliseconds time, const std::stop_token& stop) {
 /// Drops the work tables of a failed attempt, over a connection of its own. What stays goes with the next run.
 void CleanUp(const Contract& contract, const std::vector<TableName>& tables, const std::string& lock_part,
              const std::stop_token& cancel) {
-  const std::stop_source give_up;
+  const auto give_up = std::make_unique<std::stop_source>();  // On the stack, GCC 12 takes it for uninitialised.
   const std::jthread timer([&](const std::stop_token& done) {
     constexpr milliseconds kStep(100);
     milliseconds left(30'000);
     for (; left.count() > 0 && Sleep(kStep, done); left -= kStep)
       left = cancel.stop_requested() ? std::min(left, milliseconds(900)) : left;
-    if (left.count() <= 0) give_up.request_stop();
+    if (left.count() <= 0) give_up->request_stop();
   });
   try {
-    const auto database = OpenDatabase(contract.dest, {.is_dest = true, .write = true, .stop = give_up.get_token()});
+    const auto database = OpenDatabase(contract.dest, {.is_dest = true, .write = true, .stop = give_up->get_token()});
     if (tables.empty() || database->WorkName(tables.front()) == tables.front()) return;
-    const auto session = database->Connect(give_up.get_token());
+    const auto session = database->Connect(give_up->get_token());
     session->Lock(tables, lock_part);
     for (const TableName& table : tables) session->Discard(database->WorkName(table));
   } catch (const Error&) {  // The failure that led here is the one to report.

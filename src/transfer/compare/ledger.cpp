@@ -41,7 +41,7 @@ Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext
   if (why_not_.empty()) source_tracker_ = context.source.database().Track(plan.source, slotting, why_not_);
   if (why_not_.empty()) dest_tracker_ = context.dest.database().Track(plan.dest, slotting, why_not_);
   if (!IsActive()) return;
-  mirrors_source_ = plan.create && Converter(plan, context).IsIdentity();
+  mirrors_source_ = plan.create && !context.options.dry_run && Converter(plan, context).IsIdentity();
   const std::string terms = Join(slotting.terms, " ", [](const Slotting::Term& term) {
     return fmt::format("{}:{}:{}", term.column, static_cast<int>(term.form), term.divisor);
   });
