@@ -15,6 +15,13 @@ std::string_view LeadingDigits(std::string_view text) {
   return text.substr(0, count);
 }
 
+template <typename Number>
+std::optional<Number> ParseWhole(std::string_view text) {
+  Number value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Decimal> Decimal::Parse(std::string_view text) {
@@ -43,10 +50,10 @@ void Decimal::AppendTo(std::size_t scale, Buffer& out) const {
   std::fill_n(out.Extend(scale - fraction.size()), scale - fraction.size(), '0');
 }
 
-std::optional<std::int64_t> ParseInteger(std::string_view text) {
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+std::optional<std::int64_t> ParseInteger(std::string_view text) { return ParseWhole<std::int64_t>(text); }
+
+std::optional<double> ParseFloat(std::string_view text, bool single) {
+  return single ? std::optional<double>(ParseWhole<float>(text)) : ParseWhole<double>(text);
 }
 
 void AppendInteger(std::int64_t value, Buffer& out) {

@@ -30,6 +30,9 @@ struct Decimal {
 std::optional<std::int64_t> ParseInteger(std::string_view text);
 void AppendInteger(std::int64_t value, Buffer& out);
 
+/// The nearest float, of 32 bits if `single`, to the number that is all of `text`.
+std::optional<double> ParseFloat(std::string_view text, bool single);
+
 /// The shortest digits that read back as `value`, with no exponent; or NaN, Infinity or -Infinity.
 void AppendPlainFloat(double value, bool single, Buffer& out);
 

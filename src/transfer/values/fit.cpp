@@ -1,7 +1,6 @@
 #include "transfer/values/fit.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "core/text.h"
@@ -58,13 +57,6 @@ bool FitsText(std::string_view text, const Type& type) {
   if (type.no_nul && text.find('\0') != std::string_view::npos) return false;
   const auto starts_four_bytes = [](char byte) { return static_cast<unsigned char>(byte) >= 0xF0; };
   return !type.no_emoji || std::none_of(text.begin(), text.end(), starts_four_bytes);
-}
-
-template <typename Float>
-std::optional<double> ParseFloat(std::string_view text) {
-  Float number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional<double>(number) : std::nullopt;
 }
 
 }  // namespace
@@ -159,7 +151,7 @@ bool Fitter::ToFloat(Value& value, const Type& type) {
   }
   // Digits fit if they are the very digits that the float will be printed with.
   const std::string_view text = value.bytes;
-  const auto real = type.single ? ParseFloat<float>(text) : ParseFloat<double>(text);
+  const auto real = ParseFloat(text, type.single);
   if (!real || !Spell(value)) return false;
   value = Value::Float(*real, type.single);
   if (!std::isfinite(*real)) return IsSpecial(text);

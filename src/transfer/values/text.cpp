@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "core/text.h"
@@ -45,14 +44,6 @@ void AppendFloat(const Value& value, Buffer& out) {
 
 Value IntegerOrText(const Type& type, std::optional<std::int64_t> integer, std::string_view text) {
   return integer ? Value{.kind = type.kind, .zoned = type.zoned, .integer = *integer} : Value::RawText(text);
-}
-
-template <typename Float>
-Value FloatOrText(std::string_view text) {
-  Float real = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), real);
-  const bool whole = error == std::errc() && end == text.data() + text.size();
-  return whole ? Value::Float(real, std::is_same_v<Float, float>) : Value::RawText(text);
 }
 
 std::optional<std::int64_t> ParseDate(std::string_view text) {
@@ -131,8 +122,10 @@ Value ParseTextAs(std::string_view text, const Type& type, Buffer& scratch) {
     case Kind::kBool:
     case Kind::kInteger:
       return IntegerOrText(type, ParseInteger(text), text);
-    case Kind::kFloat:
-      return type.single ? FloatOrText<float>(text) : FloatOrText<double>(text);
+    case Kind::kFloat: {
+      const std::optional<double> real = ParseFloat(text, type.single);
+      return real ? Value::Float(*real, type.single) : Value::RawText(text);
+    }
     case Kind::kDecimal:
     case Kind::kBytes:
       return Value::Of(type.kind, text);
