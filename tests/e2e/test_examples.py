@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from harness.program import ROOT
+from harness.service import Service
 from manual import blocks, run_shell
 
 SHOP = """
@@ -93,6 +94,16 @@ def test_the_reference_s_contract_is_valid(dbsync):
     (contract,) = blocks("contract.md", "yaml")
     (dbsync.folder / "shop.yaml").write_text(contract)
     assert "due" in dbsync("check", "--offline", "shop.yaml", DB_PASSWORD="x").expect(0).stdout
+
+
+def test_the_api_s_example_starts_a_job(shop, shell, dbsync):
+    source, dest = shop("postgres", "mysql")
+    service = Service.serve(dbsync)
+    (commands,) = blocks("http-api.md", "sh")
+    commands = re.sub(r"postgres://\S+", source.url(), re.sub(r"mysql://\S+", dest.url(), commands))
+    assert shell(commands.replace("localhost:8081", service.url)).count('"ID":"shop"') == 2
+    service.wait("shop", "done")
+    assert dest.value("select count(*) from orders") == 3
 
 
 def test_the_manual_s_links_lead_somewhere():
