@@ -47,6 +47,8 @@ def shop(servers, tmp_path_factory):
         yield SimpleNamespace(pair=pair, source=pair.source, dest=pair.dest, output=output)
         pair.source.drop()
         pair.dest.drop()
+        mysql.sql("drop user if exists shop_reader, picky")
+        postgres.sql("drop role shop_owner")
 
 
 def test_the_load_prints_what_the_manual_shows(shop):
