@@ -16,10 +16,19 @@ namespace {
 
 constexpr std::size_t kDifferenceBytes = std::size_t{8} << 20U;
 
-std::size_t MostThreads(const std::vector<TableRun*>& tables) {
-  std::size_t threads = 1;
-  for (const TableRun* table : tables) threads = std::max(threads, table->Threads());
-  return threads;
+bool IsLoaded(const TableRun& table) { return table.plan.create && !table.context.options.dry_run; }
+
+/// A connection costs more than it gains on a few small tables. Many of them mostly wait for round trips and disks,
+/// so unless the contract sets the threads, they get more sessions than there are cores.
+std::size_t SessionsWanted(const std::vector<TableRun*>& tables) {
+  constexpr std::size_t kManyTables = 8;
+  constexpr std::size_t kTablesPerSession = 64;
+  std::size_t sessions = 1;
+  for (const TableRun* table : tables) {
+    if (table->IsLarge()) sessions = std::max(sessions, IsLoaded(*table) ? LoadSessions(*table) : table->Threads());
+    if (tables.size() >= kManyTables) sessions = std::max(sessions, table->Threads(tables.size() / kTablesPerSession));
+  }
+  return sessions;
 }
 
 double Total(const std::vector<TableRun*>& tables, double (*work)(const TableRun&)) {
@@ -55,12 +64,6 @@ void Attempt::Prepare(const PlanRules& rules) {
   context_.emplace(
       RunContext{contract_, options_, job_, crew_, *source_.pool, *dest_.pool, meter_, space_, listener_, redo_});
   for (TablePlan& plan : plans_) Labelled(plan.label, [&] { tables_.emplace_back(plan, *context_); });
-}
-
-/// A connection costs more than it gains on a few small tables.
-std::size_t Attempt::SessionsWanted(const std::vector<TableRun*>& tables) const {
-  constexpr std::size_t kManyTables = 8;
-  return tables.size() >= kManyTables || Any(tables, std::mem_fn(&TableRun::IsLarge)) ? MostThreads(tables) : 1;
 }
 
 void Attempt::ShareSnapshots(const std::vector<TableRun*>& compared) {
@@ -100,7 +103,7 @@ void Attempt::Execute() {
   if (RedeemReceipt(options_.takeover.receipt, tables_, *context_)) return;
   std::vector<TableRun*> compared;
   std::vector<TableRun*> created;
-  for (TableRun& table : tables_) (table.plan.create && !options_.dry_run ? created : compared).push_back(&table);
+  for (TableRun& table : tables_) (IsLoaded(table) ? created : compared).push_back(&table);
   ShareSnapshots(compared);
   constexpr double kUsualApplyShare = 0.1;
   meter_.Expect(Total(compared, CompareWork) * (1 + (options_.dry_run ? 0 : kUsualApplyShare)) +

@@ -36,7 +36,6 @@ class Attempt {
  private:
   using TableWork = std::function<void(TableRun&, std::size_t threads)>;
 
-  std::size_t SessionsWanted(const std::vector<TableRun*>& tables) const;
   void ShareSnapshots(const std::vector<TableRun*>& compared);
   /// Large tables one after another, each on all threads; the others side by side.
   void ForEachTable(const std::vector<TableRun*>& tables, const TableWork& work);

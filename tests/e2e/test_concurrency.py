@@ -259,3 +259,19 @@ def test_shards_miss_no_row_while_the_source_changes_between_their_starts(sharde
     sharded.comparisons = None
     sharded.assert_synced()
     sharded.assert_idle()
+
+
+@each_server
+def test_a_whole_run_waits_for_a_shard(engine, database, dbsync):
+    """No key would stop a second copy of the shard's rows."""
+    pair = Pair(dbsync, database("sqlite"), database(engine), table="t")
+    pair.both("create table t (id int, v int, note varchar(40))")
+    pair.source.sql(FILL)
+    reached, release = hold_at(pair.relay("dest"), BULK_LOAD)
+    shard = pair.start("--shard", "0/2")
+    assert reached.wait(30)
+    whole = dbsync.start("run", "--json", dbsync.contract(pair.source, pair.dest, "whole", table="t"))
+    time.sleep(0.5)
+    release.set()
+    assert shard.wait().expect(0).writes[0] + whole.wait().expect(0).writes[0] == 4000
+    pair.assert_synced()

@@ -448,3 +448,23 @@ def test_a_resync_moves_few_bytes_and_full_reads_them_all(direction, new_pair):
     pair.source.sql("update t set n = 0 where n % 3000 = 0")
     assert traffic() < load / 5
     assert traffic("--full") > load / 2
+
+
+@each_direction
+def test_shards_remember_their_own_rows(direction, new_pair):
+    pair = new_pair(direction)
+    pair.source.sql(f"{CREATE}; {FILL}")
+    pair.source.analyze("t")
+    relay = pair.relay("source")
+
+    def run_shards():
+        before = relay.traffic
+        writes = [pair.run("--shard", f"{index}/3").expect(0).writes for index in range(3)]
+        pair.assert_synced()
+        return tuple(map(sum, zip(*writes))), relay.traffic - before
+
+    _, whole = run_shards()
+    pair.source.sql("update t set n = 0 where id = 40; delete from t where id = 4000")
+    pair.dest.sql("update t set a = '' where id = 900")
+    writes, traffic = run_shards()
+    assert writes == (0, 2, 1) and traffic < whole / 2

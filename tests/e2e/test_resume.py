@@ -2,7 +2,8 @@
 
 import itertools
 import re
-import threading
+import signal
+import time
 
 import pytest
 
@@ -24,37 +25,42 @@ def new_pair(database, dbsync):
         for script in scripts or (CREATE, FILL):
             pair.source.sql(script)
         pair.source.analyze("t")
+        pair.wire = pair.relay("dest")
         return pair
 
     return make
 
 
-def kill_at(pair, pattern, skipping=0):
-    """Kills a run just before the destination would get a request that matches, and returns its work tables."""
-    if not hasattr(pair, "wire"):
-        pair.wire = pair.relay("dest")
-    relay, requests, killed, started = pair.wire, itertools.count(), [], threading.Event()
+def strike_at(pair, pattern, skipping, fault):
+    """Calls `fault` and cuts the connections just before the destination would get a request that matches."""
+    requests = itertools.count()
 
     def on_request(_, piece):
         if re.search(pattern, piece) and next(requests) == skipping:
-            started.wait()
-            running.process.kill()
-            killed.append(True)
-            relay.cut()
+            time.sleep(0.5)  # The last checkpoint is on its way to the store.
+            fault()
+            pair.wire.cut()
 
-    relay.on_request = on_request
-    running = pair.start()
-    started.set()
-    running.wait()
-    assert killed, "the run ended before it was killed"
-    relay.on_request = lambda *_: None
-    return [name for name in pair.dest.tables() if name.startswith("dbsync_work_")]
+    pair.wire.on_request = on_request
+
+
+def kill_at(pair, pattern, skipping=0):
+    """Returns the name of the work table that the killed run leaves."""
+    running = []
+    strike_at(pair, pattern, skipping, lambda: running[0].process.kill())
+    running.append(pair.start())
+    running[0].wait().expect(-signal.SIGKILL)
+    (work,) = pair.dest.tables()
+    return work
+
+
+def late(pair):
+    """The load that starts once three quarters are committed: after PostgreSQL's first round, or MySQL's sixth."""
+    return BULK_LOAD, 1 if pair.dest.engine == "postgres" else 12
 
 
 def kill_late(pair):
-    """Three quarters of the rows are committed: PostgreSQL's first round, or six of MySQL's with two loaders."""
-    (work,) = kill_at(pair, BULK_LOAD, 1 if pair.dest.engine == "postgres" else 12)
-    return work
+    return kill_at(pair, *late(pair))
 
 
 def kept(result):
@@ -115,8 +121,15 @@ def test_indexes_that_were_built_are_not_built_again(new_pair, direction):
 def test_a_resumed_load_can_be_killed_and_resumed(new_pair, direction):
     pair = new_pair(direction)
     kill_late(pair)
-    kill_at(pair, BULK_LOAD, 1 if pair.dest.engine == "postgres" else 2)
-    assert 0.8 * ROWS < kept(pair.settle()) < ROWS
+    kill_at(pair, rb"rename ")
+    assert kept(pair.settle()) == ROWS
+
+
+@each_engine
+def test_a_retry_resumes_after_a_cut_connection(new_pair, direction):
+    pair = new_pair(direction)
+    strike_at(pair, *late(pair), lambda: None)
+    assert kept(pair.settle()) > 0.7 * ROWS
 
 
 @each_engine

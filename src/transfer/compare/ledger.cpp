@@ -175,7 +175,8 @@ void Ledger::Checkpoint(Session& session, const TableName& work, std::vector<std
   std::vector<std::pair<std::string, std::string>> entries;
   entries.emplace_back(key_, Encode());
   entry_.bookmark.clear();
-  context_.options.memory->Save(entries);
+  saver_ = {};
+  saver_ = std::jthread([memory = context_.options.memory, entries = std::move(entries)] { memory->Save(entries); });
 }
 
 void Ledger::TakeOver(Ledger& other) {
@@ -203,6 +204,7 @@ std::string Ledger::Encode() {
 }
 
 std::optional<std::pair<std::string, std::string>> Ledger::Close() {
+  saver_ = {};
   if (spoiled_) return std::nullopt;
   const std::size_t buckets = FittingBuckets();
   entry_.source.tally.Fold(buckets);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include "core/job.h"
@@ -50,7 +51,7 @@ class Ledger {
 
   /// For a new table: notes where its work table stands, with all rows committed that were seen.
   void MarkLoaded(Session& session, const TableName& work);
-  /// The same, and stores the entry as a checkpoint.
+  /// The same, and has the entry stored as a checkpoint while the load goes on.
   void Checkpoint(Session& session, const TableName& work, std::vector<std::string> bookmark);
   /// What the store has for this table, be it a checkpoint.
   std::optional<LedgerEntry> Stored() const;
@@ -91,6 +92,7 @@ class Ledger {
   std::atomic<std::uint64_t> seen_rows_ = 0;
   std::atomic<std::uint64_t> seen_bytes_ = 0;
   std::atomic<bool> spoiled_ = false;
+  std::jthread saver_;
 };
 
 }  // namespace dbsync

@@ -49,8 +49,9 @@ void TableRun::Select() {
 
 bool TableRun::Deletes() const { return plan.spec->mode == Mode::kMirror && (!cursor || context.options.full); }
 
-std::size_t TableRun::Threads() const {
-  const auto chosen = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 2U, 8U));
+std::size_t TableRun::Threads(std::size_t wish) const {
+  static const std::size_t cores = std::thread::hardware_concurrency();
+  const auto chosen = static_cast<int>(std::clamp<std::size_t>(std::max(cores, wish), 2, 8));
   return static_cast<std::size_t>(context.options.threads.value_or(plan.spec->threads.value_or(chosen)));
 }
 

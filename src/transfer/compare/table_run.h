@@ -23,8 +23,8 @@ struct TableRun {
   /// Fixes `selection`, before any row is read.
   void Select();
   bool Deletes() const;
-  /// How many threads may work on this table alone.
-  std::size_t Threads() const;
+  /// How many threads may work on this table. Unless the user has said, one for each core or else `wish`, up to 8.
+  std::size_t Threads(std::size_t wish = 0) const;
   /// Is it worth all of them? Other tables are shared out among the threads.
   bool IsLarge() const;
   /// Seconds that reading both sides in full should take.

@@ -171,7 +171,7 @@ struct Listing {
 struct LoadStyle {
   std::size_t loaders = 1;                           ///< Sessions at once.
   std::int64_t most_bytes = std::int64_t{8} << 30U;  ///< For one of them between commits.
-  double first_share = 0;  ///< Of the table, to load before the first commit, if rows are cheaper until then.
+  double round_share = 1.0 / 8;                      ///< Of the table, between commits. A kill loses that much at most.
 };
 
 /// One side of a run. `Connect` and the const methods are for any thread, the others for one at a time.
@@ -182,6 +182,8 @@ class Database {
   /// Complete once `List` has returned.
   virtual const Dialect& dialect() const = 0;
   virtual std::unique_ptr<Session> Connect(const std::stop_token& stop) = 0;
+  /// Gets ready for `List`, while the first session connects. It leaves any failure for that to report.
+  virtual void Prepare() {}
   /// False if a run gains nothing from a second session, or cannot have one.
   virtual bool IsParallel() const = 0;
 

@@ -140,6 +140,11 @@ class Loader {
 
 double LoadWork(const TableRun& table) { return table.ReadingWork() + IndexWork(table); }
 
+std::size_t LoadSessions(const TableRun& table) {
+  const bool compares = MayAlterRows(table.plan) || (IsResumable(table) && table.ledger.Stored());
+  return compares ? table.Threads() : table.context.dest.database().StyleOfLoad(table.Threads()).loaders;
+}
+
 void Load(TableRun& table, std::size_t threads) {
   table.Select();
   if (table.ledger.IsActive()) {

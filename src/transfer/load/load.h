@@ -9,6 +9,9 @@ namespace dbsync {
 /// The work that `Load` will report to the meter.
 double LoadWork(const TableRun& table);
 
+/// The sessions that `Load` can use on each side.
+std::size_t LoadSessions(const TableRun& table);
+
 /// Makes a missing table under its work name, or resumes a killed run's, fills it on up to `threads` threads, and
 /// builds its indexes.
 void Load(TableRun& table, std::size_t threads);

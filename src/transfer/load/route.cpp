@@ -11,8 +11,7 @@
 namespace dbsync {
 namespace {
 
-/// A kill loses one round at most, and each round costs a commit, a checkpoint and a few round trips.
-constexpr double kUsualRound = 1.0 / 8;
+/// Each round costs a commit, a checkpoint and a few round trips.
 constexpr double kSmallestRoundBytes = 16 << 20U;
 
 /// Where the rounds end, as shares of the table. The last is 1.
@@ -24,9 +23,9 @@ std::vector<double> RoundEnds(const TableRun& table, const LoadStyle& style) {
   const double least = chunk_rows ? static_cast<double>(*chunk_rows) / static_cast<double>(source.rows + 1)
                                   : kSmallestRoundBytes / bytes;
   const double most = static_cast<double>(style.loaders) * static_cast<double>(style.most_bytes) / bytes;
-  const double step = std::min(std::max(kUsualRound, least), most);
-  std::vector<double> ends = {std::clamp(style.first_share, step, most)};
-  while (ends.back() < 1 - step / 2) ends.push_back(ends.back() + step);
+  const double step = std::min(std::max(style.round_share, least), most);
+  std::vector<double> ends = {step};
+  while (ends.back() < 1 - std::min(step, least) / 2) ends.push_back(ends.back() + step);
   ends.back() = 1;
   return ends;
 }

@@ -17,8 +17,10 @@ using Tables = std::map<TableName, Table>;
 Namespace Connect(Side& side, const Contract& contract, const Access& access, Crew& crew) {
   const Endpoint& endpoint = access.is_dest ? contract.dest : contract.source;
   side.database = OpenDatabase(endpoint, access);
-  SessionPool& pool =
-      side.pool.emplace(*side.database, crew, (access.is_dest ? "dest " : "source ") + endpoint.Display());
+  crew.Both(
+      [&] { side.pool.emplace(*side.database, crew, (access.is_dest ? "dest " : "source ") + endpoint.Display()); },
+      [&] { side.database->Prepare(); });
+  SessionPool& pool = *side.pool;
   Listing listing =
       pool.Labelled([&] { return side.database->List(pool.main(), SchemasNamed(contract, access.is_dest)); });
   return {std::move(listing), pool.dialect().HasSchemas()};

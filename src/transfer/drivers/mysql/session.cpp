@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "transfer/drivers/cuts.h"
+#include "transfer/drivers/mysql/locks.h"
 #include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
 
 namespace dbsync::mysql {
 
@@ -105,21 +105,9 @@ bool MysqlSession::HaveEnded(const std::string& /*writers*/, const Scope& scope,
 }
 
 void MysqlSession::Lock(const std::vector<TableName>& tables, const std::string& part) {
-  const auto locks = [&](std::string_view function, const std::string& suffix, const std::string& wait) {
-    return "select " + Join(std::set(tables.begin(), tables.end()), " and ", [&](const TableName& table) {
-             return fmt::format("{}('dbsync {}'{})", function, Signature(dialect_.Name(table) + suffix), wait);
-           });
-  };
-  const auto take = [&](const std::string& suffix) {
-    if (connection_.Run(locks("get_lock", suffix, fmt::format(", {}", kLockTimeout.count()))).at(0).Flag(0)) return;
-    throw Error(ErrorKind::kData, "another dbsync run is still writing to these tables",
-                "Run again when it has ended.");
-  };
-  take("");
-  if (part.empty()) return;
-  // These locks cannot be shared, so a part waits for a whole run but does not hold one off.
-  connection_.Run(locks("release_lock", "", ""));
-  take(part);
+  std::set<std::string> names;
+  for (const TableName& table : tables) names.insert(dialect_.Name(table));
+  LockTables(connection_, names, part);
 }
 
 }  // namespace dbsync::mysql

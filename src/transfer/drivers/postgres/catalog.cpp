@@ -88,6 +88,14 @@ TextRows Catalog::Query(std::string sql) {
   });
 }
 
+void Catalog::Prepare() {
+  try {
+    Query("select");
+  } catch (const Error&) {
+    link_ = std::make_shared<Link>();  // The next query starts over, and its error is the one to report.
+  }
+}
+
 Listing Catalog::List() {
   Listing listing;
   for (const TextRow& row : Query(std::string(catalog_sql::kSearchPath))) {

@@ -18,6 +18,8 @@ class Catalog {
  public:
   Catalog(Endpoint endpoint, std::stop_token stop);
 
+  /// Connects, if it can.
+  void Prepare();
   Listing List();
   std::vector<Table> Describe(const std::vector<TableName>& names);
   /// Columns with the fields' names and types.

@@ -17,12 +17,14 @@ class PostgresDatabase final : public Database {
   bool IsParallel() const override { return true; }
   /// Each loader keeps a reader as busy as itself. One alone writes frozen rows until its first commit.
   LoadStyle StyleOfLoad(std::size_t threads) const override {
-    return threads / 2 > 1 ? LoadStyle{.loaders = threads / 2} : LoadStyle{.first_share = 0.75};
+    return threads / 2 > 1 ? LoadStyle{.loaders = threads / 2} : LoadStyle{.round_share = 0.75};
   }
 
   std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
     return std::make_unique<PostgresSession>(endpoint_, access_, *this, catalog_, stop);
   }
+
+  void Prepare() override { catalog_.Prepare(); }
 
   Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
     dialect_.SetUtf8(ConnectionOf(session).IsUtf8());
