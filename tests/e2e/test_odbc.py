@@ -61,3 +61,34 @@ def test_a_password_that_the_driver_repeats_is_hidden(database, dbsync):
     pair.source_url = pair.source_url.split(";Uid=")[0] + ";Uid=sesame;Pwd=sesame"
     result = pair.run().expect(1)
     assert "Access denied" in result.stderr and "sesame" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("kind", ODBC_KINDS)
+def test_long_values_among_short_ones_arrive_whole(kind, database, dbsync):
+    text = "case when i % 7 = 0 then $repeat('é🦀', 700) else substr($repeat('x', 300), cast(i % 300 as int)) end"
+    blob = {"odbc-postgres": "convert_to({}, 'UTF8')", "odbc-mysql": "{}", "odbc-sqlite": "cast({} as blob)"}[kind]
+    pair = Pair(dbsync, database(kind), database("sqlite"))
+    pair.source.sql("create table t (id int primary key, a $text, b $bytes);"
+                    f" insert into t select i, {text}, {blob.format(text)} from $series(3000)")
+    assert pair.settle().writes == (3000, 0, 0)
+
+
+def test_the_marks_of_a_postgresql_record_stay_text(database, dbsync):
+    pair = Pair(dbsync, database("odbc-postgres"), database("sqlite"))
+    pair.source.sql(f"alter database {pair.source.name} set bytea_output = escape")
+    pair.source.sql(r"""create temporary table marks as
+        select unnest(array['', ' ', ',', '(', ')', '"', '\', 'x', E'\n', null]) as mark;
+        create table t as select row_number() over () as id, a.mark || b.mark as dbsync_row,
+          convert_to(a.mark, 'UTF8') as bytes, a.mark < b.mark as flag, c.mark || a.mark || b.mark as last
+        from marks a, marks b, marks c;
+        alter table t add primary key (id)""")
+    assert pair.settle().writes == (1000, 0, 0)
+
+
+@pytest.mark.parametrize("rows", [1, 67, 135])
+def test_sqlite_is_loaded_with_whole_and_partial_groups_of_rows(rows, database, dbsync):
+    pair = Pair(dbsync, database("sqlite"), database("odbc-sqlite"))
+    pair.source.sql(f"""create table t (id int primary key, v, w text); insert into t select i,
+        case i % 5 when 0 then i when 1 then i / 7.0 when 2 then 'v' || i when 3 then x'00ff' end, i
+        from $series({rows})""")
+    assert pair.settle().writes == (rows, 0, 0)

@@ -44,16 +44,31 @@ std::string Into(const OdbcDialect& dialect, const Scope& scope) {
                      dialect.Names(scope.columns), dialect.quirks().overriding);
 }
 
+std::string Tuple(Command& command, const OdbcDialect& dialect, const Scope& scope) {
+  const auto marker = [&](const Column& column) { return dialect.Marker(column.type); };
+  return "(" + Take(command, scope, 0, scope.columns.size(), ", ", marker) + ")";
+}
+
+/// SQLite's driver parses a statement again for each run, unless it starts like a query.
+Command LoadInGroups(const OdbcDialect& dialect, const Scope& scope) {
+  Command command;
+  command.for_rows = [into = Into(dialect, scope), tuple = Tuple(command, dialect, scope)](std::size_t rows) {
+    return fmt::format("with dbsync_rows as (values {}) {} select * from dbsync_rows",
+                       Join(std::vector(rows, tuple), ", "), into);
+  };
+  return command;
+}
+
 }  // namespace
 
 Command InsertCommand(const OdbcDialect& dialect, const Scope& scope) {
   Command command;
-  const auto marker = [&](const Column& column) { return dialect.Marker(column.type); };
-  command.sql = Into(dialect, scope) + " values (" + Take(command, scope, 0, scope.columns.size(), ", ", marker) + ")";
+  command.sql = Into(dialect, scope) + " values " + Tuple(command, dialect, scope);
   return command;
 }
 
 Command LoadCommand(const OdbcDialect& dialect, const Scope& scope) {
+  if (dialect.quirks().embedded) return LoadInGroups(dialect, scope);
   if (!dialect.quirks().unnests) return InsertCommand(dialect, scope);
   Command command{.takes_lists = true};
   const auto list = [](const Column& column) { return fmt::format("unnest(cast(? as {}[]))", column.type.name); };

@@ -10,7 +10,7 @@
 namespace dbsync::odbc {
 namespace {
 
-constexpr std::size_t kPageBytes = std::size_t{4} << 20U;
+constexpr std::size_t kPageBytes = std::size_t{1} << 20U;
 constexpr std::size_t kFirstRows = 32;
 
 /// Pages start small, as nothing says how large a row is.

@@ -38,7 +38,8 @@ Quirks Postgres() {
       .product = "PostgreSQL",
       .setup = {"set client_encoding = 'UTF8'",
                 "set timezone = 'UTC'; set datestyle = 'ISO, MDY'; set intervalstyle = 'postgres';"
-                " set extra_float_digits = 3; set lc_monetary = 'C'; set standard_conforming_strings = on;"
+                " set extra_float_digits = 3; set bytea_output = hex; set lc_monetary = 'C';"
+                " set standard_conforming_strings = on;"
                 " set row_security = off; set jit = off; set cursor_tuple_fraction = 1; set statement_timeout = 0;"
                 " set idle_in_transaction_session_timeout = 0; set lock_timeout = '120s'"},
       .whereabouts =
@@ -52,6 +53,7 @@ Quirks Postgres() {
       .transient = {"57P", "55P03"},
       .has_savepoints = true,
       .paging = Paging::kCursor,
+      .reads_records = true,
       .types = {{"boolean", SQL_BIT},
                 {"bool", SQL_BIT},
                 {"text", SQL_LONGVARCHAR},
@@ -77,7 +79,6 @@ Quirks Postgres() {
       .has_nan = true,
       .no_nul = true,
       .defer_checks = "set constraints all deferred",
-      .analyze = "analyze {0}",
       .unnests = true,
       .overriding = " overriding system value",
       .advance =

@@ -50,6 +50,7 @@ struct Quirks {
   bool cancels_connection = false;
   bool has_savepoints = false;
   Paging paging = Paging::kNone;
+  bool reads_records = false;  ///< See record.h.
 
   std::vector<TypeQuirk> types;       ///< A new column gets the first of its SQL type.
   std::string_view as_text = "{0}";   ///< Reads {0}, of a type that ODBC does not know, as the server prints it.
@@ -66,7 +67,6 @@ struct Quirks {
   std::string_view table_options;
   std::string_view skip_checks;  ///< Turns the checks of foreign keys off if {0} is 0, and on if it is 1.
   std::string_view defer_checks;
-  std::string_view analyze;  ///< Of the table {0}.
 
   bool unnests = false;         ///< A load is faster with each column's values in one SQL array.
   std::string_view overriding;  ///< Lets an insert set identity columns.

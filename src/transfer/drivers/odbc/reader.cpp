@@ -1,6 +1,8 @@
 #include "transfer/drivers/odbc/reader.h"
 
 #include "core/error.h"
+#include "transfer/drivers/odbc/record.h"
+#include "transfer/drivers/odbc/spelling.h"
 #include "transfer/drivers/odbc/stored.h"
 #include "transfer/drivers/odbc/types.h"
 #include "transfer/support/strings.h"
@@ -25,13 +27,13 @@ std::size_t WidthOf(const Type& type) {
 /// so results with a column of no limit are fetched by row.
 class Fetcher {
  public:
-  explicit Fetcher(const std::vector<Column>& columns) {
+  Fetcher(const std::vector<Column>& columns, bool in_records) : in_records_(in_records) {
     for (const Column& column : columns) {
       const bool binary = column.type.kind == Kind::kBytes && !column.type.dynamic;
       fields_.push_back(
           {column.type, static_cast<SQLSMALLINT>(binary ? SQL_C_BINARY : SQL_C_CHAR), WidthOf(column.type)});
     }
-    in_blocks_ = All(fields_, [](const Field& field) { return field.width > 0; });
+    in_blocks_ = !in_records && All(fields_, [](const Field& field) { return field.width > 0; });
   }
 
   void Open(const Handle& handle, const std::string& sql) {
@@ -47,7 +49,7 @@ class Fetcher {
         handle.Check(SQLFreeStmt(handle.raw, SQL_CLOSE));
         return false;
       }
-      in_blocks_ ? TakeBlock(handle) : TakeRow(handle);
+      in_blocks_ ? TakeBlock(handle) : in_records_ ? TakeRecord(handle) : TakeRow(handle);
     }
     return true;
   }
@@ -114,17 +116,31 @@ class Fetcher {
     rows.EndRow();
   }
 
+  void TakeRecord(const Handle& handle) {
+    text_.Clear();
+    handle.Get(0, SQL_C_CHAR, text_);
+    std::string_view record = text_.view();
+    rows.BeginRow();
+    for (const Field& field : fields_) Add(field, TakeField(record, field.type, scratch_));
+    rows.EndRow();
+    if (record != ")") ThrowMalformed();
+  }
+
   std::vector<Field> fields_;
+  bool in_records_;
   bool in_blocks_ = false;
   std::vector<SQLUSMALLINT> statuses_;
   SQLULEN fetched_ = 0;
   Buffer text_;
+  Buffer scratch_;
 };
 
 class PageReader final : public RowReader {
  public:
   PageReader(Connection& connection, const std::vector<Column>& columns, Pager pager)
-      : fetcher_(std::make_shared<Fetcher>(columns)), statement_(connection), pager_(std::move(pager)) {}
+      : fetcher_(std::make_shared<Fetcher>(columns, connection.quirks().reads_records)),
+        statement_(connection),
+        pager_(std::move(pager)) {}
 
   bool Next(RowBatch& batch) override {
     for (batch.Clear(); batch.empty();) {

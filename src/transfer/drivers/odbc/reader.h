@@ -22,7 +22,7 @@ struct Page {
 /// Gives the next query, or nullopt at the end. `last` is nullopt before the first.
 using Pager = std::function<std::optional<std::string>(std::optional<Page> last)>;
 
-/// Streams the rows of one query after another.
+/// Streams the rows of one query after another. They must be records if `Quirks::reads_records`.
 std::unique_ptr<RowReader> ReadPages(Connection& connection, const std::vector<Column>& columns, Pager pager);
 
 }  // namespace dbsync::odbc

@@ -6,6 +6,7 @@
 
 #include "transfer/drivers/odbc/catalog.h"
 #include "transfer/drivers/odbc/paging.h"
+#include "transfer/drivers/odbc/record.h"
 #include "transfer/drivers/sqlite/survey.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/digest.h"
@@ -25,8 +26,9 @@ OdbcSession::~OdbcSession() {
 }
 
 std::unique_ptr<RowReader> OdbcSession::Read(const std::string& sql, const std::vector<Column>& columns) {
+  const std::string query = quirks_.reads_records ? SelectRecords(sql) : sql;
   return ReadPages(*connection_, columns,
-                   quirks_.paging == Paging::kCursor ? ByCursor(*connection_, sql) : AtOnce(sql));
+                   quirks_.paging == Paging::kCursor ? ByCursor(*connection_, query) : AtOnce(query));
 }
 
 std::unique_ptr<RowReader> OdbcSession::Scan(const Dialect& dialect, const Scope& scope, std::string_view condition) {

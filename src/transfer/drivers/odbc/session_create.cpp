@@ -87,7 +87,6 @@ void OdbcSession::Complete(const Table& table, const Notify& notify) {
   }
   AddExtras(
       dialect_, table, work, dialect_.family(), [&](const std::string& sql) { return Attempt(sql); }, notify);
-  if (!quirks_.analyze.empty()) connection_->Run(fmt::format(fmt::runtime(quirks_.analyze), dialect_.Name(work)));
   Settle();
 }
 

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/error.h"
+#include "transfer/drivers/odbc/spelling.h"
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/decimal.h"
@@ -14,13 +14,9 @@
 namespace dbsync::odbc {
 namespace {
 
-void AppendFromHex(sqlite::StorageClass storage, std::string_view hex, Buffer& out) {
+void AppendString(sqlite::StorageClass storage, std::string_view hex, Buffer& out) {
   out.Append(storage);
-  for (; hex.size() >= 2; hex.remove_prefix(2)) {
-    unsigned char byte = 0;
-    std::from_chars(hex.data(), hex.data() + 2, byte, 16);
-    out.Append(static_cast<char>(byte));
-  }
+  AppendFromHex(hex, out);
 }
 
 }  // namespace
@@ -35,12 +31,12 @@ std::string SelectStored(const std::string& sql) {
 
 void AppendStoredCell(std::string_view text, Buffer& out) {
   if (text.starts_with('t')) return sqlite::AppendStored(Value::RawText(text.substr(1)), out);
-  if (text.starts_with('h')) return AppendFromHex(sqlite::kTextClass, text.substr(1), out);
-  if (text.starts_with("X'")) return AppendFromHex(sqlite::kBlobClass, text.substr(2), out);
+  if (text.starts_with('h')) return AppendString(sqlite::kTextClass, text.substr(1), out);
+  if (text.starts_with("X'")) return AppendString(sqlite::kBlobClass, text.substr(2), out);
   if (const auto integer = ParseInteger(text)) return sqlite::AppendStored(Value::Of(Kind::kInteger, *integer), out);
   double real = 0;
   if (!text.starts_with('r') || std::from_chars(text.data() + 1, text.data() + text.size(), real).ec != std::errc())
-    throw Error(ErrorKind::kData, "the ODBC driver gave a malformed value");
+    ThrowMalformed();
   sqlite::AppendStored(Value::Float(real), out);
 }
 

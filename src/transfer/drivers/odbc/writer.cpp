@@ -83,18 +83,15 @@ struct Array {
 class Binder {
  public:
   Binder(Command command, bool stored)
-      : command_(std::move(command)), stored_(stored), arrays_(command_.parameters.size()), cells_(arrays_.size()) {}
+      : command_(std::move(command)), stored_(stored), cells_(command_.parameters.size()) {}
 
   void Run(const Handle& handle) {
-    if (!prepared_) handle.Check(SQLPrepare(handle.raw, Chars(command_.sql), SQL_NTS));
-    prepared_ = true;
     affected = 0;
     for (std::vector<Cell>& column : cells_) column.clear();
     std::size_t widest = 0;
     for (const Row row : rows) {
-      // Every value takes the room of its array's longest.
       widest = std::max(widest, row.bytes().size());
-      if (!cells_[0].empty() && (stored_ || (!command_.takes_lists && widest * cells_[0].size() > kArrayBytes))) {
+      if (IsFull(widest)) {
         Execute(handle);
         widest = row.bytes().size();
       }
@@ -107,7 +104,15 @@ class Binder {
   std::uint64_t affected = 0;
 
  private:
-  static constexpr std::size_t kArrayBytes = std::size_t{1} << 20U;
+  /// Must the rows that wait be sent before one more is added? In an array, every value takes the room of the longest.
+  bool IsFull(std::size_t widest) const {
+    constexpr std::size_t kArrayBytes = std::size_t{1} << 20U;
+    constexpr std::size_t kGroupParameters = 200;
+    const std::size_t waiting = cells_[0].size();
+    if (waiting == 0 || command_.takes_lists) return false;
+    if (!stored_) return widest * waiting > kArrayBytes;
+    return !command_.for_rows || waiting * cells_.size() >= kGroupParameters;
+  }
 
   void Add(Row row) {
     row_.clear();
@@ -115,24 +120,35 @@ class Binder {
     for (std::size_t i = 0; i < cells_.size(); ++i) cells_[i].push_back(row_[command_.parameters[i].cell]);
   }
 
+  /// For a statement that has the parameters `times` over.
+  void Prepare(const Handle& handle, std::size_t times) {
+    if (arrays_.size() == times * cells_.size()) return;
+    handle.Check(SQLFreeStmt(handle.raw, SQL_RESET_PARAMS));
+    arrays_.clear();
+    handle.Check(SQLPrepare(handle.raw, Chars(command_.for_rows ? command_.for_rows(times) : command_.sql), SQL_NTS));
+    arrays_.resize(times * cells_.size());
+  }
+
   void Bind(const Handle& handle, std::size_t index) {
-    const Type& type = command_.parameters[index].type;
+    const std::size_t parameter = index % cells_.size();
+    const Type& type = command_.parameters[parameter].type;
     Array& array = arrays_[index];
     if (stored_) {
-      array.FillStored(cells_[index][0]);
+      array.FillStored(cells_[parameter][index / cells_.size()]);
     } else if (command_.takes_lists) {
-      array.FillList(type, cells_[index]);
+      array.FillList(type, cells_[parameter]);
     } else {
-      array.Fill(type.kind == Kind::kBytes ? SQL_C_BINARY : SQL_C_CHAR, cells_[index]);
+      array.Fill(type.kind == Kind::kBytes ? SQL_C_BINARY : SQL_C_CHAR, cells_[parameter]);
     }
-    cells_[index].clear();
     handle.Check(SQLBindParameter(handle.raw, static_cast<SQLUSMALLINT>(index + 1), SQL_PARAM_INPUT, array.c_type,
                                   array.SqlType(), array.width, 0, array.values.data(),
                                   static_cast<SQLLEN>(array.width), array.lengths.data()));
   }
 
   void Execute(const Handle& handle) {
+    Prepare(handle, stored_ ? cells_[0].size() : 1);
     for (std::size_t i = 0; i < arrays_.size(); ++i) Bind(handle, i);
+    for (std::vector<Cell>& column : cells_) column.clear();
     statuses_.assign(arrays_[0].lengths.size(), SQL_PARAM_SUCCESS);
     if (!stored_) {
       handle.Check(SQLSetStmtAttr(handle.raw, SQL_ATTR_PARAMSET_SIZE, Attribute(statuses_.size()), 0));
@@ -149,9 +165,8 @@ class Binder {
   }
 
   Command command_;
-  bool stored_;  // SQLite's values each have their own type, so they go one row at a time.
-  bool prepared_ = false;
-  std::vector<Array> arrays_;
+  bool stored_;                           // SQLite's values each have their own type, so each is bound alone.
+  std::vector<Array> arrays_;             // One for each marker of the prepared statement.
   std::vector<std::vector<Cell>> cells_;  // For each parameter, of the rows that wait.
   std::vector<Cell> row_;
   std::vector<SQLUSMALLINT> statuses_;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,6 +23,8 @@ struct Command {
   std::string sql;
   std::vector<Parameter> parameters;  ///< In the order of their markers.
   bool takes_lists = false;           ///< Each parameter is an SQL array, with the cells of all rows.
+  /// If set, it gives the SQL for so many rows at once, in the place of `sql`. The parameters repeat for each.
+  std::function<std::string(std::size_t rows)> for_rows;
 };
 
 class Binder;
