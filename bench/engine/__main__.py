@@ -1,66 +1,70 @@
-"""Times dbsync beside its peers on servers of its own, and prints Markdown tables.
+"""Times dbsync beside its peers on servers of its own, and rewrites the table and the plot of the benchmarks' page.
 
+It runs only the cases that FOLDER/results.json lacks; remove that file to start anew.
 The exit status is 1 if a run of dbsync failed or left wrong rows. A missed target is only marked.
 """
 
 import argparse
-import contextlib
-import os
 import re
 import signal
 import sys
-import tempfile
 from pathlib import Path
 
-from bench.engine.cases import Beats
-from bench.engine.report import Line, heading
+from bench.engine import plot
+from bench.engine.cases import Beats, Trial
+from bench.engine.report import Report
+from bench.engine.results import Results
 from bench.engine.runner import Runner
 from bench.engine.stage import Stage
-from bench.engine.suites import MEMORY, SUITES
+from bench.engine.suites import SUITES
 from bench.engine.timing import Failure
+from harness.program import ROOT
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench.engine", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)")
-    parser.add_argument("--match", default="", metavar="REGEX", help="only the cases whose name matches")
-    parser.add_argument("--rows", type=int, default=2_000_000, help="rows of the mixed table (default: %(default)s)")
-    parser.add_argument("--repeat", type=int, default=1, help="take the best of this many runs (default: 1)")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the generated tables here for next time")
-    parser.add_argument("--no-peers", action="store_true", help="time dbsync alone")
-    parser.add_argument("--no-verify", action="store_true", help="do not check the rows")
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="keeps the generated tables and the results")
+    parser.add_argument("--match", metavar="REGEX", help="run the cases whose names match, again, and no others")
+    parser.add_argument("--peers", action="store_true", help="with --match, time their peers again too")
+    parser.add_argument("--scale", type=float, default=1, help="multiply every table's rows by this (default: 1)")
+    parser.add_argument("--page", type=Path, default=ROOT / "docs" / "benchmarks.md",
+                        help="the page to rewrite; the plot goes beside it (default: docs/benchmarks.md)")
     parser.add_argument("--list", action="store_true", help="print the cases' names and stop")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.suites) - SUITES.keys():
-        parser.error(f"no such suite: {', '.join(unknown)}")
-    return arguments
+    return parser.parse_args()
+
+
+def forget(results: Results, trial: Trial, with_peers: bool) -> None:
+    results.forget(trial.case)
+    for target in trial.targets:
+        if with_peers and isinstance(target, Beats):
+            for peer in target.peers:
+                results.forget(trial.case, peer)
 
 
 def main() -> int:
     arguments = parse_arguments()
-    chosen = [(suite, case, targets) for suite in arguments.suites or SUITES for case, targets in SUITES[suite]
-              if re.search(arguments.match, str(case))]
+    named = {f"{suite}: {trial.case}": trial for suite, trials in SUITES.items() for trial in trials}
+    chosen = {name: trial for name, trial in named.items() if re.search(arguments.match or "", name)}
     if arguments.list:
-        print("\n".join(f"{suite}: {case}" for suite, case, _ in chosen))
+        print("\n".join(chosen))
         return 0
+    folder = arguments.folder.resolve()
+    folder.mkdir(exist_ok=True)
+    folder.chmod(0o755)  # The servers may run as other users.
+    results = Results(folder / ("results.json" if arguments.scale == 1 else f"results-{arguments.scale:g}.json"))
+    if arguments.match:
+        for trial in chosen.values():
+            forget(results, trial, arguments.peers)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stops the servers too.
-    status, last_suite = 0, None
-    with contextlib.ExitStack() as stack:
-        folder = Path(arguments.keep or stack.enter_context(tempfile.TemporaryDirectory(prefix="dbsync-bench-")))
-        folder.mkdir(exist_ok=True)
-        folder.chmod(0o755)  # The servers may run as other users.
-        runner = Runner(stack.enter_context(Stage(folder.resolve(), arguments.rows)), arguments.repeat,
-                        not arguments.no_verify)
-        print(f"{arguments.rows:,} rows, best of {arguments.repeat}, {os.cpu_count()} cores,"
-              f" rows {'not ' * arguments.no_verify}verified.")
-        for suite, case, targets in chosen:
-            if suite != last_suite:
-                print(heading(last_suite := suite))
-            wanted = [target for target in targets if not (arguments.no_peers and isinstance(target, Beats))]
-            line = Line(runner, case, [*wanted, MEMORY])
-            print(line, flush=True)
-            status |= isinstance(line.result, Failure)
-    return status
+    try:
+        with Stage(folder, arguments.scale) as stage, Runner(stage, results) as runner:
+            for trial in chosen.values():
+                runner.run(trial)
+    finally:
+        report = Report(SUITES, results, arguments.scale)
+        report.write(arguments.page)
+        plot.draw(report.scores(), arguments.page.with_suffix(".svg"))
+    return any(isinstance(results.get(trial.case), Failure) for trial in chosen.values())
 
 
 if __name__ == "__main__":

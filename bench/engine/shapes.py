@@ -53,6 +53,7 @@ def _scaled(factor: int) -> Mapping[str, str]:
 _ID = Column("id", {"postgres mysql": "bigint", "sqlite": "integer"}, "n")
 _COMMON = (Column("n", "bigint not null", "n"),
            Column("amount", "decimal(12,2) not null", f"{_random(1)} % 10000000 / 100.0", _scaled(100)))
+_UPDATED = Column("updated", "$timestamp not null", _seconds_after(2020))
 _MIXED = (
     *_COMMON,
     # Ten digits, as pt-table-sync rounds longer ones and would drop out of the race.
@@ -63,7 +64,7 @@ _MIXED = (
     Column("email", "varchar(80) not null", f"'User.' || substr({_hash('e')}, 1, 12) || '@example.com'"),
     Column("note", "text", f"case when {_random(5)} % 10 > 0 then 'Grüße, ' || {_hash('n')} end"),
     Column("day", "date not null", _days_after("2015-01-01", f"{_random(6)} % 3650")),
-    Column("updated", "$timestamp not null", _seconds_after(2020)))
+    _UPDATED)
 _UUID = Column("id", {"postgres mysql": "uuid", "sqlite": "text"}, {
     "postgres": f"{_hash('k')}::uuid",
     "mysql sqlite": " || ".join(f"'{before}' || substr({_hash('k')}, {start}, {size})" for before, start, size in (
@@ -83,29 +84,31 @@ class Change:
     def share(self) -> float:
         return self.updated + self.inserted + self.deleted
 
+    @property
+    def is_sweeping(self) -> bool:
+        """It leaves the table unfit for other cases."""
+        return self.share > 0.5
+
 
 @dataclass(frozen=True)
 class Shape:
-    """Tables that are alike. Each has `fixed_rows` rows, or else `weight` times the number that the user asked for."""
+    """Tables that are alike."""
 
     name: str
     columns: tuple[Column, ...] = (_ID, *_MIXED)
     key: tuple[str, ...] = ("id",)
     indexes: tuple[str, ...] = ()
+    rows: int = 500_000  # In each table.
     table_count: int = 1
     chained: bool = False  # Each table's `n` refers to the `id` of the table before it.
-    weight: float = 1
-    fixed_rows: int = 0
+    stem: str = "t"  # Of the tables' names.
 
     @property
     def tables(self) -> list[str]:
-        return ["t"] if self.table_count == 1 else [f"t{number:04}" for number in range(self.table_count)]
+        return [self.stem] if self.table_count == 1 else [f"{self.stem}{n:04}" for n in range(self.table_count)]
 
-    def rows(self, asked: int) -> int:
-        return self.fixed_rows or max(1, round(asked * self.weight))
-
-    def times(self, factor: int) -> "Shape":
-        return replace(self, name=f"{self.name} x{factor}", weight=self.weight * factor)
+    def times(self, factor: float) -> "Shape":
+        return replace(self, rows=max(10, round(self.rows * factor)))
 
     def create(self, engine: str, table: str) -> str:
         """PostgreSQL gets its key from `finish`, as that is faster."""
@@ -128,7 +131,7 @@ class Shape:
             return f"where {_random(10 * number + salt)} < {round(share * _PRIME)}"
 
         assignments = "amount = amount + 1"
-        if any(column.name == "updated" for column in self.columns):
+        if _UPDATED in self.columns:
             assignments += f", updated = {translate(_seconds_after(2040 + 2 * number), engine)}"
         insert, skip_known = ("insert ignore", "") if engine == "mysql" else ("insert", "on conflict do nothing")
         statements = {
@@ -162,24 +165,21 @@ def _filler(number: int) -> Column:
 
 MIXED = Shape("mixed")
 NARROW = Shape("narrow", (_ID, *_COMMON))
-WIDE = Shape("300 columns", (_ID, *_COMMON, *map(_filler, range(297))), weight=1 / 20)
-LARGE_VALUES = Shape("1 MB values", (_ID, *_COMMON, Column("body", "$text", f"repeat({_hash('b')}, 32768)")),
-                     weight=1 / 10000)
+WIDE = Shape("300 columns", (_ID, *_COMMON, *map(_filler, range(297))), rows=25_000)
+LARGE_VALUES = Shape("1 MB values", (_ID, *_COMMON, Column("body", "$text", f"repeat({_hash('b')}, 32768)")), rows=100)
 UUID_KEY = _keyed("uuid key", _UUID)
 TEXT_KEY = _keyed("text key", Column("id", "varchar(40)", f"'sku-' || substr({_hash('k')}, 1, 20)"))
 COMPOSITE_KEY = _keyed("composite key", Column("tenant", "int", f"{_random(7)} % 100"), replace(_ID, type="bigint"))
 SKEWED_KEY = _keyed("skewed key", replace(_ID, value="case when n % 200 < 2 then n * 1000000007 else n end"))
 NO_KEY = Shape("no key", key=())
-INDEXED = Shape("five indexes", indexes=("amount", "status", "email", "day", "updated"))
-CURSOR_INDEX = Shape("indexed time", indexes=("updated",))
-FOREIGN_KEYS = Shape("foreign keys", indexes=("n",), table_count=3, chained=True, weight=1 / 3)
-TEN_ROWS = Shape("10 rows", fixed_rows=10)
-SMALL_TABLE = Shape("one small table", fixed_rows=100)
-SMALL_TABLES = Shape("200 small tables", table_count=200, fixed_rows=100)
-MANY_TABLES = Shape("1000 tables", table_count=1000, fixed_rows=100)
+INDEXED = Shape("five indexes", indexes=("amount", "status", "email", "day", "updated"), rows=250_000)
+CURSOR_INDEX = Shape("narrow, indexed time", (_ID, *_COMMON, _UPDATED), indexes=("updated",), rows=2_000_000)
+FOREIGN_KEYS = Shape("foreign keys", indexes=("n",), rows=100_000, table_count=3, chained=True)
+TEN_ROWS = Shape("tiny", rows=10)
+MANY_TABLES = Shape("1,000 tables", rows=100, table_count=1000)
 
-NO_CHANGE = Change("no change")
-NO_CHANGE_BUSY = Change("no change, busy servers")  # Other tables were written since the last run.
+QUIET = Change("0% changed, quiet")
+NO_CHANGE = Change("0% changed")  # Other tables were written since the last run, so the servers prove nothing.
 FEW_CHANGED = Change("0.1% changed", 0.0006, 0.0002, 0.0002)
 MANY_CHANGED = Change("10% changed", 0.06, 0.02, 0.02)
 ALL_CHANGED = Change("100% changed", updated=1)

@@ -1,39 +1,31 @@
 """The servers of a benchmark, and the generated tables on them."""
 
 import contextlib
-import hashlib
-import operator
 import re
-import sqlite3
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from bench.engine.digest import Digest, digest, text_bytes
+from bench.engine.digest import Digest, connect, digest, text_bytes
 from bench.engine.shapes import Change, Shape
 from harness.databases import Database, ServerDatabase, SqliteDatabase
 from harness.dialect import translate
 from harness.relay import Relay
 from harness.servers import Mysql, Postgres, Server
 
-ROUND_TRIP_SECONDS = 0.02
-BITS_PER_SECOND = 100e6
-_LIGHT_EDIT = 0.01  # After an edit of a greater share, the table is generated anew.
+_ROUND_TRIP_SECONDS = 0.02
+_BITS_PER_SECOND = 100e6
 
 
 def log(text: str) -> None:
     print(f"... {text}", file=sys.stderr, flush=True)
 
 
-def run_sql(database: Database, script: str) -> None:
-    """As `Database.sql`, but gives SQLite the functions that the shapes need."""
+def _run_sql(database: Database, script: str) -> None:
     if database.engine != "sqlite":
         database.sql(script)
         return
-    connection: sqlite3.Connection
-    with contextlib.closing(database.connect()) as connection:
-        connection.create_function("md5", 1, lambda text: hashlib.md5(text.encode()).hexdigest())
-        connection.create_function("repeat", 2, operator.mul)
+    with connect(database) as connection:
         connection.executescript(f"begin; {translate(script, 'sqlite')}; commit")
 
 
@@ -56,7 +48,11 @@ class Host(contextlib.ExitStack):
         return ServerDatabase(self.servers[engine], name=name)
 
     def empty_database(self, engine: str, name: str) -> Database:
-        self.database(engine, name).drop()
+        database = self.database(engine, name)
+        if engine == "postgres" and len(database.tables()) < 10:  # Dropping the database would take a second.
+            database.sql("drop schema public cascade; create schema public")
+            return database
+        database.drop()
         return self.database(engine, name)
 
     def port(self, engine: str, remote: bool) -> int:
@@ -72,15 +68,15 @@ class Host(contextlib.ExitStack):
 class Source:
     """A shape's tables on one engine. A file beside them counts their edits, and says that they are whole."""
 
-    def __init__(self, host: Host, engine: str, shape: Shape, asked_rows: int) -> None:
-        self.engine, self.shape, self.rows = engine, shape, shape.rows(asked_rows)
-        name = re.sub(r"\W", "_", f"source {shape.name.lower()} {self.rows}")
+    def __init__(self, host: Host, engine: str, shape: Shape) -> None:
+        self.engine, self.shape = engine, shape
+        name = re.sub(r"\W", "_", f"source {shape.name.lower()} {shape.rows}")
         self._edit_count = host.folder / f"{engine}_{name}.edits"
         self._digests: dict[str, list[Digest]] = {}
         self.database = (host.database if self.is_reusable else host.empty_database)(engine, name)
         if not self.is_reusable:
-            log(f"generating {shape.name} on {engine}")
-            run_sql(self.database, shape.generate(engine, self.rows))
+            log(f"generating {shape.name}, {shape.rows:,} rows, on {engine}")
+            _run_sql(self.database, shape.generate(engine, shape.rows))
             self.database.sql({"postgres": "vacuum analyze", "mysql": f"analyze table {', '.join(shape.tables)}"})
             self._edit_count.write_text("0")
         self.edits = int(self._edit_count.read_text())
@@ -96,8 +92,8 @@ class Source:
         self.edits += 1
         self._digests.clear()
         self._edit_count.unlink()
-        run_sql(self.database, self.shape.edit(self.engine, self.rows, change, self.edits))
-        if change.share <= _LIGHT_EDIT:
+        _run_sql(self.database, self.shape.edit(self.engine, self.shape.rows, change, self.edits))
+        if not change.is_sweeping:
             self._edit_count.write_text(str(self.edits))
 
     def digest(self, overrides: Mapping[str, str]) -> list[Digest]:
@@ -109,9 +105,9 @@ class Source:
 class Stage(contextlib.ExitStack):
     """Sources and destinations are on separate servers, as they are in use."""
 
-    def __init__(self, folder: Path, asked_rows: int) -> None:
+    def __init__(self, folder: Path, scale: float) -> None:
         super().__init__()
-        self.folder, self._asked_rows = folder, asked_rows
+        self.folder, self._scale = folder, scale
         self.sources = self.enter_context(Host(folder / "source"))
         self.dests = self.enter_context(Host(folder / "dest"))
         self._generated: dict[tuple[str, Shape], Source] = {}
@@ -127,13 +123,13 @@ class Stage(contextlib.ExitStack):
     def source(self, engine: str, shape: Shape) -> Source:
         known = self._generated.get((engine, shape))
         if not known or not known.is_reusable:
-            self._generated[engine, shape] = Source(self.sources, engine, shape, self._asked_rows)
+            self._generated[engine, shape] = Source(self.sources, engine, shape.times(self._scale))
         return self._generated[engine, shape]
 
     @contextlib.contextmanager
     def slow_links(self) -> Iterator[None]:
         for relay in self.relays:
-            relay.slow_to(ROUND_TRIP_SECONDS, BITS_PER_SECOND)
+            relay.slow_to(_ROUND_TRIP_SECONDS, _BITS_PER_SECOND)
         try:
             yield
         finally:

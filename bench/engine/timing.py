@@ -1,16 +1,17 @@
-"""Runs a command and measures what it cost."""
+"""Runs commands and measures what they cost."""
 
+import contextlib
 import os
 import signal
 import subprocess
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.engine.stage import Stage
 
-_LONGEST_SECONDS = 900
+LONGEST_SECONDS = 120.0
 
 
 class Failure(Exception):
@@ -20,53 +21,66 @@ class Failure(Exception):
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    cpu_seconds: float
-    server_cpu_seconds: float
-    peak_bytes: int
-    wire_bytes: int
+    peak_bytes: int = 0
+    cpu_seconds: float = 0
+    server_cpu_seconds: float = 0
+    wire_bytes: int = 0
     store_bytes: int = 0
+    table_bytes: int = 0
+    is_stopped: bool = False  # It would have taken longer.
 
 
-def _loopback_bytes() -> int:
+def loopback_bytes() -> int:
     (line,) = (line for line in Path("/proc/net/dev").read_text().splitlines() if line.strip().startswith("lo:"))
     return int(line.partition(":")[2].split()[0])
 
 
-def run(command: list[str], folder: Path, environment: Mapping[str, str] | None = None) -> str:
-    """Returns its standard output."""
-    with subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          stderr=subprocess.PIPE, text=True, errors="replace", start_new_session=True) as process:
-        try:
-            output, errors = process.communicate(timeout=_LONGEST_SECONDS)
-        except subprocess.TimeoutExpired:
-            raise Failure(f"no end after {_LONGEST_SECONDS} s") from None
-        finally:
-            if process.returncode is None:
-                os.killpg(process.pid, signal.SIGKILL)
-    if process.returncode != 0:
-        raise Failure(f"exit status {process.returncode}: {(errors or output)[-600:].strip()}")
-    return output
+@dataclass(frozen=True)
+class Shell:
+    folder: Path
+    environment: Mapping[str, str] | None = None
+
+    @contextlib.contextmanager
+    def start(self, script: str) -> Iterator["subprocess.Popen[str]"]:
+        """The end of the block kills all that the script still runs."""
+        (self.folder / "script").write_text(script)
+        command = ["/usr/bin/time", "--format=%M %U %S", "--output=usage", "bash", "-eo", "pipefail", "script"]
+        with subprocess.Popen(command, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, errors="replace",
+                              start_new_session=True) as process:
+            try:
+                yield process
+            finally:
+                if process.returncode is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def run(self, script: str, patience: float = LONGEST_SECONDS) -> Cost:
+        with self.start(script) as process:
+            start = time.perf_counter()
+            try:
+                output, errors = process.communicate(timeout=patience)
+            except subprocess.TimeoutExpired:
+                return Cost(patience, is_stopped=True)
+            seconds = time.perf_counter() - start
+        if process.returncode != 0:
+            raise Failure(f"exit status {process.returncode}: {(errors or output)[-600:].strip()}")
+        kilobytes, user, system = map(float, (self.folder / "usage").read_text().split())
+        return Cost(seconds, int(kilobytes * 1024), user + system)
 
 
-def measure(stage: Stage, command: list[str], folder: Path, remote: bool,
-            environment: Mapping[str, str] | None = None) -> tuple[Cost, str]:
-    """The cost and the standard output. Without the relays, the kernel counts the bytes, headers included."""
+def measure(stage: Stage, remote: bool, work: Callable[[], Cost]) -> Cost:
+    """Adds the servers' side to the cost of `work`. Without the relays, the kernel counts the bytes."""
     def counters() -> tuple[float, int]:
-        traffic = sum(relay.traffic for relay in stage.relays) if remote else _loopback_bytes()
+        traffic = sum(relay.traffic for relay in stage.relays) if remote else loopback_bytes()
         return sum(server.cpu_seconds() for server in stage.servers), traffic
 
     for server in stage.servers:
         if server.engine == "postgres":
             server.sql("checkpoint")
     os.sync()
-    usage = folder / "usage"
     with stage.slow_links():
         cpu_before, traffic_before = counters()
-        start = time.perf_counter()
-        output = run(["/usr/bin/time", "--format=%U %S %M", f"--output={usage}", *command], folder, environment)
-        seconds = time.perf_counter() - start
-    time.sleep(0.1)  # PostgreSQL's time is counted once its backends have ended.
+        cost = work()
+    time.sleep(0.03)  # PostgreSQL's time is counted once its backends have ended.
     cpu_after, traffic_after = counters()
-    user, system, kilobytes = map(float, usage.read_text().split())
-    return Cost(seconds, user + system, cpu_after - cpu_before, int(kilobytes * 1024),
-                traffic_after - traffic_before), output
+    return replace(cost, server_cpu_seconds=cpu_after - cpu_before, wire_bytes=traffic_after - traffic_before)
