@@ -32,7 +32,7 @@ def test_new_columns_have_the_documented_types(direction, database, dbsync):
 def test_a_value_that_does_not_fit_has_the_documented_way_out(source, dest, value, transform, database, dbsync):
     pair = Pair(dbsync, database(source), database(dest))
     pair.source.sql(f"create table t as select 1 as id, {value} as v")
-    pair.fails("t.v", "does not fit")
+    pair.fails("t.v", "does not fit", "text column" if transform.startswith("cast") else transform)
     pair.keys["transform"] = {"v": transform}
     pair.comparisons = [{"source": f"select {transform} from t", "dest": "select v from t"}]
     pair.settle()

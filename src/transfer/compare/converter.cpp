@@ -6,6 +6,7 @@
 #include "transfer/compare/mention.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/mask.h"
+#include "transfer/values/misfit.h"
 #include "transfer/values/text.h"
 
 namespace dbsync {
@@ -89,13 +90,17 @@ void Converter::Refuse(Row row, std::size_t column) {
   const bool is_new = plan_.create || Contains(plan_.added, column);
   if (is_new && step.from->dynamic) context_.redo.survey = true;
   const std::string type = step.to->name + (value.kind == Kind::kNull ? " not null" : "");
+  const Column& source = plan_.source.columns[column];
+  const bool is_bare = source.sql.empty() && text::IsWord(name) && Lower(name) == name;
+  const Misfit misfit = ExplainMisfit(value, *step.to, is_bare ? name : context_.source.dialect().Sql(source));
   throw Error(
       ErrorKind::kData,
       fmt::format("{}: {} does not fit {} in {}", place, Mention(value), type, context_.contract.dest.Display()),
       fmt::format(
-          "Nothing was changed. {}, or change the value: transform: {{{}: \"...\"}}",
+          "{}{}Nothing was changed. {}, or change the value: transform: {{{}: \"{}\"}}", misfit.reason,
+          misfit.reason.empty() ? "" : " ",
           is_new ? "Create the column yourself with a type that holds it" : "Give the column a type that holds it",
-          name))
+          name, text::ReplaceAll(misfit.transform, "\"", "\\\"")))
       .Placed();
 }
 
