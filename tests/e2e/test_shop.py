@@ -1,6 +1,7 @@
 """Moves the example shop as docs/migration.md does, and breaks the sync as docs/troubleshooting.md describes."""
 
 import contextlib
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -124,6 +125,7 @@ def test_an_error_names_its_cause_and_the_next_run_recovers(shop, side, damage, 
     error = shop.pair.run().expect(1).job["Error"]
     getattr(shop, side).sql(repair)
     assert [word for word in words if word not in error] == [], error
+    assert not re.match(r"\w+: \w+[:.]", error), "it names a table that is not at fault"
     shop.pair.run().expect(0)
 
 

@@ -36,7 +36,11 @@ void Crew::ForEach(std::size_t count, std::size_t threads, const std::function<v
     serve();
   }
   const std::lock_guard lock(mutex_);
-  if (failure_) std::rethrow_exception(failure_);
+  try {
+    if (failure_) std::rethrow_exception(failure_);
+  } catch (const Error& error) {
+    throw Error(error);  // Each caller adds its own context, perhaps while another does.
+  }
 }
 
 void RunAbandonable(std::function<void()> call, const std::stop_token& stop) {
