@@ -212,3 +212,10 @@ def test_jobs_shows_an_error_s_advice_and_warns_of_a_broken_file(dbsync, sides):
     result = dbsync("jobs", "--server", service.url).expect(0)
     assert "good: the source has no table absent\n  Check the name" in result.stdout
     assert "bad.json" in result.stderr and "maxDeletes" in result.stderr
+
+
+def test_diff_tells_a_masked_old_value_from_null(dbsync, sides):
+    sides[1].sql("update t set name = null where id = 1")
+    output = dbsync("diff", dbsync.contract(*sides, mask={"name": {"value": "x"}})).expect(1).stdout
+    assert "id = 1: name NULL -> 'x'" in output and "id = 2: name '(masked)' -> 'x'" in output
+    assert "id = 4: name '(masked)'" in output and "old" not in output and "gone" not in output

@@ -51,7 +51,7 @@ void Differences::Show(std::optional<Row> old_row, std::optional<Row> new_row, c
         Difference::Cell{column.name, position < plan_.key_size(),
                          difference.kind != Action::kUpdate || changed[position], next(old_row), next(new_row)});
     // The destination may hold clear values from before the mask.
-    if (plan_.masks[position] != nullptr) cell.old_value = cell.changed ? std::nullopt : cell.new_value;
+    if (plan_.masks[position] != nullptr && cell.old_value) cell.old_value = cell.changed ? "(masked)" : cell.new_value;
   }
   const std::lock_guard lock(context_.listener);
   showing_ = context_.options.on_difference(difference);
