@@ -86,6 +86,8 @@ def test_defaults_arrive(shop):
         cursor.execute("insert into shipments (order_id, warehouse_id) values (100001, 1)"
                        " returning shipped_on = current_date")
         assert cursor.fetchall() == [(True,)]
+        cursor.execute("insert into orders (customer_id, address_id, total) values (1, 1, 0) returning id")
+        assert cursor.fetchall() == [(110001,)]
 
 
 def test_a_day_s_changes_on_both_sides_are_synced(shop):
