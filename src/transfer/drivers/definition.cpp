@@ -44,13 +44,12 @@ std::optional<std::string> PortableDefault(const Dialect& dialect, const Column&
   return dialect.LiteralIfFits(Value::RawText(*value.literal), column.type);
 }
 
-void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, const std::string& family,
-               const Attempt& attempt, const Notify& notify) {
+void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, const Attempt& attempt,
+               const Notify& notify) {
   for (const Extra& extra : table.extras) {
-    const auto objection = extra.family == family && !extra.head.empty()
-                               ? attempt(extra.head + dialect.Name(on) + extra.tail)
-                               : "dbsync cannot say it in the destination";
-    if (objection) notify(LeftOut(table, extra.description, *objection));
+    if (extra.head.empty()) continue;
+    if (const auto objection = attempt(extra.head + dialect.Name(on) + extra.tail))
+      notify(LeftOut(table, extra.description, *objection));
   }
 }
 

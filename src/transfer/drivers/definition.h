@@ -31,8 +31,9 @@ std::string SharedIndexName(const Table& table, const Index& index);
 /// The default of a column that was adopted from another engine; nullopt if it cannot be said here.
 std::optional<std::string> PortableDefault(const Dialect& dialect, const Column& column, const std::string& now);
 
-/// Repeats the table's extras on `on`, and tells of those that cannot be.
-void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, const std::string& family,
-               const Attempt& attempt, const Notify& notify);
+/// Runs the table's extras on `on`, and tells of those that the server refuses. One without a head is a clause, which
+/// the driver puts into its CREATE TABLE.
+void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, const Attempt& attempt,
+               const Notify& notify);
 
 }  // namespace dbsync

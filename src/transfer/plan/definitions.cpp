@@ -125,7 +125,7 @@ void DefineExtras(TablePlan& plan, const std::string& family) {
     if (!treatment || treatment->front()) altered.push_back(column.name);
   }
   for (const Extra& extra : plan.source.table.extras) {
-    if (extra.family != family) {
+    if (extra.family != family || extra.tail.empty()) {
       LeaveOut(plan, extra.description, "dbsync cannot say it in the destination");
     } else if (Any(altered, [&](const std::string& name) { return RefersTo(extra.tail, name); })) {
       LeaveOut(plan, extra.description, kNotAsTheyAre);

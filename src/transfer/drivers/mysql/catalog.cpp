@@ -270,26 +270,26 @@ void Catalog::AddChecks(const Group& group) {
 }
 
 void Catalog::AddIndexes(const Group& group) {
-  Visit(
-      group,
-      "select table_name, index_name, non_unique, column_name, collation, sub_part, index_type from "
-      "information_schema.statistics where " +
-          group.Condition("table_schema", "table_name") + " order by index_name, seq_in_index",
-      [](Table& table, const TextRow& row) {
-        if (table.indexes.empty() || table.indexes.back().name != row[1]) {
-          table.indexes.push_back({.name = row[1], .unique = !row.Flag(2), .primary = row[1] == "PRIMARY"});
-        }
-        Index& index = table.indexes.back();
-        if (row.cells[3]) index.parts.push_back({row[3], row[4] == "D", static_cast<int>(row.Number(5))});
-        if (row.cells[3] && row[6] != "FULLTEXT" && row[6] != "SPATIAL") return;
-        if (index.partial) table.extras.pop_back();
-        index.partial = true;
-        const std::string columns =
-            Join(index.parts, ", ", [](const Index::Part& part) { return Enclose(part.column, '`'); });
-        table.extras.push_back({fmt::format("the {} index {}", row.cells[3] ? Lower(row[6]) : "functional", index.name),
-                                kFamily, row.cells[3] ? "alter table " : "",
-                                fmt::format(" add {} index {} ({})", row[6], Enclose(index.name, '`'), columns)});
-      });
+  Visit(group,
+        "select table_name, index_name, non_unique, column_name, collation, sub_part, index_type from "
+        "information_schema.statistics where " +
+            group.Condition("table_schema", "table_name") + " order by index_name, seq_in_index",
+        [](Table& table, const TextRow& row) {
+          if (table.indexes.empty() || table.indexes.back().name != row[1]) {
+            table.indexes.push_back({.name = row[1], .unique = !row.Flag(2), .primary = row[1] == "PRIMARY"});
+          }
+          Index& index = table.indexes.back();
+          if (row.cells[3]) index.parts.push_back({row[3], row[4] == "D", static_cast<int>(row.Number(5))});
+          if (row.cells[3] && row[6] != "FULLTEXT" && row[6] != "SPATIAL") return;
+          if (index.partial) table.extras.pop_back();
+          index.partial = true;
+          const std::string columns =
+              Join(index.parts, ", ", [](const Index::Part& part) { return Enclose(part.column, '`'); });
+          table.extras.push_back(
+              !row.cells[3] ? Extra{"the index " + index.name}
+                            : Extra{fmt::format("the {} index {}", Lower(row[6]), index.name), kFamily, "alter table ",
+                                    fmt::format(" add {} index {} ({})", row[6], Enclose(index.name, '`'), columns)});
+        });
 }
 
 void Catalog::AddActions(const Group& group, ForeignKeys& keys) {

@@ -142,7 +142,7 @@ void MysqlSession::Complete(const Table& table, const Notify& notify) {
     }
   }
   AddExtras(
-      dialect_, table, work, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
+      dialect_, table, work, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
   connection_.Attempt("analyze table " + dialect_.Name(work));
 }
 

@@ -86,7 +86,7 @@ void OdbcSession::Complete(const Table& table, const Notify& notify) {
     }
   }
   AddExtras(
-      dialect_, table, work, dialect_.family(), [&](const std::string& sql) { return Attempt(sql); }, notify);
+      dialect_, table, work, [&](const std::string& sql) { return Attempt(sql); }, notify);
   Settle();
 }
 

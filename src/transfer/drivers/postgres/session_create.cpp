@@ -131,7 +131,7 @@ void PostgresSession::Complete(const Table& table, const Notify& notify) {
     if (objection) notify(LeftOut(table, "the default of " + column.name, *objection));
   }
   AddExtras(
-      dialect_, table, work, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
+      dialect_, table, work, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
   KeepLoaded();
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include "transfer/drivers/definition.h"
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/support/strings.h"
 
@@ -82,9 +83,9 @@ Table Describe(Connection& connection, const TableName& name) {
   for (const TextRow& row :
        connection.Run(fmt::format("select type, sql from sqlite_master where tbl_name = {} collate nocase", text))) {
     table.has_triggers = table.has_triggers || row[0] == "trigger";
-    const std::string sql = Lower(row[1]);
-    if (row[0] == "table" && (Mentions(sql, "check (") || Mentions(sql, "check(")))
-      table.extras.push_back({.description = "its checks"});
+    if (row[0] != "table") continue;
+    for (const Check& check : FindChecks(SplitCreateTable(row[1], Backslash::kPlain)))
+      table.extras.push_back({DescribeCheck(check), kFamily, "", "check (" + check.condition + ")"});
   }
   table.rows = connection.Run("select count(*) from " + Enclose(name.name, '"')).at(0).Number(0);
   table.bytes = table.rows * 16 * std::ssize(table.columns);

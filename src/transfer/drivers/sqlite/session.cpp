@@ -123,7 +123,14 @@ void SqliteSession::Create(const Table& table, bool /*shared*/, const Notify& no
     parts.push_back(dialect_.ForeignKeyClause(reference, dialect_.Name(reference.parent)) +
                     (reference.deferred ? " deferrable initially deferred" : ""));
   }
-  connection_.Run(fmt::format("create table {} ({})", dialect_.Name(table.name), Join(parts, ", ")));
+  std::string sql = fmt::format("create table {} ({}", dialect_.Name(table.name), Join(parts, ", "));
+  for (const Extra& extra : table.extras) {
+    if (!extra.head.empty()) continue;
+    // A check cannot be added later, and may call a function that only the source's application has.
+    const auto objection = connection_.Attempt("explain " + sql + ", " + extra.tail + ")");
+    objection ? notify(LeftOut(table, extra.description, *objection)) : static_cast<void>(sql += ", " + extra.tail);
+  }
+  connection_.Run(sql + ")");
 }
 
 std::string SqliteSession::Load(const Scope& scope, RowReader& rows) {
@@ -142,7 +149,7 @@ void SqliteSession::Complete(const Table& table, const Notify& notify) {
       notify(LeftOut(table, DescribeIndex(index), *objection));
   }
   AddExtras(
-      dialect_, table, table.name, kFamily, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
+      dialect_, table, table.name, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
 }
 
 std::string SqliteSession::BeginWrite(const std::vector<TableName>& /*tables*/) {

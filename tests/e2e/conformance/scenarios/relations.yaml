@@ -26,7 +26,6 @@
     - refuses: insert into b values (2, 1)
 
 - name: a check on a transformed column is left out, and the others stay
-  from: postgres mysql
   to: same
   contract: {transform: {n: "n - 1"}}
   equal: [select id from t]
@@ -38,6 +37,18 @@
     - source: update t set n = 1
     - sync: [0, 1, 0]
     - refuses: update t set m = 0
+
+- name: a check that names its table is left out under another name
+  from: sqlite
+  to: same
+  contract: {table: t, destTable: u}
+  equal: [{source: select * from t, dest: select * from u}]
+  steps:
+    - source: |
+        create table t (id int primary key, n int check (t.n > 0), word text default 'check (0)' check (word <> ')' -- why
+        )); insert into t (id, n) values (1, 1)
+    - reports: [t.n > 0]
+    - refuses: update u set word = ')'
 
 - name: a column that the server stamps on each update stays one, with or without a default
   from: mysql
