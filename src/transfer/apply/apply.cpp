@@ -117,6 +117,9 @@ class Applier {
         };
         if (!All(plan.dest.table.columns, is_kept))
           throw Error(ErrorKind::kTransient, plan.label + " was altered during the run");
+        if (!plan.added.empty()) {
+          for (const std::string& notice : plan.notices) context_.job.Notice(notice);
+        }
         for (const std::size_t position : plan.added) {
           plan.dest.columns[position].sql.clear();
           session_.AddColumn(now.name, plan.dest.columns[position]);

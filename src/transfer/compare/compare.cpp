@@ -150,6 +150,8 @@ void Compare(TableRun& table, std::size_t threads) {
   Meter::Step step(meter, reading);
   changed ? CompareBuckets(table, *changed, threads, step) : CompareAll(table, threads, step);
   table.differences.Close();
+  // The driver chooses its joins by this, and statistics may lag.
+  table.plan.dest.table.rows = std::max(table.plan.dest.table.rows, table.accounts.Total().dest);
 }
 
 }  // namespace dbsync

@@ -86,7 +86,8 @@ struct ForeignKey {
 struct Extra {
   std::string description;
   std::string family;
-  std::string head;  ///< The statement is `head`, the table's name, then `tail`. Empty if it cannot be repeated.
+  std::string head;  ///< The statement is `head`, the table's name, then `tail`. Empty if it cannot be repeated, or if
+                     ///< `tail` is a clause of CREATE TABLE.
   std::string tail;
 };
 

@@ -32,6 +32,11 @@ std::vector<Column> StagedColumns(const Change& change) {
   return columns;
 }
 
+bool IsSweeping(const Change& change) {
+  constexpr std::uint64_t kRowsPerLookup = 16;
+  return change.count * kRowsPerLookup >= static_cast<std::uint64_t>(change.scope->table.rows);
+}
+
 std::string StagedSelectList(const Dialect& dialect, const Change& change) {
   std::vector<std::string> items;
   for (const Column& column : StagedColumns(change)) {

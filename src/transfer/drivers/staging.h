@@ -20,6 +20,9 @@ inline constexpr std::string_view kStage = "dbsync_stage";
 /// contract's `where` cannot mean them.
 std::vector<Column> StagedColumns(const Change& change);
 
+/// True if the change has so many of the table's rows that a scan finds them sooner than the index does.
+bool IsSweeping(const Change& change);
+
 /// "a as dbsync_1, b as dbsync_2", to give the temporary table the real one's types.
 std::string StagedSelectList(const Dialect& dialect, const Change& change);
 

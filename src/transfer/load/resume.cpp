@@ -7,6 +7,7 @@
 #include "transfer/apply/apply.h"
 #include "transfer/compare/compare.h"
 #include "transfer/drivers/cuts.h"
+#include "transfer/drivers/objection.h"
 
 namespace dbsync {
 namespace {
@@ -108,7 +109,7 @@ std::optional<Resumption> Resume(TableRun& table, std::size_t threads) {
     return Resumption{*route, Mend(table, work, done, std::move(*entry), threads), std::move(*unbuilt)};
   } catch (const Error& error) {
     // A load from the start either succeeds, or fails with an error about the user's table.
-    if (error.kind() == ErrorKind::kData || error.kind() == ErrorKind::kDuplicate) table.context.redo.full = true;
+    if (IsRefusal(error)) table.context.redo.full = true;
     throw;
   }
 }

@@ -15,7 +15,10 @@ void ThrowIfStopped(const std::stop_token& stop) {
 }
 
 void Crew::ForEach(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work) {
+  const std::thread::id caller = std::this_thread::get_id();
   std::atomic<std::size_t> next = 0;
+  std::exception_ptr cause;  // Both are guarded by mutex_.
+  std::exception_ptr effect;
   const auto serve = [&] {
     try {
       for (std::size_t index = next++; index < count; index = next++) {
@@ -25,7 +28,9 @@ void Crew::ForEach(std::size_t count, std::size_t threads, const std::function<v
     } catch (...) {
       {
         const std::lock_guard lock(mutex_);
-        if (!failure_) failure_ = std::current_exception();
+        const bool is_cause = !cause && bearer_.value_or(std::this_thread::get_id()) == std::this_thread::get_id();
+        (is_cause ? cause : effect) = std::current_exception();
+        if (is_cause) bearer_ = caller;
       }
       stop_.request_stop();
     }
@@ -35,12 +40,7 @@ void Crew::ForEach(std::size_t count, std::size_t threads, const std::function<v
     for (std::size_t i = 1; i < std::min(count, threads); ++i) others.emplace_back(serve);
     serve();
   }
-  const std::lock_guard lock(mutex_);
-  try {
-    if (failure_) std::rethrow_exception(failure_);
-  } catch (const Error& error) {
-    throw Error(error);  // Each caller adds its own context, perhaps while another does.
-  }
+  if (cause || effect) std::rethrow_exception(cause ? cause : effect);
 }
 
 void RunAbandonable(std::function<void()> call, const std::stop_token& stop) {

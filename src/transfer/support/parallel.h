@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
+#include <thread>
 #include <utility>
 
 namespace dbsync {
@@ -20,7 +20,7 @@ class Crew {
   explicit Crew(const std::stop_token& cancel) : on_cancel_(cancel, [this] { stop_.request_stop(); }) {}
 
   /// Calls `work` with 0 to `count` - 1, on up to `threads` threads of which the caller's is one. Calls may nest.
-  /// Rethrows the crew's first failure, rather than the broken connections that follow from it.
+  /// The outermost rethrows the crew's first failure, rather than the broken connections that follow from it.
   void ForEach(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work);
 
   void Both(const std::function<void()>& first, const std::function<void()>& second) {
@@ -33,7 +33,8 @@ class Crew {
   std::stop_source stop_;
   std::stop_callback<std::function<void()>> on_cancel_;
   std::mutex mutex_;
-  std::exception_ptr failure_;  // Guarded by mutex_.
+  /// The thread on which the first failure travels up, gaining context as it goes. Guarded by mutex_.
+  std::optional<std::thread::id> bearer_;
 };
 
 /// Runs a library call that cannot be interrupted on a thread of its own, and stops waiting for it on a stop.

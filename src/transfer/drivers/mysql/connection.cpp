@@ -12,6 +12,7 @@
 
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/mysql/fields.h"
+#include "transfer/drivers/objection.h"
 #include "transfer/support/parallel.h"
 #include "transfer/support/strings.h"
 
@@ -127,6 +128,14 @@ ErrorKind Classify(unsigned code) {
     case ER_TABLE_DEF_CHANGED:
     case kMariaDbConnectionKilled:
       return ErrorKind::kTransient;
+    // These are the server's trouble, and no reason to leave out an index.
+    case ER_DISK_FULL:
+    case ER_ERROR_ON_WRITE:
+    case ER_RECORD_FILE_FULL:
+    case ER_TEMP_FILE_WRITE_FAILURE:
+    case ER_OUTOFMEMORY:
+    case ER_OUT_OF_RESOURCES:
+      return ErrorKind::kConnection;
     case ER_DUP_ENTRY:
     case ER_DUP_ENTRY_WITH_KEY_NAME:
       return ErrorKind::kDuplicate;
@@ -265,13 +274,7 @@ std::uint64_t Connection::Write(const std::string& sql) {
 }
 
 std::optional<std::string> Connection::Attempt(const std::string& sql) {
-  try {
-    Run(sql);
-    return std::nullopt;
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kDuplicate) throw;
-    return error.cause();
-  }
+  return Objection([&] { Run(sql); });
 }
 
 std::unique_ptr<RowReader> Connection::Stream(const std::string& sql) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "transfer/drivers/objection.h"
 #include "transfer/drivers/staging.h"
 #include "transfer/support/strings.h"
 
@@ -112,7 +113,7 @@ std::uint64_t Inserter::InsertTuples(const std::string& head, const std::vector<
   } catch (Error& error) {
     if (error.row() || tuples.size() == 1) {
       error.AtRow(before + error.row().value_or(0));
-    } else if (error.kind() == ErrorKind::kDuplicate || error.kind() == ErrorKind::kData) {
+    } else if (IsRefusal(error)) {
       // The statement was undone, and the server has not said which row it refused. One by one, it will.
       for (const std::string_view tuple : tuples) InsertTuples(head, {tuple}, before++);
     }

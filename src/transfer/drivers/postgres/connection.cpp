@@ -7,6 +7,7 @@
 #include <map>
 
 #include "transfer/drivers/driver.h"
+#include "transfer/drivers/objection.h"
 #include "transfer/support/parallel.h"
 #include "transfer/support/strings.h"
 
@@ -98,6 +99,8 @@ ErrorKind Classify(std::string_view sqlstate) {
   if (sqlstate.empty() || sqlstate.starts_with("08") || sqlstate.starts_with("40") || sqlstate.starts_with("57P")) {
     return ErrorKind::kTransient;
   }
+  // No disk, no memory or a failing one is the server's trouble, and no reason to leave out an index.
+  if (sqlstate.starts_with("53") || sqlstate.starts_with("58")) return ErrorKind::kConnection;
   return sqlstate == "23505" ? ErrorKind::kDuplicate : ErrorKind::kData;
 }
 
@@ -179,14 +182,9 @@ std::uint64_t Connection::Affect(const std::string& sql) {
 }
 
 std::optional<std::string> Connection::Attempt(const std::string& sql) {
-  try {
-    Run("savepoint attempt; " + sql + "; release attempt");
-    return std::nullopt;
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kDuplicate) throw;
-    Run("rollback to attempt; release attempt");
-    return error.cause();
-  }
+  auto objection = Objection([&] { Run("savepoint attempt; " + sql + "; release attempt"); });
+  if (objection) Run("rollback to attempt; release attempt");
+  return objection;
 }
 
 std::vector<Connection::Field> Connection::Fields(const std::string& query) {

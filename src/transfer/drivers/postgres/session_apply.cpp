@@ -50,7 +50,7 @@ std::string DeleteCopies(const Dialect& dialect, const Scope& scope, const std::
 /// With no statistics on a temporary table, the planner may scan the whole table for a few keys.
 bool ShouldUseIndex(const Change& change) {
   const Scope& scope = *change.scope;
-  return scope.key_size > 0 && scope.KeyIsUnique() && change.count * 50 < static_cast<std::uint64_t>(scope.table.rows);
+  return scope.key_size > 0 && scope.KeyIsUnique() && !IsSweeping(change);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "transfer/drivers/driver.h"
+#include "transfer/drivers/objection.h"
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/support/parallel.h"
 
@@ -76,13 +77,7 @@ TextRows Connection::Run(const std::string& sql) {
 }
 
 std::optional<std::string> Connection::Attempt(const std::string& sql) {
-  try {
-    Run(sql);
-    return std::nullopt;
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kDuplicate) throw;
-    return error.cause();
-  }
+  return Objection([&] { Run(sql); });
 }
 
 void Connection::Fail() const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "transfer/drivers/objection.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync::sqlite {
@@ -77,7 +78,7 @@ std::uint64_t Insert(Connection& connection, const Dialect& dialect, const Scope
         single.Count(group_size, many.Execute());
       } catch (const Error& error) {
         // The statement was undone. One by one, the row that is refused shows.
-        if (error.kind() == ErrorKind::kData || error.kind() == ErrorKind::kDuplicate) write_singly();
+        if (IsRefusal(error)) write_singly();
         throw;
       }
       group.clear();

@@ -204,3 +204,14 @@
     - both: create table t (id int primary key); insert into t values (1), (2)
     - source: alter table t enable row level security; create policy first_only on t using (id = 1)
     - sync_or_fail: [security]
+
+- name: most rows of a table change, and then most go
+  steps:
+    - source: >-
+        create table t (a int, b varchar(20), v int, primary key (a, b));
+        insert into t select i % 7, 'row ' || i, i from $series(3000)
+    - sync: [3000, 0, 0]
+    - source: update t set v = -v where v > 500
+    - sync: [0, 2500, 0]
+    - source: delete from t where v < -1000
+    - sync: [0, 0, 2000]
