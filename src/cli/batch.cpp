@@ -4,7 +4,7 @@
 #include "cli/log.h"
 #include "cli/progress.h"
 #include "cli/summary.h"
-#include "service/job_json.h"
+#include "service/records/job_json.h"
 
 namespace dbsync::cli {
 

@@ -4,8 +4,8 @@
 
 #include "cli/interrupt.h"
 #include "cli/job_arguments.h"
-#include "service/command_runner.h"
-#include "service/registry.h"
+#include "service/jobs/command_runner.h"
+#include "service/jobs/registry.h"
 
 namespace dbsync::cli {
 

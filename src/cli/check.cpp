@@ -5,7 +5,7 @@
 #include "cli/console.h"
 #include "cli/interrupt.h"
 #include "cli/log.h"
-#include "service/command_runner.h"
+#include "service/jobs/command_runner.h"
 
 namespace dbsync::cli {
 namespace {

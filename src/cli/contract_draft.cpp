@@ -7,7 +7,7 @@
 #include "cli/console.h"
 #include "core/endpoint/odbc_string.h"
 #include "core/text.h"
-#include "service/job_json.h"
+#include "service/records/job_json.h"
 
 namespace dbsync::cli {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "cli/console.h"
 #include "core/duration.h"
-#include "service/http_client.h"
-#include "service/variable.h"
+#include "service/support/http_client.h"
+#include "service/support/variable.h"
 
 namespace dbsync::cli {
 namespace {

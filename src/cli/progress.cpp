@@ -10,7 +10,7 @@
 
 #include "cli/console.h"
 #include "core/duration.h"
-#include "service/alarm.h"
+#include "service/support/alarm.h"
 
 namespace dbsync::cli {
 namespace {

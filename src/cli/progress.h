@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "core/job.h"
-#include "service/registry.h"
+#include "service/jobs/registry.h"
 
 namespace dbsync::cli {
 

@@ -11,9 +11,9 @@
 #include "cli/console.h"
 #include "cli/log.h"
 #include "core/duration.h"
-#include "service/alarm.h"
 #include "service/service.h"
-#include "service/variable.h"
+#include "service/support/alarm.h"
+#include "service/support/variable.h"
 
 namespace dbsync::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "cli/console.h"
 #include "cli/serve.h"
-#include "service/variable.h"
+#include "service/support/variable.h"
 
 namespace dbsync::cli {
 namespace {

@@ -22,4 +22,4 @@ configure_file(dashboard/dashboard_files.h.in generated/dashboard_files.h @ONLY)
 target_include_directories(dbsync_service PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # Asio has fences, which GCC warns that ThreadSanitizer does not see. Its mutexes order the same accesses.
-set_source_files_properties(http/server.cpp thread_pool.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+set_source_files_properties(http/server.cpp support/thread_pool.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "service/run_record.h"
-#include "service/survey.h"
+#include "service/records/run_record.h"
+#include "service/schedules/survey.h"
 
 namespace dbsync {
 

@@ -4,17 +4,17 @@
 #include <filesystem>
 #include <memory>
 
-#include "service/contract_folder.h"
-#include "service/contract_intake.h"
-#include "service/dispatcher.h"
-#include "service/hook_sender.h"
-#include "service/job_board.h"
+#include "service/hooks/hook_sender.h"
+#include "service/jobs/job_board.h"
+#include "service/jobs/registry.h"
+#include "service/jobs/runner.h"
 #include "service/metrics.h"
-#include "service/registry.h"
-#include "service/runner.h"
+#include "service/schedules/contract_folder.h"
+#include "service/schedules/contract_intake.h"
+#include "service/schedules/dispatcher.h"
 #include "service/store/schedule_book.h"
 #include "service/store/store.h"
-#include "service/ticker.h"
+#include "service/support/ticker.h"
 
 namespace dbsync {
 

@@ -1,8 +1,9 @@
 # The Registry under ThreadSanitizer. It has few sources, so they are compiled again here rather than in a second tree.
 if(NOT DBSYNC_SANITIZE OR DBSYNC_SANITIZE STREQUAL thread)
-  set(sources core/job core/time service/job_json service/registry service/run service/run_record)
+  set(sources core/job core/time service/jobs/registry service/jobs/run service/records/job_json
+              service/records/run_record)
   list(TRANSFORM sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")
-  add_executable(registry_race registry_race.cpp ${sources})
+  add_executable(registry_race jobs/registry_race.cpp ${sources})
   target_include_directories(registry_race PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(registry_race PRIVATE -fsanitize=thread -O0 -g1)
   target_link_options(registry_race PRIVATE -fsanitize=thread)

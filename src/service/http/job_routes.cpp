@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "service/http/routes.h"
-#include "service/job_json.h"
+#include "service/records/job_json.h"
 #include "service/store/schedule_table.h"
 
 namespace dbsync::http {

@@ -1,6 +1,6 @@
 #include "service/http/message.h"
 
-#include "service/job_json.h"
+#include "service/records/job_json.h"
 
 namespace dbsync::http {
 

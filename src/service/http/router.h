@@ -6,7 +6,7 @@
 #include "service/http/guard.h"
 #include "service/http/message.h"
 #include "service/node.h"
-#include "service/thread_pool.h"
+#include "service/support/thread_pool.h"
 
 namespace dbsync::http {
 

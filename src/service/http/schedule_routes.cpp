@@ -2,8 +2,8 @@
 
 #include "service/http/json.h"
 #include "service/http/routes.h"
+#include "service/schedules/survey.h"
 #include "service/store/schedule_table.h"
-#include "service/survey.h"
 
 namespace dbsync::http {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/duration.h"
 #include "service/http/json.h"
 #include "service/http/routes.h"
-#include "service/survey.h"
+#include "service/schedules/survey.h"
 
 namespace dbsync::http {
 namespace {

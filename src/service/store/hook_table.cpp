@@ -1,6 +1,6 @@
 #include "service/store/hook_table.h"
 
-#include "service/job_json.h"
+#include "service/records/job_json.h"
 #include "service/store/run_table.h"
 
 namespace dbsync::hook_table {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "service/run_record.h"
+#include "service/records/run_record.h"
 #include "service/store/connection.h"
 
 /// The statements on dbsync_hooks, the outbox. A call is written before the event that may cause it, and is set off

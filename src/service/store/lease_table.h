@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "service/run_record.h"
+#include "service/records/run_record.h"
 #include "service/store/connection.h"
 
 /// The statements on dbsync_leases. A run is live for as long as it has a row there, and whoever removes the row

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "service/run_record.h"
+#include "service/records/run_record.h"
 #include "service/store/connection.h"
 #include "transfer/sync.h"
 

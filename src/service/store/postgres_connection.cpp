@@ -11,7 +11,7 @@
 
 #include "core/error.h"
 #include "service/store/connection.h"
-#include "service/ticker.h"
+#include "service/support/ticker.h"
 #include "transfer/support/descriptor.h"
 
 namespace dbsync {

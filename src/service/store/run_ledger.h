@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/contract.h"
-#include "service/run_record.h"
+#include "service/records/run_record.h"
 #include "service/store/connection.h"
 #include "service/store/run_table.h"
 #include "service/store/vault.h"

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "service/run_record.h"
+#include "service/records/run_record.h"
 #include "service/store/connection.h"
 
 /// The statements on dbsync_runs, which holds the live runs of all nodes and the history.

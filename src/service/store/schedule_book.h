@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "core/contract.h"
-#include "service/run_record.h"
-#include "service/schedulable.h"
+#include "service/records/run_record.h"
+#include "service/records/schedulable.h"
 #include "service/store/store.h"
 
 namespace dbsync {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "service/schedulable.h"
+#include "service/records/schedulable.h"
 #include "service/store/connection.h"
 
 /// The statements on dbsync_schedules. A node serves the schedules that were PUT and those of its own `folder`.

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "core/error.h"
-#include "service/variable.h"
+#include "service/support/variable.h"
 
 namespace dbsync {
 namespace {

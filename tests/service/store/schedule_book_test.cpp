@@ -6,9 +6,9 @@
 #include <set>
 #include <thread>
 
+#include "service/schedules/survey.h"
 #include "service/store/hook_table.h"
 #include "service/store/schedule_table.h"
-#include "service/survey.h"
 #include "store_fixture.h"
 
 namespace dbsync {

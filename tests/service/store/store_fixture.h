@@ -7,7 +7,7 @@
 
 #include "../../core/scratch_folder.h"
 #include "service/store/store.h"
-#include "service/variable.h"
+#include "service/support/variable.h"
 
 namespace dbsync {
 

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "core/error.h"
-#include "service/job_json.h"
+#include "service/records/job_json.h"
 #include "service/store/hook_table.h"
 #include "service/store/lease_table.h"
 #include "service/store/migrations.h"

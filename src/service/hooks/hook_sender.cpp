@@ -1,0 +1,81 @@
+#include "service/hooks/hook_sender.h"
+
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+#include "core/error.h"
+#include "service/hooks/hook_call.h"
+
+namespace dbsync {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr int kThreads = 8;
+constexpr milliseconds kPoll(250);
+constexpr std::chrono::seconds kLongestCall(15);
+
+}  // namespace
+
+HookSender::HookSender(Store& store)
+    : store_(store), threads_(kThreads), ticker_("hooks", milliseconds(0), [this] {
+        // A backlog is not made to wait for the next poll.
+        return SendDue() ? milliseconds(5) : kPoll;
+      }) {}
+
+HookSender::~HookSender() { stop_.request_stop(); }
+
+void HookSender::Flush(milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  try {
+    while (std::chrono::steady_clock::now() < deadline && (SendDue() || under_way_ > 0)) {
+      std::this_thread::sleep_for(milliseconds(5));
+    }
+  } catch (const Error& error) {
+    spdlog::warn("hooks are left for the next start: {}", error.what());
+  }
+}
+
+bool HookSender::SendDue() {
+  const std::lock_guard lock(taking_);
+  const Time now = store_.Now();
+  bool is_any_due = false;
+  store_.database().Use([&](Connection& connection) { is_any_due = hook_table::IsAnyDue(connection, now); });
+  if (!is_any_due || under_way_ == kThreads) return false;
+  std::vector<hook_table::Call> calls;
+  store_.Record([&](Connection& connection) {
+    calls = hook_table::Take(connection, now, now + kLongestCall, kThreads - under_way_);
+  });
+  for (hook_table::Call& call : calls) {
+    ++under_way_;
+    threads_.Post([this, call = std::move(call)] {
+      Send(call);
+      --under_way_;
+    });
+  }
+  return !calls.empty();
+}
+
+void HookSender::Send(const hook_table::Call& call) {
+  std::optional<std::string> failure;
+  try {
+    failure = CallHook(store_.vault().Open(call.url), call.event, call.body, stop_.get_token());
+  } catch (const Error& error) {
+    failure = error.cause();
+  }
+  std::optional<Time> retry_at;
+  if (failure && call.attempts < kMostAttempts) {
+    retry_at = store_.Now() + HookBackoff(call.attempts);
+    spdlog::warn("{}: hooks.{} failed, and will be tried again: {}", call.id, call.event, *failure);
+  } else if (failure) {
+    spdlog::error("{}: hooks.{} is given up after {} attempts: {}", call.id, call.event, call.attempts, *failure);
+  }
+  try {
+    store_.Record([&](Connection& connection) { hook_table::Finish(connection, call, retry_at); });
+  } catch (const Error& error) {
+    spdlog::warn("{}: hooks.{} may be called again: {}", call.id, call.event, error.what());
+  }
+}
+
+}  // namespace dbsync

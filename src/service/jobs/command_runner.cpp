@@ -1,0 +1,59 @@
+#include "service/jobs/command_runner.h"
+
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "service/hooks/hook_call.h"
+#include "service/jobs/runner.h"
+#include "service/records/job_json.h"
+#include "service/store/hook_table.h"
+#include "service/store/store.h"
+#include "service/support/alarm.h"
+
+namespace dbsync {
+namespace {
+
+// A command cannot leave a call for later, as `serve` does, so it tries for a few seconds.
+void CallHookNow(const std::string& url, std::string_view event, Run& run, const std::stop_token& stop) {
+  constexpr int kMostAttempts = 3;
+  if (url.empty()) return;
+  const std::string job = RunJson(*run.Snapshot());
+  for (int attempts = 1; !stop.stop_requested(); ++attempts) {
+    const std::optional<std::string> failure = CallHook(url, event, job, stop);
+    if (!failure) return;
+    if (attempts == kMostAttempts) return spdlog::warn("{}: hooks.{} failed: {}", run.ticket().id, event, *failure);
+    SleepFor(HookBackoff(attempts), stop);
+  }
+}
+
+}  // namespace
+
+CommandRunner::CommandRunner(Registry& registry, const std::string& store_url) : registry_(registry) {
+  const Endpoint endpoint = LocateStore(store_url);
+  const StoreOptions options = {.rules = {.history = {.commands_only = true}}, .is_optional = true};
+  BestEffort().Try([&] { store_ = std::make_unique<Store>(endpoint, options); });
+}
+
+CommandRunner::~CommandRunner() = default;
+
+Outcome CommandRunner::Execute(const Contract& contract, SyncOptions options, const std::stop_token& stop) {
+  const Hooks hooks = options.dry_run ? Hooks() : contract.hooks;
+  Runner runner(registry_, options.dry_run ? nullptr : store_.get());
+  const std::shared_ptr<Run> run =
+      runner.Admit(contract, NewTicket(contract.id, Trigger::kCommand, SystemNow(), options.shard));
+  if (!run) throw Error(ErrorKind::kContract, contract.id + " is already running");
+  const std::stop_callback on_stop(stop, [&] { run->Cancel(); });
+  const Alarm sla(contract.sla, [&] {
+    if (run->job().IsRunning()) CallHookNow(hooks.on_sla, hook_table::kOnSla, *run, stop);
+  });
+  options.memory = memory();
+  const std::optional<ErrorKind> failure = runner.Execute(*run, contract, std::move(options));
+  CallHookNow(failure ? hooks.on_failure : hooks.on_success, failure ? hook_table::kOnFailure : hook_table::kOnSuccess,
+              *run, stop);
+  return {run->job().Update(), failure};
+}
+
+Memory* CommandRunner::memory() { return store_ ? &store_->memory() : nullptr; }
+
+}  // namespace dbsync

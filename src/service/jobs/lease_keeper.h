@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "service/jobs/run.h"
+#include "service/store/store.h"
+#include "service/support/ticker.h"
+
+namespace dbsync {
+
+/// This process's line to the store while it has runs. Twice a second it renews their leases, publishes their
+/// progress, stops those that were cancelled elsewhere or have lost their lease, and fails the runs of lost nodes.
+/// Any thread may call any method.
+class LeaseKeeper {
+ public:
+  explicit LeaseKeeper(Store& store);
+
+  /// Looks after a run that has begun in the store.
+  void Hold(const std::shared_ptr<Run>& run);
+
+  /// Throws unless the run may commit. See `lease_table::Fence`.
+  void Fence(Run& run, const std::string& receipt, bool pins);
+
+  /// Records the end of a run that it holds, and keeps trying if the store fails now.
+  void Release(const RunRecord& ended);
+
+ private:
+  struct Held {
+    std::shared_ptr<Run> run;
+    std::unique_ptr<Connection> witness;  // Guarded by mutex_.
+    // The ticker's own:
+    std::weak_ptr<const RunRecord> published;
+    std::chrono::steady_clock::time_point publish_at;
+  };
+
+  void KeepPresent(const Run& run);
+  void Beat();
+  void Publish(Connection& connection, Held& held, const std::shared_ptr<const RunRecord>& snapshot);
+  void Forget(const std::string& run_id);
+
+  Store& store_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Held>> held_;  // Guarded by mutex_. By run id.
+  Ticker ticker_;
+};
+
+}  // namespace dbsync

@@ -1,0 +1,95 @@
+#include "service/jobs/runner.h"
+
+#include <exception>
+#include <utility>
+
+#include "core/duration.h"
+#include "service/store/orphan_table.h"
+#include "service/support/alarm.h"
+#include "transfer/drivers/eviction.h"
+
+namespace dbsync {
+
+Runner::Runner(Registry& registry, Store* store) : registry_(registry), store_(store) {
+  if (store != nullptr) leases_.emplace(*store);
+}
+
+std::shared_ptr<Run> Runner::Admit(const Contract& contract, RunTicket ticket) {
+  std::shared_ptr<Run> run = registry_.Create(std::move(ticket), Now());
+  if (!run || store_ == nullptr) return run;
+  const std::shared_ptr<const RunRecord> queued = run->Snapshot();
+  bool has_begun = false;
+  const auto begin = [&](Connection& connection) {
+    const RunLedger& ledger = store_->ledger();
+    ledger.Reap(connection, Now(), false);
+    has_begun = ledger.Begin(connection, *queued);
+    if (has_begun && queued->ticket.trigger != Trigger::kCommand) ledger.ArmHooks(connection, queued->ticket, contract);
+  };
+  try {
+    if (!store_->Record(begin)) return run;
+  } catch (const Error&) {
+    registry_.Remove(*run);
+    throw;
+  }
+  if (!has_begun) {
+    registry_.Remove(*run);
+    return nullptr;
+  }
+  leases_->Hold(run);
+  return run;
+}
+
+std::shared_ptr<Run> Runner::Adopt(const RunTicket& ticket) {
+  std::shared_ptr<Run> run;
+  while (!(run = registry_.Create(ticket, Now()))) {
+    // The store gave the id to this run, so the other has lost its lease or is about to be refused one.
+    if (const std::shared_ptr<Run> other = registry_.Find(ticket.id)) registry_.Remove(*other);
+  }
+  leases_->Hold(run);
+  return run;
+}
+
+std::optional<ErrorKind> Runner::Execute(Run& run, const Contract& contract, SyncOptions options) {
+  Job& job = run.job();
+  job.Start(Now());
+  for (const std::string& notice : contract.notices) job.Notice(notice);
+  options.full |= contract.full;
+  std::optional<ErrorKind> failure;
+  try {
+    const Alarm timeout(contract.timeout, [&] {
+      run.Stop({Status::kError, "cancelled at its timeout of " + FormatDuration(*contract.timeout)});
+    });
+    if (run.stop_token().stop_requested()) throw Error(ErrorKind::kCancelled, "cancelled before it started");
+    if (run.ticket().trigger != Trigger::kCommand) JoinSuccession(run, contract, options);
+    Sync(contract, options, job, run.stop_token());
+  } catch (const std::exception& cause) {
+    const auto* error = dynamic_cast<const Error*>(&cause);
+    failure = error != nullptr ? error->kind() : ErrorKind::kConnection;
+    // Whatever a stopped engine throws is an effect of the stop, but a commit in doubt must be told.
+    const std::optional<Run::Failure> reason = failure == ErrorKind::kCommitUnknown ? std::nullopt : run.StopReason();
+    job.Fail(reason ? reason->status : Status::kError, reason ? reason->error : cause.what());
+  }
+  End(run);
+  return failure;
+}
+
+void Runner::Abandon(Run& run, Run::Failure failure) {
+  run.job().Fail(failure.status, std::move(failure.error));
+  End(run);
+}
+
+void Runner::JoinSuccession(Run& run, const Contract& contract, SyncOptions& options) {
+  store_->database().Use(
+      [&](Connection& connection) { options.takeover = orphan_table::For(connection, run.ticket()); });
+  // A node that freezes with leave to commit may lose its lease only if a successor is sure to come and stop it.
+  const bool pins = run.ticket().trigger != Trigger::kSchedule || !CanEvict(contract.dest);
+  options.before_commit = [this, &run, pins](const std::string& receipt) { leases_->Fence(run, receipt, pins); };
+}
+
+void Runner::End(Run& run) {
+  run.End(Now(), [this](const RunRecord& ended) {
+    if (leases_) leases_->Release(ended);
+  });
+}
+
+}  // namespace dbsync

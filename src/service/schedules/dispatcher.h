@@ -1,0 +1,106 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "service/jobs/runner.h"
+#include "service/store/schedule_book.h"
+#include "service/support/thread_pool.h"
+#include "service/support/ticker.h"
+
+namespace dbsync {
+
+/// Gives a bounded number of workers to the runs that were asked for and to the schedules that are due, the most
+/// urgent first. One thread decides, and sleeps until the next time due. Any thread may call any method.
+///
+/// A time due is taken from the store only when a worker is free for it, so a busy node leaves it to the others.
+class Dispatcher {
+ public:
+  struct Limits {
+    std::size_t workers = 8;
+    std::size_t queue = 1000;  ///< Runs that were asked for and wait for a worker.
+  };
+
+  using ContractPtr = std::shared_ptr<const Contract>;
+  /// Gives a schedule's contract, or throws.
+  using ContractSource = std::function<ContractPtr(const Schedulable&)>;
+  /// Gets a run that has ended, with the kind of error if it is not done.
+  using Listener = std::function<void(const RunRecord&, std::optional<ErrorKind>)>;
+
+  /// `on_end` hears of every run.
+  Dispatcher(Limits limits, Store& store, Runner& runner, ScheduleBook& book, ContractSource contracts,
+             Listener on_end);
+
+  /// Cancels what still runs, and waits for it.
+  ~Dispatcher();
+
+  enum class Verdict { kStarting, kWaiting, kAlreadyRunning, kQueueFull, kStopping };
+
+  struct Admission {
+    Verdict verdict;
+    std::shared_ptr<Run> run;  ///< For kStarting and kWaiting.
+  };
+
+  /// Queues a run of `contract`. If it is admitted, `on_end`, which may be empty, hears of its end.
+  Admission Submit(ContractPtr contract, Listener on_end);
+
+  /// Looks at the queue and the schedules now.
+  void Wake();
+
+  /// Starts no more runs, and cancels those that wait.
+  void Drain();
+
+  /// Cancels the runs that have started, too.
+  void CancelAll();
+
+  struct Load {
+    std::size_t running = 0;
+    std::size_t queued = 0;
+  };
+
+  Load load() const;
+  const Limits& limits() const { return limits_; }
+
+ private:
+  struct Task {
+    std::shared_ptr<Run> run;
+    std::function<ContractPtr()> contract;
+    Listener on_end;
+    bool is_failing = false;
+  };
+
+  std::chrono::milliseconds Dispatch();
+  void DropStopped();
+  bool StartNext(bool is_any_due);  // Needs deciding_.
+  void Start(Task task);            // Needs mutex_.
+  std::optional<ErrorKind> Work(const Task& task);
+  void Announce(const Task& task, std::optional<ErrorKind> failure) const;
+
+  const Limits limits_;
+  Store& store_;
+  Runner& runner_;
+  ScheduleBook& book_;
+  const ContractSource contracts_;
+  const Listener on_end_;
+  Time last_look_ = Time::max();  // The ticker's own.
+
+  mutable std::mutex mutex_;
+  std::multimap<Urgency, Task> queue_;      // Guarded by mutex_.
+  std::set<std::shared_ptr<Run>> running_;  // Guarded by mutex_.
+  std::size_t failing_ = 0;                 // Guarded by mutex_. Those of running_ whose schedule failed last time.
+
+  std::mutex admitting_;      // Held while a run is put in the queue.
+  std::mutex deciding_;       // Held while runs are started.
+  bool is_draining_ = false;  // Changed under both of them.
+
+  Ticker ticker_;
+  ThreadPool workers_;  // Last, for its tasks wake the ticker.
+};
+
+}  // namespace dbsync

@@ -1,0 +1,84 @@
+#include "service/schedules/survey.h"
+
+#include <array>
+#include <set>
+#include <utility>
+
+#include "service/records/shard_sum.h"
+#include "service/store/hook_table.h"
+#include "service/store/lease_table.h"
+#include "service/store/run_table.h"
+#include "service/store/schedule_table.h"
+
+namespace dbsync {
+namespace {
+
+using run_table::Items;
+
+std::map<std::string, RunRecord> ById(Connection& connection, std::vector<RunRecord> runs) {
+  std::map<std::string, RunRecord> by_id;
+  for (RunRecord& run : runs) {
+    const std::string id = run.ticket.id;
+    if (by_id.contains(id)) continue;
+    const auto batch =
+        run.ticket.shard.count > 1 ? run_table::Batch(connection, run, Items::kWithout) : std::vector<RunRecord>();
+    by_id.emplace(id, batch.empty() ? std::move(run) : SumShards(batch));
+  }
+  return by_id;
+}
+
+Health Judge(const ScheduleReport& report, const RunRecord* live, bool is_stalled, Time now) {
+  const Schedulable& schedule = report.schedule;
+  const bool is_past_sla = live != nullptr && schedule.sla.count() > 0 && now > live->ticket.due + schedule.sla;
+  if (is_stalled || is_past_sla) return Health::kStuck;
+  if (report.late_by.count() > 0) return Health::kLate;
+  if (live != nullptr) return Health::kRunning;
+  if (!schedule.active) return Health::kPaused;
+  if (report.last_run && report.last_run->job.status == Status::kError) return Health::kFailing;
+  return schedule.Due() ? Health::kScheduled : Health::kFinished;
+}
+
+ScheduleReport Report(Schedulable schedule, const Survey& survey, bool is_stalled, Time now) {
+  ScheduleReport report = {.schedule = std::move(schedule)};
+  const std::string& id = report.schedule.id;
+  if (const std::optional<Time> due = report.schedule.Due(); due && now - *due > Survey::kLateAfter) {
+    report.late_by = std::chrono::floor<std::chrono::milliseconds>(now - *due);
+  }
+  if (survey.latest.contains(id)) report.last_run = survey.latest.at(id);
+  report.health = Judge(report, survey.live.contains(id) ? &survey.live.at(id) : nullptr, is_stalled, now);
+  return report;
+}
+
+}  // namespace
+
+std::string_view ToString(Health health) {
+  constexpr std::array kNames = {"stuck", "late", "running", "paused", "failing", "finished", "scheduled"};
+  return kNames.at(static_cast<std::size_t>(health));
+}
+
+Survey TakeSurvey(Store& store, const std::optional<std::string>& only_id) {
+  Survey survey;
+  std::vector<Schedulable> schedules;
+  std::set<std::string> stalled;
+  const Time now = store.Now();
+  store.database().Use([&](Connection& connection) {
+    if (!only_id) {
+      schedules = schedule_table::List(connection);
+    } else if (std::optional<Schedulable> schedule = schedule_table::Find(connection, *only_id)) {
+      schedules.push_back(*std::move(schedule));
+    }
+    survey.live = ById(connection, run_table::Live(connection));
+    survey.latest =
+        ById(connection, only_id ? run_table::History(connection, *only_id, run_table::kAll, 1, Items::kWithout)
+                                 : run_table::Latest(connection));
+    survey.pending_hooks = hook_table::CountPending(connection);
+    stalled = lease_table::Stalled(connection, Survey::kStuckAfter);
+  });
+  for (Schedulable& schedule : schedules) {
+    const bool is_stalled = stalled.contains(schedule.id);
+    survey.schedules.push_back(Report(std::move(schedule), survey, is_stalled, now));
+  }
+  return survey;
+}
+
+}  // namespace dbsync

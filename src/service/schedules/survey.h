@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "service/records/run_record.h"
+#include "service/records/schedulable.h"
+#include "service/store/store.h"
+
+namespace dbsync {
+
+/// How a schedule is doing. The first that applies counts.
+enum class Health { kStuck, kLate, kRunning, kPaused, kFailing, kFinished, kScheduled };
+
+std::string_view ToString(Health health);
+
+struct ScheduleReport {
+  Schedulable schedule;
+  Health health = Health::kScheduled;
+  std::chrono::milliseconds late_by{0};  ///< Zero unless a time due has passed with no run.
+  std::optional<RunRecord> last_run;     ///< The last that ended.
+};
+
+/// How all that shares the store is doing, for the summary, the list of schedules and the metrics. Runs lack Items.
+struct Survey {
+  /// A time due that has not started after this long is late.
+  static constexpr std::chrono::seconds kLateAfter{2};
+  /// A run that has got no further for this long, or that is past its `sla`, is stuck.
+  static constexpr std::chrono::minutes kStuckAfter{5};
+
+  std::vector<ScheduleReport> schedules;    ///< By id.
+  std::map<std::string, RunRecord> live;    ///< By id.
+  std::map<std::string, RunRecord> latest;  ///< The last run that ended, by id.
+  std::int64_t pending_hooks = 0;
+};
+
+/// With `only_id`, it covers that schedule and nothing else.
+Survey TakeSurvey(Store& store, const std::optional<std::string>& only_id = std::nullopt);
+
+}  // namespace dbsync

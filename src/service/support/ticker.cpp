@@ -1,0 +1,40 @@
+#include "service/support/ticker.h"
+
+#include <spdlog/spdlog.h>
+
+#include <exception>
+#include <utility>
+
+namespace dbsync {
+
+Ticker::Ticker(std::string name, std::chrono::milliseconds first_rest, Chore chore)
+    : name_(std::move(name)),
+      chore_(std::move(chore)),
+      thread_([this, first_rest](const std::stop_token& stop) { Loop(first_rest, stop); }) {}
+
+void Ticker::Wake() {
+  const std::lock_guard lock(mutex_);
+  is_woken_ = true;
+  woken_.notify_one();
+}
+
+void Ticker::Loop(std::chrono::milliseconds rest, const std::stop_token& stop) {
+  std::string last_failure;
+  while (true) {
+    {
+      std::unique_lock lock(mutex_);
+      woken_.wait_for(lock, stop, rest, [this] { return is_woken_; });
+      is_woken_ = false;
+    }
+    if (stop.stop_requested()) return;
+    try {
+      rest = chore_();
+      if (!std::exchange(last_failure, {}).empty()) spdlog::info("{}: works again", name_);
+    } catch (const std::exception& error) {
+      rest = std::chrono::seconds(1);
+      if (std::exchange(last_failure, error.what()) != error.what()) spdlog::error("{}: {}", name_, error.what());
+    }
+  }
+}
+
+}  // namespace dbsync
