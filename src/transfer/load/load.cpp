@@ -11,6 +11,7 @@
 #include "transfer/load/feed.h"
 #include "transfer/load/resume.h"
 #include "transfer/support/pipe.h"
+#include "transfer/support/rendezvous.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -100,14 +101,16 @@ class Loader {
                            slices < loaders);
     }
     std::vector<std::string> stamps(loaders);
+    Rendezvous finished(loaders);
     context_.crew.ForEach(loaders, loaders, [&](std::size_t i) {
       feeds[i].Tap(streams[i % slices]);
       const auto write = [&](RowReader& rows) { stamps[i] = Write(*sessions_[i], rows); };
       NeedsPipe() ? Pipe(context_.crew, feeds[i], write) : write(feeds[i]);
+      // Loaders commit together, so that the work table holds whole rounds nearly all of the time. They do not
+      // insist, since one may be waiting for another's row with the same key.
+      finished.ArriveAndWait(std::chrono::seconds(1), context_.crew.stop());
+      dest_.Labelled([&] { sessions_[i]->KeepLoaded(); });
     });
-    // Only now, so that the work table holds whole rounds nearly all of the time.
-    context_.crew.ForEach(loaders, loaders,
-                          [&](std::size_t i) { dest_.Labelled([&] { sessions_[i]->KeepLoaded(); }); });
     if (table_.ledger.IsActive()) table_.ledger.Vouch(Join(stamps, ""));
   }
 

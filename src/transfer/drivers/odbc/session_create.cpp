@@ -3,6 +3,7 @@
 #include <random>
 
 #include "transfer/drivers/definition.h"
+#include "transfer/drivers/objection.h"
 #include "transfer/drivers/odbc/commands.h"
 #include "transfer/drivers/odbc/session.h"
 #include "transfer/support/strings.h"
@@ -24,13 +25,7 @@ std::optional<std::string> OdbcSession::Attempt(const std::string& sql) {
     const auto objection = Try([&] { connection_->Run(sql); });
     return objection ? std::optional(objection->cause()) : std::nullopt;
   }
-  try {
-    connection_->Run(sql);
-    return std::nullopt;
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kDuplicate) throw;
-    return error.cause();
-  }
+  return Objection([&] { connection_->Run(sql); });
 }
 
 void OdbcSession::SetChecks(bool on) {
