@@ -41,7 +41,7 @@ foreach(name contract contract_parser endpoint error job schedule time)
 endforeach()
 install(FILES src/transfer/sync.h DESTINATION ${headers}/transfer)
 install(EXPORT dbsync NAMESPACE dbsync:: FILE dbsyncTargets.cmake DESTINATION ${package})
-write_basic_package_version_file(dbsyncConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(dbsyncConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/dbsyncConfig.cmake ${PROJECT_BINARY_DIR}/dbsyncConfigVersion.cmake DESTINATION ${package})
 
 set(CPACK_GENERATOR DEB)

@@ -1,5 +1,6 @@
 // The one file that knows the command line's syntax.
 
+#include <sqlite3.h>
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <functional>
@@ -183,6 +184,7 @@ int Main(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);  // A closed socket or pipe is an error to report, not the end of the process.
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // Its statistics put one lock around every allocation.
   dbsync::cli::OpenLog();
   return dbsync::cli::Main(argc, argv);
 }

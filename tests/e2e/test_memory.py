@@ -3,11 +3,13 @@
 import contextlib
 import itertools
 import os
+import random
 import re
 import shutil
 import subprocess
 import threading
 import time
+import uuid
 
 import pytest
 
@@ -448,6 +450,21 @@ def test_a_resync_moves_few_bytes_and_full_reads_them_all(direction, new_pair):
     pair.source.sql("update t set n = 0 where n % 3000 = 0")
     assert traffic() < load / 5
     assert traffic("--full") > load / 2
+
+
+@each_direction
+def test_both_servers_put_a_uuid_into_the_same_bucket(direction, new_pair):
+    """If they did not, the run would read all rows."""
+    pair = new_pair(direction)
+    relay = pair.relay("source")
+    rng = random.Random(1)
+    rows = ", ".join(f"('{uuid.UUID(int=rng.getrandbits(128), version=4)}', {n}, '{'x' * 90}')" for n in range(4000))
+    key = "uuid" if Mysql.is_mariadb() else "char(36)"
+    warm_up(pair, f"create table t (id {key} primary key, n int, a text)", f"insert into t values {rows}")
+    pair.source.sql("update t set n = -1 where n = 7")
+    before = relay.traffic
+    assert pair.sync().writes == (0, 1, 0)
+    assert relay.traffic - before < before / 5
 
 
 @each_direction

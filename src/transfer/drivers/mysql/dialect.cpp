@@ -138,7 +138,7 @@ std::string MysqlDialect::Number(const Column& column, Slotting::Term::Form form
   // The server counts no leap day in the year 0, and gives NULL for a zero date.
   if (form == Form::kSeconds)
     return fmt::format("(case when year({0}) > 0 then to_seconds({0}) - 63113904000 end)", sql);
-  if (form == Form::kBytes && column.type.kind == Kind::kUuid) sql = "unhex(replace(" + sql + ", '-', ''))";
+  if (form == Form::kBytes && column.type.kind == Kind::kUuid) sql = "cast(" + Sql(column) + " as binary)";
   return hash.name == kOwnHash.name ? "(crc32(" + sql + ") & 2147483647)"
                                     : "cast(conv(left(sha2(" + sql + ", 256), 7), 16, 10) as signed)";
 }
