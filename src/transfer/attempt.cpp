@@ -73,8 +73,10 @@ void Attempt::ShareSnapshots(const std::vector<TableRun*>& compared) {
   crew_.Both([&] { source_.pool->Grow(has_snapshots ? SessionsWanted(all) : 1); },
              [&] { dest_.pool->Grow(SessionsWanted(compared)); });
   // One after the other, since the sides may be on one server, and a proof may need that to be quiet.
-  source_.pool->ShareSnapshot(source_.tables);
-  dest_.pool->ShareSnapshot(dest_.tables);
+  // A lone session is worth the proof too, if that may spare a later run the scan of a large table.
+  if (source_.pool->size() > 1 || Any(all, std::mem_fn(&TableRun::IsLarge)))
+    source_.pool->ShareSnapshot(source_.tables);
+  if (dest_.pool->size() > 1) dest_.pool->ShareSnapshot(dest_.tables);
 }
 
 void Attempt::ForEachTable(const std::vector<TableRun*>& tables, const TableWork& work) {

@@ -87,7 +87,7 @@ def test_changes_to_the_source_and_to_the_work_table_are_mended(new_pair, direct
     pair = new_pair(direction, mode="upsert")
     work = kill_late(pair)
     pair.source.sql("update t set note = 'new' where id in (10, 15000); delete from t where id in (20, 15010);"
-                    "insert into t values (31, 'a', 1, 'b'), (15031, 'c', 1, 'd'), (-5, 'e', 1, 'f'), (99999, 'g', 1, '')")
+                    "insert into t values (31, 'a', 1, ''), (15031, 'b', 1, ''), (-5, 'c', 1, ''), (99999, 'd', 1, '')")
     pair.dest.sql(f"update {work} set note = 'SOME TEXT' where id = 4000; delete from {work} where id = 5000;"
                   f"insert into {work} values (6001, 'stray', 1, ''), (15500, 'early', 1, '')")
     assert kept(pair.settle()) > 0.7 * ROWS

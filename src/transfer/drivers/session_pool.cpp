@@ -45,7 +45,7 @@ void SessionPool::Grow(std::size_t size) {
 void SessionPool::ShareSnapshot(const std::vector<TableName>& tables) {
   std::vector<Session*> others;
   for (std::size_t i = 1; i < sessions_.size(); ++i) others.push_back(sessions_[i].get());
-  if (!others.empty() && !Labelled([&] { return main().ShareSnapshot(others, tables); })) Shrink();
+  if (!Labelled([&] { return main().ShareSnapshot(others, tables); })) Shrink();
 }
 
 void SessionPool::BeginSnapshots(const std::vector<TableName>& tables) {

@@ -48,6 +48,7 @@ void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables) {
 }
 
 bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {
+  if (others.empty()) return true;
   // A hosted service may forbid the call, and inside a savepoint it is not allowed.
   if (!connection_.Run("select has_function_privilege('pg_export_snapshot()', 'execute')").at(0).Flag(0)) return false;
   const std::string snapshot = connection_.Run("select pg_export_snapshot()").at(0)[0];
