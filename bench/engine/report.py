@@ -81,7 +81,7 @@ class Report:
         if not isinstance(cost, Cost):
             return self._row(*head, "not run" if cost is None else "**failed**")
         megabytes = cost.peak_bytes / 1e6
-        rival = ("all failed", "")
+        rival = ("no time", "")
         if score := self._score(case, trial.rival):
             rival = (f"{score.rival} {'over ' * score.rival_cost.is_stopped}{_figure(score.rival_cost.seconds)}",
                      _marked(_figure(score.speed), score.is_met) + score.goal_text)

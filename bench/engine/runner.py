@@ -18,7 +18,7 @@ from bench.engine.timing import LONGEST_SECONDS, Cost, Failure, Shell, measure
 from harness.databases import SQL_ERRORS, Database
 
 _MOST_RUNS = 3
-_REPEAT_SECONDS = 2.5  # A measurement is repeated while it has taken less, with its preparation.
+_REPEAT_SECONDS = 2.0  # A measurement is repeated while it has taken less, with its preparation.
 
 
 def _verify(dest: Database, shape: Shape, variant: Variant, expected: list[Digest]) -> None:

@@ -34,6 +34,8 @@ def _rivals(case: Case) -> tuple[peers.Peer, ...]:
         return (peers.BINARY_PIPE, *[peers.PGCOPYDB] * (case.shape == _LARGE or bool(case.shape.indexes)))
     if case.engines == _MYSQL and case.change and (case.shape == _LARGE or case.remote):
         return peers.TEXT_PIPE, peers.PT_TABLE_SYNC
+    if case.engines == _MYSQL and case.shape in (shapes.LARGE_VALUES, shapes.WIDE, shapes.FOREIGN_KEYS):
+        return peers.TEXT_PIPE, peers.MYDUMPER
     if case.engines[1] == "sqlite":  # Its own import misreads some floats.
         return (peers.ATTACH if case.engines[0] == "sqlite" else peers.INSERT_FLOOR,)
     return (peers.TEXT_PIPE,)
