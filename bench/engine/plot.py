@@ -4,6 +4,7 @@ from pathlib import Path
 
 import matplotlib  # type: ignore[import]
 from matplotlib.figure import Figure  # type: ignore[import]
+from matplotlib.ticker import LogLocator  # type: ignore[import]
 
 from bench.engine.report import Score
 
@@ -22,6 +23,7 @@ def draw(scores: dict[str, list[Score]], file: Path) -> None:
         axes.scatter([x for x, _ in dots], [y for _, y in dots], 26, colour, marker, alpha=0.7, linewidths=0,
                      label=label, zorder=2)
     axes.set_xscale("log")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.axvline(1, color="black", linewidth=1)
     axes.set_xlabel("dbsync's speed over the fastest peer's; left of the line is a loss")

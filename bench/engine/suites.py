@@ -28,8 +28,7 @@ _LOAD_TARGETS: dict[tuple[str, str], tuple[Target, ...]] = {
 def _rivals(case: Case) -> tuple[peers.Peer, ...]:
     """The likely winner comes first, as the others are stopped at its time."""
     if case.shape.table_count > 10:  # A pipe for each table would spend its time starting clients.
-        return {_POSTGRES: (peers.PG_DUMP,), _MIGRATION: (peers.ONE_STREAM,),
-                _MYSQL: (peers.MYDUMPER, peers.MYSQLDUMP)}[case.engines]
+        return ({_POSTGRES: peers.PG_DUMP, _MIGRATION: peers.ONE_STREAM, _MYSQL: peers.MYDUMPER}[case.engines],)
     if case.engines == _POSTGRES:
         return (peers.BINARY_PIPE, *[peers.PGCOPYDB] * (case.shape == _LARGE or bool(case.shape.indexes)))
     if case.engines == _MYSQL and case.change and (case.shape == _LARGE or case.remote):

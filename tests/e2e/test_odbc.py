@@ -92,3 +92,10 @@ def test_sqlite_is_loaded_with_whole_and_partial_groups_of_rows(rows, database, 
         case i % 5 when 0 then i when 1 then i / 7.0 when 2 then 'v' || i when 3 then x'00ff' end, i
         from $series({rows})""")
     assert pair.settle().writes == (rows, 0, 0)
+
+
+def test_a_row_that_sqlite_refuses_inside_a_group_fails_the_load(database, dbsync):
+    pair = Pair(dbsync, database("sqlite"), database("odbc-sqlite"), idColumns=["id"])
+    pair.source.sql("create table t (id int, v int);"
+                    " insert into t select case i when 250 then 7 else i end, i from $series(500)")
+    pair.fails("id = 7")
