@@ -37,6 +37,8 @@ void StoredMemory::Save(const std::vector<std::pair<std::string, std::string>>& 
   const auto write = [&](Connection& connection) {
     connection.Query("DELETE FROM dbsync_memory WHERE used < $1", {now - kExpiry});
     for (const auto& [key, value] : entries) {
+      // SQLite then reuses the old value's pages, where an update would make its file hold both.
+      connection.Query("DELETE FROM dbsync_memory WHERE key = $1", {key});
       connection.Query(
           "INSERT INTO dbsync_memory (key, used, checksum, value) VALUES ($1, $2, $3, $4) ON CONFLICT (key)"
           " DO UPDATE SET used = excluded.used, checksum = excluded.checksum, value = excluded.value",
