@@ -1,5 +1,7 @@
 """Cases that are too large, or span too many engines, to be written as data."""
 
+import contextlib
+
 import pytest
 
 from harness.databases import ENGINES, ODBC_KINDS
@@ -49,3 +51,14 @@ def test_masks_are_the_same_on_every_engine_and_depend_on_the_key(database, dbsy
 
     (everywhere,) = {masked(kind, "the first key of these tests") for kind in ENGINES + ODBC_KINDS}
     assert not set(everywhere) & set(masked("sqlite", "the second key of these tests"))
+
+
+@pytest.mark.parametrize("engine", ["postgres", "mysql"])
+def test_a_change_to_most_rows_passes_a_locked_row_outside_the_filter(engine, database, dbsync):
+    pair = Pair(dbsync, database(engine), database(engine), table="t", where="id > 1", timeout="20s")
+    pair.both("create table t (id int primary key, v int); insert into t select i, 0 from $series(3000)")
+    pair.source.sql("update t set v = id where id > 1")
+    with contextlib.closing(pair.dest.connect()) as writer:
+        for statement in ("begin", "update t set v = 7 where id = 1"):
+            writer.cursor().execute(statement)
+        assert pair.sync().writes == (0, 2999, 0)

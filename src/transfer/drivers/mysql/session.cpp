@@ -108,6 +108,7 @@ void MysqlSession::Lock(const std::vector<TableName>& tables, const std::string&
   std::set<std::string> names;
   for (const TableName& table : tables) names.insert(dialect_.Name(table));
   LockTables(connection_, names, part);
+  shares_tables_ = !part.empty();
 }
 
 }  // namespace dbsync::mysql

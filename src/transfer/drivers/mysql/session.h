@@ -67,6 +67,7 @@ class MysqlSession final : public Session {
   Connection connection_;
   Inserter inserter_{connection_, dialect_};
   std::string log_position_;
+  bool shares_tables_ = false;  ///< Other parts of the run may be writing to them.
   std::vector<TableName> written_;
   std::vector<std::string> undo_;  ///< Drops the columns that were added, since a rollback does not.
 };

@@ -14,14 +14,14 @@ namespace {
 using Action = Change::Action;
 
 /// The index on the staged rows, if the join should start from the table. It must where that has no index on the key.
-/// For many rows it is also four times as fast, since the server then writes each row as it meets it.
-std::string StageIndex(const Change& change, const std::vector<Column>& staged) {
+/// For many rows it is also four times as fast, since the server then writes each row as it meets it. But it locks
+/// every row, which is fair only if all are this session's to write.
+std::string StageIndex(const Change& change, const std::vector<Column>& staged, bool is_shared) {
   constexpr std::uint64_t kFewRows = 1000;
   constexpr std::size_t kMostParts = 4;
   const Scope& scope = *change.scope;
-  const bool looks_up =
-      scope.table.HasIndexOn(scope.columns[0].name) && (change.count < kFewRows || !IsSweeping(change));
-  if (scope.key_size == 0 || looks_up) return "";
+  const bool sweeps = !is_shared && scope.filter.empty() && change.count >= kFewRows && IsSweeping(change);
+  if (scope.key_size == 0 || (scope.table.HasIndexOn(scope.columns[0].name) && !sweeps)) return "";
   bool is_unique = scope.KeyIsUnique() && scope.key_size <= kMostParts;
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < std::min(scope.key_size, kMostParts); ++i) {
@@ -134,7 +134,7 @@ void MysqlSession::ApplyOne(const Change& change) {
     return ExpectAffected(change, inserter_.Insert(table, scope.columns, *change.open()));
   }
   const std::vector<Column> staged = StagedColumns(change);
-  const std::string index = StageIndex(change, staged);
+  const std::string index = StageIndex(change, staged, shares_tables_);
   connection_.Run("use " + dialect_.Quote(scope.table.name.schema));
   connection_.Run(fmt::format("drop temporary table if exists {}", kStage));
   connection_.Run(fmt::format("create temporary table {} {} select {} from {} limit 0", kStage, index,
