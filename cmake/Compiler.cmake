@@ -25,6 +25,8 @@ if(DBSYNC_SANITIZE)
 endif()
 if(DBSYNC_SANITIZE MATCHES undefined)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  # GCC takes minutes to optimise all these checks.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Og>)
   # As shared libraries, GCC's two runtimes ignore UBSan's log_path, where the tests look for reports.
   add_link_options("$<$<CXX_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 endif()

@@ -54,6 +54,11 @@ class Running:
         status = self.process.wait(seconds)
         return Result(status, *(path.read_bytes().decode(errors="replace") for path in (self.stdout, self.stderr)))
 
+    def has_open(self, path: Path) -> bool:
+        with contextlib.suppress(FileNotFoundError):  # Files close while they are listed.
+            return any(file.samefile(path) for file in Path(f"/proc/{self.process.pid}/fd").iterdir())
+        return False
+
     def kill(self) -> None:
         self.process.kill()
         self.process.wait()

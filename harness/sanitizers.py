@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+_SUPPRESSIONS = Path(__file__).resolve().with_name("tsan_suppressions.txt")
+
 
 class Reports:
     """They go to files, since an exit status says nothing of a run that is killed or is meant to fail."""
@@ -13,7 +15,7 @@ class Reports:
         log = f"log_path={self._folder}/report"
         return {"ASAN_OPTIONS": f"{log}:handle_abort=1:detect_stack_use_after_return=1",
                 "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
-                "TSAN_OPTIONS": f"{log}:handle_abort=1:atexit_sleep_ms=0"}
+                "TSAN_OPTIONS": f"{log}:handle_abort=1:atexit_sleep_ms=0:suppressions={_SUPPRESSIONS}"}
 
     def assert_none(self) -> None:
         """Each report fails one call."""

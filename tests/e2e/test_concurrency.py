@@ -137,16 +137,17 @@ def test_readers_pass_a_run_that_waits_to_add_a_column(engine, database, dbsync)
     pair.assert_synced()
 
 
-def wait_until_busy(database):
+def wait_until_busy(running, database):
     if database.engine == "sqlite":
-        time.sleep(0.5)
+        wait_until(lambda: running.has_open(database.path), "the run to open the file")
+        time.sleep(0.3)
     else:
         wait_until(lambda: database.rows(BUSY), "the run to wait on the server")
 
 
 def ctrl_c(pair, busy):
     running = pair.start()
-    wait_until_busy(busy)
+    wait_until_busy(running, busy)
     running.process.send_signal(signal.SIGINT)
     assert running.wait(CANCEL_SECONDS).expect(1).job["Status"] == "cancelled"
 
@@ -154,7 +155,7 @@ def ctrl_c(pair, busy):
 def timeout(pair, busy):
     pair.keys["timeout"] = f"{TIMEOUT_SECONDS}s"
     running = pair.start()
-    wait_until_busy(busy)
+    wait_until_busy(running, busy)
     assert "timeout" in running.wait(TIMEOUT_SECONDS + CANCEL_SECONDS).expect(1).job["Error"]
     del pair.keys["timeout"]
 
@@ -165,7 +166,7 @@ def cancel(pair, busy):
     pair.contract().rename(folder / "slow.json")
     service = Service.serve(pair.dbsync, "--contracts", folder)
     service.wait("slow", "running")
-    wait_until_busy(busy)
+    wait_until_busy(service.running, busy)
     service.api("POST", "job/slow/cancel")
     wait_until(lambda: service.job("slow")["Status"] == "cancelled", "the job to end", CANCEL_SECONDS)
 
