@@ -3,8 +3,13 @@
 #include <sqlite3.h>
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <functional>
 #include <memory>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -186,5 +191,11 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);  // A closed socket or pipe is an error to report, not the end of the process.
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // Its statistics put one lock around every allocation.
   dbsync::cli::OpenLog();
-  return dbsync::cli::Main(argc, argv);
+  const int status = dbsync::cli::Main(argc, argv);
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check();
+#endif
+  // A stopped run may have left a thread in a client library, whose state the exit handlers would free under it.
+  std::fflush(nullptr);
+  std::_Exit(status);
 }
