@@ -22,6 +22,8 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(DBSYNC_SANITIZE)
   add_compile_options(-fsanitize=${DBSYNC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${DBSYNC_SANITIZE})
+  # The instrumentation makes GCC see unset values where there are none.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()
 if(DBSYNC_SANITIZE MATCHES undefined)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
