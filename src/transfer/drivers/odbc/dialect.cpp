@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <mutex>
 
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/odbc/stored.h"
@@ -12,11 +13,19 @@
 #include "transfer/values/text.h"
 
 namespace dbsync::odbc {
+namespace {
+
+TextRows OfferedTypes(Connection& connection) {
+  static std::mutex mutex;  // SQLite's driver writes this answer into one buffer for all of its connections.
+  const auto lock = connection.quirks().embedded ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
+  return connection.Ask([](SQLHSTMT statement) { return SQLGetTypeInfo(statement, SQL_ALL_TYPES); });
+}
+
+}  // namespace
 
 OdbcDialect::OdbcDialect(Connection& connection)
     : quirks_(connection.quirks()),
-      types_(quirks_, connection.Text(SQL_DBMS_NAME),
-             connection.Ask([](SQLHSTMT statement) { return SQLGetTypeInfo(statement, SQL_ALL_TYPES); })),
+      types_(quirks_, connection.Text(SQL_DBMS_NAME), OfferedTypes(connection)),
       quote_(connection.Text(SQL_IDENTIFIER_QUOTE_CHAR)),
       has_schemas_(!quirks_.embedded && connection.Info<SQLUINTEGER>(SQL_SCHEMA_USAGE) != 0),
       rolls_back_definitions_(connection.Info<SQLUSMALLINT>(SQL_TXN_CAPABLE) == SQL_TC_ALL) {}
