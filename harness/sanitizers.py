@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-_SUPPRESSIONS = Path(__file__).resolve().with_name("tsan_suppressions.txt")
+_HERE = Path(__file__).resolve().parent
 
 
 class Reports:
@@ -14,8 +14,9 @@ class Reports:
     def environment(self) -> dict[str, str]:
         log = f"log_path={self._folder}/report"
         return {"ASAN_OPTIONS": f"{log}:handle_abort=1:detect_stack_use_after_return=1",
+                "LSAN_OPTIONS": f"print_suppressions=0:suppressions={_HERE}/leaks.supp",
                 "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
-                "TSAN_OPTIONS": f"{log}:handle_abort=1:atexit_sleep_ms=0:suppressions={_SUPPRESSIONS}"}
+                "TSAN_OPTIONS": f"{log}:handle_abort=1:atexit_sleep_ms=0:suppressions={_HERE}/races.supp"}
 
     def assert_none(self) -> None:
         """Each report fails one call."""
