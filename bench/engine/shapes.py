@@ -130,7 +130,7 @@ class Shape:
         def picks(share: float, salt: int) -> str:
             return f"where {_random(10 * number + salt)} < {round(share * _PRIME)}"
 
-        assignments = "amount = amount + 1"
+        assignments = "amount = round(amount * 100 + 100) / 100.0"  # SQLite adds floats, which may leave a residue.
         if _UPDATED in self.columns:
             assignments += f", updated = {translate(_seconds_after(2040 + 2 * number), engine)}"
         insert, skip_known = ("insert ignore", "") if engine == "mysql" else ("insert", "on conflict do nothing")
