@@ -147,3 +147,12 @@ def test_a_load_starts_again_if_its_checkpoint_does_not_apply(new_pair, directio
         for file in pair.dbsync.folder.glob("store.db*"):
             file.unlink()
     assert kept(pair.sync(*["--full"] * (event == "--full"))) == 0
+
+
+@pytest.mark.parametrize("keys", [{"mask": {"email": "hash"}}, {"excludeColumns": ["email"]}], ids=["mask", "exclude"])
+def test_no_checkpoint_has_a_key_that_the_contract_hides(new_pair, keys):
+    pair = new_pair(("mysql", "mysql"), "create table t (email varchar(40) primary key, n int not null unique)",
+                    f"insert into t select 'hidden' || i || '@example.com', i from $series({ROWS})",
+                    table="t", idColumns=["n"], **keys)
+    kill_at(pair, rb"rename ")
+    assert not any(b"@example.com" in file.read_bytes() for file in pair.dbsync.folder.glob("store.db*"))

@@ -45,13 +45,22 @@ std::string Definition(const TableRun& table, const Cuts& cuts) {
   return Signature(spell(cuts.column) + "\n" + Join(table.plan.dest.table.columns, "\n", spell));
 }
 
+/// A bookmark may have values of the source's primary key, which the store must not get if the destination does not.
+bool HidesPrimaryKey(const TablePlan& plan) {
+  const Index* key = plan.source.table.PrimaryKey();
+  if (key == nullptr || key->parts.empty()) return false;
+  const auto position = plan.source.Position(key->parts.front().column);
+  return !position || plan.masks[*position] != nullptr || !plan.source.columns[*position].sql.empty();
+}
+
 }  // namespace
 
 bool IsResumable(const TableRun& table) {
   const TableName& name = table.plan.dest.table.name;
   // Rows that are kept cannot be booked on their partitions without reading them.
   return table.IsLarge() && table.plan.source.table.stored && table.ledger.IsActive() &&
-         table.plan.spec->partition.columns.empty() && table.context.dest.database().WorkName(name) != name;
+         table.plan.spec->partition.columns.empty() && !HidesPrimaryKey(table.plan) &&
+         table.context.dest.database().WorkName(name) != name;
 }
 
 Route PlanRoute(const TableRun& table, const LoadStyle& style, std::size_t readers) {
