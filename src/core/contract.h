@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "core/endpoint.h"
 #include "core/schedule.h"
 
@@ -16,9 +17,10 @@ constexpr int kMostThreads = 256;
 
 enum class Mode { kMirror, kUpsert, kAppend };
 enum class SchemaChanges { kAdd, kFail };
+enum class Cascades { kFail, kAllow };
 
 struct Mask {
-  enum class Kind { kNull, kHash, kEmail, kValue };
+  enum class Kind { kNull, kHash, kEmail, kValue, kKeep };
   Kind kind = Kind::kNull;
   std::string value;  ///< For kValue.
 };
@@ -55,6 +57,7 @@ struct TableSpec {
   bool allow_empty_source = false;
   std::optional<DeleteLimit> max_deletes;
   SchemaChanges schema_changes = SchemaChanges::kAdd;
+  Cascades cascades = Cascades::kFail;           ///< When a write to this table makes a foreign key change other rows.
   std::map<std::string, std::string> transform;  ///< Column to SQL. In SQL, the table is also known as `t`.
   std::map<std::string, Mask> mask;
   /// Names that stand for SQL in `id_columns` and `partition`, on each side.
@@ -63,6 +66,10 @@ struct TableSpec {
   std::optional<std::int64_t> chunk_size;
   std::optional<int> threads;
   Partitioning partition;
+
+  std::set<std::string> own_keys;      ///< The keys that the entry itself gives, rather than the top level.
+  std::set<std::string> own_masks;     ///< Likewise among `mask`.
+  std::set<std::string> own_excludes;  ///< Likewise among `exclude_columns`.
 };
 
 struct Hooks {

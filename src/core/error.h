@@ -48,6 +48,13 @@ class Error : public std::exception {
     return *this;
   }
 
+  /// Notes that the cause and the advice are a database's own words, which may quote values.
+  Error& FromServer() {
+    from_server_ = true;
+    return *this;
+  }
+
+  bool is_from_server() const { return from_server_; }
   bool is_placed() const { return placed_; }
   ErrorKind kind() const { return kind_; }
   const std::string& cause() const { return cause_; }
@@ -66,6 +73,7 @@ class Error : public std::exception {
   std::string text_;
   std::optional<std::uint64_t> row_;
   bool placed_ = false;
+  bool from_server_ = false;
 };
 
 }  // namespace dbsync

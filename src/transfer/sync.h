@@ -63,6 +63,13 @@ struct SyncOptions {
   /// the job's run id, and by the receipt, which is any bytes.
   std::function<void(const std::string& receipt)> before_commit;
   Takeover takeover;
+
+  std::optional<DeleteLimit> max_deletes;  ///< Overrides every table's `maxDeletes`.
+  /// Names the contract among those that share `memory`; by default its id does.
+  std::string owner;
+  /// Tells whether another owner's contract is still in use beside this one. If so, a run is refused that would delete
+  /// that one's rows or have its own deleted by it. Any thread may call it.
+  std::function<bool(const std::string& owner)> is_active;
 };
 
 /// Runs the contract and reports to `job`, which the caller starts and ends. Throws `Error` on any failure,
@@ -76,6 +83,7 @@ struct TableOutline {
     std::string source_type;
     std::string dest_type;
     bool added = false;  ///< The destination's table exists and lacks it.
+    std::string mask;    ///< "null", "hash", "email" or "value"; empty if it is copied in the clear.
   };
 
   std::string source;

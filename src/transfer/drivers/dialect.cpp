@@ -72,8 +72,10 @@ std::string Dialect::Sql(const Column& column) const {
   return column.sql.empty() ? Quote(column.name) : AllOf({column.sql});
 }
 
+std::string Dialect::RowsOf(const Table& table) const { return (table.only ? "only " : "") + Name(table.name); }
+
 std::string Dialect::From(const Scope& scope) const {
-  return (scope.table.query.empty() ? Name(scope.table.name) : AllOf({scope.table.query})) + " " + Quote(scope.alias);
+  return (scope.table.query.empty() ? RowsOf(scope.table) : AllOf({scope.table.query})) + " " + Quote(scope.alias);
 }
 
 std::string Dialect::Select(const Scope& scope, const std::vector<Column>& columns, std::string_view condition) const {

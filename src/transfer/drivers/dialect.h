@@ -38,6 +38,12 @@ class Dialect {
   /// Ends a query so that it gives only the row after the first `skip`.
   virtual std::string OneRow(std::int64_t skip) const;
 
+  /// Ends a query so that other writers wait for its rows until the transaction ends.
+  virtual std::string ForUpdate() const { return " for update"; }
+
+  /// The condition that a row is stored in none of these descendants of its table.
+  virtual std::string NotStoredIn(const std::vector<TableName>& /*descendants*/) const { return {}; }
+
   /// Gives each of `table`'s columns, which have another database's types, a type here that holds their values.
   virtual void Adopt(Table& table) const = 0;
   /// Can a source's schemas be kept, as folders of tables inside one database?
@@ -60,6 +66,8 @@ class Dialect {
   /// The column's quoted name, or its expression.
   std::string Sql(const Column& column) const;
   std::string From(const Scope& scope) const;
+  /// The name by which a statement reaches the table's rows, with or without those of its descendants.
+  std::string RowsOf(const Table& table) const;
   /// Reads `columns` of the scope's rows that meet `condition`.
   std::string Select(const Scope& scope, const std::vector<Column>& columns, std::string_view condition) const;
   /// The half-open range; an empty literal is no bound. The range with no lower bound takes the NULLs.

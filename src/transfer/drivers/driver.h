@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include <map>
+#include <set>
 #include "core/endpoint.h"
 #include "transfer/drivers/buckets.h"
 #include "transfer/drivers/dialect.h"
@@ -42,6 +44,13 @@ struct Change {
 /// Throws a transient error unless `affected` is what `change` has to affect.
 void ExpectAffected(const Change& change, std::uint64_t affected);
 
+/// Where a transaction has written more rows than `Session::Apply` was given. It may name too much, but never too
+/// little, except for cascades on an engine that does not count them: the plan follows those by the foreign keys.
+struct SideEffects {
+  std::set<TableName> tables;  ///< With a partition or an inheriting table come its ancestors.
+  bool anywhere = false;       ///< There may be others.
+};
+
 /// Shares out a table into slices, each of which is cheap to read on its own.
 struct Cuts {
   Column column;
@@ -67,8 +76,16 @@ class Session {
   /// Makes the types of the scope's columns true of the values that they hold, where the engine does not.
   virtual void Survey(Scope& /*scope*/, const std::vector<std::size_t>& /*columns*/) {}
 
-  /// From now on, reads see one state, and `tables` keep their definitions.
-  virtual void BeginSnapshot(const std::vector<TableName>& tables) = 0;
+  /// From now on, reads see one state, and `tables` keep their definitions. So does what `queries` read, which are
+  /// the contract's and may be wrong: their errors are left for later calls to report.
+  virtual void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) = 0;
+
+  /// False if the query reads a table that has no snapshots.
+  virtual bool IsTransactional(const std::string& /*query*/) { return true; }
+
+  /// Throws a transient error if a change that snapshots do not hide, such as a TRUNCATE, may have reached what this
+  /// session has read in its snapshot.
+  virtual void CheckSnapshot() {}
   /// Makes `others` see the same state; false if that cannot be proved. Call it before reading any rows.
   virtual bool ShareSnapshot(const std::vector<Session*>& /*others*/, const std::vector<TableName>& /*tables*/) {
     return false;
@@ -112,6 +129,9 @@ class Session {
   virtual void AddColumn(const TableName& table, const Column& column) = 0;
   /// Makes the changes in their order. If `circular`, their foreign keys need hold only at the end.
   virtual void Apply(std::span<const Change> changes, bool circular) = 0;
+  /// Follows the last `Apply`. Runs the triggers that were deferred, and tells what else the transaction has written.
+  virtual SideEffects FindSideEffects() { return {.anywhere = true}; }
+
   /// Can the transaction still read after `Apply` has failed?
   virtual bool SurvivesErrors() const { return false; }
   /// Undoes everything since `BeginWrite`.
@@ -159,12 +179,25 @@ class Tracker {
 struct Listing {
   struct Entry {
     TableName name;
-    bool ordinary = true;  ///< Patterns match it: it is no view, partition or part of an extension.
+    bool ordinary = true;    ///< Patterns match it: it is no view, partition or part of an extension.
+    std::string unreadable;  ///< Why no user can read it on this server. Patterns then skip it, with a notice.
   };
 
   std::string identity;           ///< Equal for two URLs that reach the same tables.
   std::vector<std::string> path;  ///< The schemas in which a bare name is looked up; tables are made in the first.
   std::vector<Entry> tables;
+  /// The schemas that may have tables or columns which the server hides from this user. A pattern fails on them.
+  std::map<std::string, Obstacle> incomplete;
+};
+
+/// What a run may do with one table.
+struct TableUse {
+  const Scope* scope = nullptr;
+  bool create = false;  ///< `scope->table` is a definition.
+  bool add_columns = false;
+  bool insert = false;
+  bool update = false;
+  bool remove = false;
 };
 
 /// How a new table is best filled.
@@ -193,6 +226,11 @@ class Database {
   virtual Listing List(Session& session, const std::vector<std::string>& schemas) = 0;
   /// In the order given. A table that is gone has no columns.
   virtual std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) = 0;
+
+  /// The GRANT statements for what the user lacks to read each scope, and to write it as its use says.
+  virtual std::vector<std::string> MissingGrants(Session& /*session*/, const std::vector<TableUse>& /*uses*/) {
+    return {};
+  }
 
   /// Where a table is loaded until it is complete.
   virtual TableName WorkName(const TableName& table) const;

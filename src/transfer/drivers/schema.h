@@ -40,6 +40,12 @@ struct Prerequisite {
   bool operator==(const Prerequisite&) const = default;
 };
 
+/// Why something cannot be synced, in the two parts of an `Error`.
+struct Obstacle {
+  std::string cause;
+  std::string advice;
+};
+
 struct Column {
   std::string name;
   Type type;
@@ -53,6 +59,8 @@ struct Column {
   bool immutable = false;  ///< An insert may set it, but an update may not.
   std::optional<Default> default_value;
   std::vector<Prerequisite> prerequisites;
+  std::string expression;            ///< What a generated column is computed by, if the engine tells.
+  std::optional<Obstacle> obstacle;  ///< Fails a run that would read it from the source as it is.
 };
 
 struct Index {
@@ -80,6 +88,7 @@ struct ForeignKey {
   std::string on_delete = "no action";  ///< In SQL's words, in lower case.
   std::string on_update = "no action";
   bool deferred = false;
+  bool child_is_readable = true;  ///< The user may read `columns` in all of the child's rows.
 };
 
 /// A check, a special index or the like, which only its own engine can repeat.
@@ -99,9 +108,12 @@ struct Table {
   std::vector<ForeignKey> foreign_keys;
   std::vector<ForeignKey> referrers;  ///< Those whose parent it is.
   std::vector<Extra> extras;
-  bool stored = true;         ///< Not a view, a query or a foreign table.
-  bool transactional = true;  ///< It has snapshots, and can roll back.
-  std::string storage;        ///< The storage engine's name, if there is a choice.
+  std::vector<TableName> ancestors;    ///< The tables that it inherits from or is a partition of, at any depth.
+  std::vector<TableName> descendants;  ///< Those that inherit from it, at any depth. Partitions are not among them.
+  bool only = false;                   ///< Statements leave out the rows of its descendants. The plan sets this.
+  bool stored = true;                  ///< Not a view, a query or a foreign table.
+  bool transactional = true;           ///< It has snapshots, and can roll back.
+  std::string storage;                 ///< The storage engine's name, if there is a choice.
   bool has_triggers = false;
   bool clustered = false;  ///< Its rows lie in its primary key's index.
   std::int64_t rows = 0;   ///< Estimates.

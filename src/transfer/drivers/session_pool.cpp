@@ -49,7 +49,7 @@ void SessionPool::ShareSnapshot(const std::vector<TableName>& tables) {
 }
 
 void SessionPool::BeginSnapshots(const std::vector<TableName>& tables) {
-  for (const auto& session : sessions_) Labelled([&] { session->BeginSnapshot(tables); });
+  for (const auto& session : sessions_) Labelled([&] { session->BeginSnapshot(tables, {}); });
 }
 
 void SessionPool::EndSnapshot() {

@@ -78,7 +78,7 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Cr
   Tables dest_tables;
   const auto read = [](Side& side, const std::vector<TableName>& names) {
     return side.pool->Labelled([&] {
-      side.pool->main().BeginSnapshot(side.tables);
+      side.pool->main().BeginSnapshot(side.tables, {});
       return Describe(side, names);
     });
   };

@@ -39,7 +39,7 @@ std::string MysqlSession::PinQuery(const std::vector<TableName>& tables) const {
          });
 }
 
-void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables) {
+void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& /*queries*/) {
   connection_.Run("set session transaction isolation level repeatable read");
   connection_.Run("start transaction with consistent snapshot, read only");
   connection_.Run(PinQuery(tables));
@@ -62,8 +62,8 @@ bool MysqlSession::ShareSnapshot(const std::vector<Session*>& others, const std:
     const std::int64_t position = status("Innodb_lsn_current");
     if (position <= 0) return false;
     if (status("Threads_running") != 1) continue;
-    BeginSnapshot(tables);
-    for (Session* other : others) other->BeginSnapshot({});
+    BeginSnapshot(tables, {});
+    for (Session* other : others) other->BeginSnapshot({}, {});
     if (status("Innodb_lsn_current") != position) continue;
     // A session that waited for a lock would wait behind someone who waits for this one.
     const std::string pin = "set statement lock_wait_timeout = 0 for " + PinQuery(tables);

@@ -21,7 +21,7 @@ class MysqlSession final : public Session {
 
   std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
   std::vector<Column> Describe(const std::string& sql) override;
-  void BeginSnapshot(const std::vector<TableName>& tables) override;
+  void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
   bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
   void EndSnapshot() override;
   Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;

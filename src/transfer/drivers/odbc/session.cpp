@@ -46,7 +46,7 @@ void OdbcSession::Pin(const std::vector<TableName>& tables) {
   for (const TableName& table : tables) connection_->Run("select 1 from " + dialect_.Name(table) + " where 1 = 0");
 }
 
-void OdbcSession::BeginSnapshot(const std::vector<TableName>& tables) {
+void OdbcSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& /*queries*/) {
   if (holds_file_) return;
   quirks_.embedded ? static_cast<void>(connection_->Run("begin")) : connection_->Rollback();
   Pin(tables);

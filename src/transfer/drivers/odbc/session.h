@@ -27,7 +27,7 @@ class OdbcSession final : public Session {
   std::unique_ptr<RowReader> Scan(const Dialect& dialect, const Scope& scope, std::string_view condition) override;
   std::vector<Column> Describe(const std::string& sql) override;
   void Survey(Scope& scope, const std::vector<std::size_t>& columns) override;
-  void BeginSnapshot(const std::vector<TableName>& tables) override;
+  void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
   void EndSnapshot() override;
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 

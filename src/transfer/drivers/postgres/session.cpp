@@ -33,7 +33,7 @@ std::vector<Column> PostgresSession::Describe(const std::string& sql) {
   return catalog_.Resolve(connection_.Fields(sql));
 }
 
-void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables) {
+void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& /*queries*/) {
   // Locks come before the snapshot: to an older one, a table that was truncated or rewritten since looks empty.
   std::string locks;
   std::string reads = "select;";

@@ -54,7 +54,8 @@ void SqliteSession::Survey(Scope& scope, const std::vector<std::size_t>& columns
   sqlite::Survey(*this, dialect_, scope, columns);
 }
 
-void SqliteSession::BeginSnapshot(const std::vector<TableName>& /*tables*/) {
+void SqliteSession::BeginSnapshot(const std::vector<TableName>& /*tables*/,
+                                  const std::vector<std::string>& /*queries*/) {
   if (locked_) return;
   connection_.Run("begin");
   connection_.Run("select 1 from sqlite_master limit 1");
