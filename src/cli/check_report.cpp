@@ -18,7 +18,11 @@ std::string TableText(const TableOutline& table) {
   for (const std::string& notice : table.notices) facts.push_back({"note", notice});
   Rows columns;
   for (const TableOutline::Column& column : table.columns) {
-    columns.push_back({column.name, column.source_type, "->", column.dest_type, column.added ? "(will be added)" : ""});
+    std::vector<std::string> remarks;
+    if (!column.mask.empty()) remarks.push_back("(masked: " + column.mask + ")");
+    if (column.added) remarks.emplace_back("(will be added)");
+    columns.push_back(
+        {column.name, column.source_type, "->", column.dest_type, fmt::to_string(fmt::join(remarks, " "))});
   }
   return fmt::format("\n  {} -> {}{}, about {} rows\n{}{}", Printable(table.source), Printable(table.dest),
                      table.created ? " (will be created)" : "", Grouped(table.estimated_rows),
@@ -31,7 +35,8 @@ Json TableJson(const TableOutline& table) {
     columns.push_back({{"Name", column.name},
                        {"SourceType", column.source_type},
                        {"DestType", column.dest_type},
-                       {"Added", column.added}});
+                       {"Added", column.added},
+                       {"Mask", column.mask}});
   }
   return {{"Source", table.source},   {"Dest", table.dest},
           {"Created", table.created}, {"EstimatedRows", table.estimated_rows},

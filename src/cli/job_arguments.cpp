@@ -2,6 +2,7 @@
 
 #include "core/contract_parser.h"
 #include "core/error.h"
+#include "core/parser/tables.h"
 #include "core/text.h"
 
 namespace dbsync::cli {
@@ -40,6 +41,16 @@ Contract ContractFromFlags(const JobArguments& arguments, const Connections& con
   return contract;
 }
 
+std::optional<DeleteLimit> ParseDeleteLimit(const std::optional<std::string>& written) {
+  if (!written) return std::nullopt;
+  try {
+    return parser::ReadDeleteLimit({.kind = parser::Node::Kind::kScalar, .text = *written});
+  } catch (const Error&) {
+    throw Error(ErrorKind::kContract, "--max-deletes " + *written + " is neither a count of rows nor a share",
+                "Write it as 5000 or as 10%.");
+  }
+}
+
 }  // namespace
 
 std::vector<Contract> LoadContracts(const JobArguments& arguments) {
@@ -72,7 +83,8 @@ SyncOptions ToSyncOptions(const JobArguments& arguments) {
   }
   return {.full = arguments.full,
           .threads = arguments.threads,
-          .shard = {static_cast<int>(index), static_cast<int>(count)}};
+          .shard = {static_cast<int>(index), static_cast<int>(count)},
+          .max_deletes = ParseDeleteLimit(arguments.max_deletes)};
 }
 
 }  // namespace dbsync::cli

@@ -18,6 +18,7 @@ struct JobArguments {
   std::string connections;  ///< A file of names that stand for URLs.
   std::optional<int> threads;
   std::string shard = "0/1";
+  std::optional<std::string> max_deletes;
   bool full = false;
   bool json = false;
   bool quiet = false;
@@ -27,7 +28,7 @@ struct JobArguments {
 /// Reads all the contracts, so that a bad one stops the command before any runs. Throws a contract error.
 std::vector<Contract> LoadContracts(const JobArguments& arguments);
 
-/// Throws a contract error for a bad --shard.
+/// Throws a contract error for a bad --shard or --max-deletes.
 SyncOptions ToSyncOptions(const JobArguments& arguments);
 
 }  // namespace dbsync::cli

@@ -62,6 +62,8 @@ void AddJobOptions(CLI::App& command, JobArguments& arguments) {
       ->type_name("N")
       ->check(Between(1, kMostThreads));
   command.add_option("--shard", arguments.shard, "Do share I, from 0, of N")->type_name("I/N");
+  command.add_option("--max-deletes", arguments.max_deletes, "The most rows that a table may lose: a count or a share")
+      ->type_name("N[%]");
   command.add_flag("--full", arguments.full, "Compare every row, whatever earlier runs remembered");
   command.add_flag("--json", arguments.json, "Print the jobs as JSON");
   command.add_flag("-q,--quiet", arguments.quiet, "Show only notes and errors");

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 
+#include <array>
 #include "core/error.h"
 #include "transfer/apply/apply.h"
+#include "transfer/apply/verify.h"
 #include "transfer/compare/compare.h"
 #include "transfer/drivers/eviction.h"
+#include "transfer/guards/claims.h"
+#include "transfer/guards/clear_values.h"
+#include "transfer/guards/delete_limits.h"
 #include "transfer/load/load.h"
 #include "transfer/plan/order.h"
 #include "transfer/receipt.h"
@@ -37,8 +42,15 @@ double Total(const std::vector<TableRun*>& tables, double (*work)(const TableRun
   return total;
 }
 
+std::string MaskName(const Mask* mask) {
+  constexpr std::array kNames = {"null", "hash", "email", "value"};
+  return mask == nullptr ? "" : kNames.at(static_cast<std::size_t>(mask->kind));
+}
+
 std::string Method(const TableRun& table) {
   if (table.plan.create) return "first load: the table is made and filled";
+  if (table.cursor && table.cursor->IsMasked())
+    return "full: the cursor's column is masked, so the store may not have its values; no deletes are made";
   if (table.cursor)
     return "cursor: only rows at or near the highest " + table.plan.spec->cursor + " are read, and no deletes are seen";
   return table.ledger.Method();
@@ -63,7 +75,36 @@ void Attempt::Prepare(const PlanRules& rules) {
   plans_ = Plan(marked_, rules, crew_, source_, dest_);
   context_.emplace(
       RunContext{contract_, options_, job_, crew_, *source_.pool, *dest_.pool, meter_, space_, listener_, redo_});
-  for (TablePlan& plan : plans_) Labelled(plan.label, [&] { tables_.emplace_back(plan, *context_); });
+  pattern_history_ = CheckPatterns(plans_, contract_, options_, source_, dest_);
+  for (TablePlan& plan : plans_) {
+    Labelled(plan.label, [&] { tables_.emplace_back(plan, *context_).history.CheckColumns(*dest_.pool); });
+    for (const std::string& warning : plan.warnings) job_.Notice(warning);
+  }
+  ClaimRows(plans_, contract_, options_, source_, dest_, rules.write);
+}
+
+void Attempt::CheckGrants() {
+  std::vector<TableUse> reads;
+  std::vector<TableUse> writes;
+  for (const TablePlan& plan : plans_) {
+    const Mode mode = plan.spec->mode;
+    reads.push_back({.scope = &plan.source});
+    writes.push_back({.scope = &plan.dest,
+                      .create = plan.create,
+                      .add_columns = !plan.added.empty(),
+                      .insert = true,
+                      .update = mode != Mode::kAppend,
+                      .remove = mode == Mode::kMirror});
+  }
+  const auto check = [](SessionPool& pool, const std::vector<TableUse>& uses) {
+    pool.Labelled([&] {
+      const std::vector<std::string> grants = pool.database().MissingGrants(pool.main(), uses);
+      if (!grants.empty())
+        throw Error(ErrorKind::kData, "the user lacks privileges that a run needs", Join(grants, "\n  "));
+    });
+  };
+  check(*source_.pool, reads);
+  check(*dest_.pool, writes);
 }
 
 void Attempt::ShareSnapshots(const std::vector<TableRun*>& compared) {
@@ -111,15 +152,23 @@ void Attempt::Execute() {
   meter_.Expect(Total(compared, CompareWork) * (1 + (options_.dry_run ? 0 : kUsualApplyShare)) +
                 Total(created, LoadWork));
   ForEachTable(compared, Compare);
+  // What follows judges the rows that were read, so they must be one state.
+  crew_.Both([&] { source_.pool->CheckSnapshot(); }, [&] { dest_.pool->CheckSnapshot(); });
   if (options_.dry_run) return;
-  for (TableRun* table : compared) Labelled(table->plan.label, [&] { CheckLimits(*table); });
-
+  for (TableRun* table : compared) {
+    Labelled(table->plan.label, [&] {
+      CheckDeletes(*table);
+      CheckUpdatable(*table);
+      CheckClearValues(*table);
+    });
+  }
   meter_.Expect(Total(created, LoadWork) + ApplyWork(tables_));
   LoadTables(created, Load);
   Commit(created);
-  std::vector<std::pair<std::string, std::string>> entries;
+  MemoryEntries entries = std::move(pattern_history_);
   for (TableRun& table : tables_) {
     table.accounts.Close();
+    table.history.Remember(entries);
     if (auto entry = table.Remember()) entries.push_back(std::move(*entry));
   }
   if (options_.memory != nullptr && !entries.empty()) options_.memory->Save(entries);
@@ -141,13 +190,23 @@ void Attempt::CreateMissing() {
   Commit(created);
 }
 
+void Attempt::ReleaseSource(bool has_loaded) {
+  std::vector<TableRun*> verified;
+  for (TableRun& table : tables_) {
+    if (NeedsSourceRows(table)) verified.push_back(&table);
+  }
+  ForEachTable(verified, [](TableRun& table, std::size_t /*threads*/) { KeepSourceRows(table); });
+  if (has_loaded || !verified.empty()) source_.pool->CheckSnapshot();
+  source_.pool->Close();
+}
+
 void Attempt::Commit(const std::vector<TableRun*>& created) {
   const auto is_idle = [](const TableRun& table) {
     return !table.plan.create && table.differences.empty() && table.plan.added.empty();
   };
   if (All(tables_, is_idle)) return;
+  ReleaseSource(!created.empty());
   Apply(tables_, OrderTables(plans_), *context_);
-  source_.pool->Close();  // Its snapshot would hold up a commit to the same SQLite file.
   std::string receipt = WriteReceipt(tables_, *context_);
   if (options_.before_commit) options_.before_commit(receipt);
   ThrowIfStopped(crew_.stop());
@@ -174,12 +233,13 @@ std::vector<TableOutline> Attempt::Outline() const {
           outlines.emplace_back(TableOutline{.source = plan.label, .dest = plan.dest_label, .created = plan.create});
       outline.estimated_rows = plan.source.table.rows;
       outline.method = Method(tables_[member]);
-      outline.notices = plan.notices;
+      outline.notices = plan.warnings;
+      outline.notices.insert(outline.notices.end(), plan.notices.begin(), plan.notices.end());
       for (std::size_t i = 0; i < plan.masks.size(); ++i) {
         const Column& column = plan.source.columns[i];
         if (i < plan.key_size()) outline.key.push_back(column.name);
-        outline.columns.push_back(
-            {column.name, column.type.name, plan.dest.columns[i].type.name, Contains(plan.added, i)});
+        outline.columns.push_back({column.name, column.type.name, plan.dest.columns[i].type.name,
+                                   Contains(plan.added, i), MaskName(plan.masks[i])});
       }
     }
   }

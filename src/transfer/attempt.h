@@ -26,6 +26,9 @@ class Attempt {
   /// Makes the missing tables, empty, and adds the missing columns.
   void CreateMissing();
   void Execute();
+  /// Throws with the GRANT statements, if a privilege is missing that a run may need.
+  void CheckGrants();
+
   std::vector<TableOutline> Outline() const;
 
   /// The tables whose work tables a failure may have left.
@@ -40,6 +43,9 @@ class Attempt {
   /// Large tables one after another, each on all threads; the others side by side.
   void ForEachTable(const std::vector<TableRun*>& tables, const TableWork& work);
   void LoadTables(const std::vector<TableRun*>& tables, const TableWork& work);
+
+  /// Ends the source's sessions. The writes may wait for a long time, and its snapshot would hold up its other users.
+  void ReleaseSource(bool has_loaded);
   void Commit(const std::vector<TableRun*>& created);
 
   const Contract& contract_;
@@ -56,6 +62,7 @@ class Attempt {
   std::optional<RunContext> context_;
   std::vector<TablePlan> plans_;
   std::deque<TableRun> tables_;
+  MemoryEntries pattern_history_;
   std::vector<TableName> unfinished_;
   std::string receipt_;
 };

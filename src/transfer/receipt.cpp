@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "transfer/guards/stored_value.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/digest.h"
 
@@ -125,19 +126,12 @@ std::string WriteReceipt(const std::deque<TableRun>& tables, const RunContext& c
       if (!witnesses.empty()) receipt.tables[Identity(table)] = std::move(witnesses);
     });
   }
-  std::string bytes;
-  nlohmann::json::to_msgpack(receipt, bytes);
-  return bytes;
+  return Pack(receipt);
 }
 
 bool RedeemReceipt(const std::string& receipt, const std::deque<TableRun>& tables, const RunContext& context) {
   if (receipt.empty()) return false;
-  Receipt read;
-  try {
-    read = nlohmann::json::from_msgpack(receipt).get<Receipt>();
-  } catch (const nlohmann::json::exception&) {
-    return false;  // A damaged receipt proves nothing.
-  }
+  Receipt read = Unpack<Receipt>(receipt).value_or(Receipt());
   const auto agrees = [&](const auto& entry) {
     return Any(tables, [&](const TableRun& table) {
       const Witnesses& witnesses = entry.second;

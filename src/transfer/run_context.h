@@ -17,6 +17,8 @@ namespace dbsync {
 struct Redo {
   std::atomic<bool> survey = false;  ///< The source's declared types are untrue.
   std::atomic<bool> full = false;    ///< A server put a row into another bucket than dbsync does.
+  /// The destination's tables that must be verified in full after the writes. Only the run's own thread uses it.
+  std::set<TableName> verified;
 };
 
 /// What all tables of one attempt at a job share.

@@ -69,13 +69,15 @@ class Runner {
  private:
   void Retry(const std::string& lock_part, void (Attempt::*work)()) {
     for (const auto* pause = kPauses.begin();; job_.Restart()) {
+      const std::size_t verified = redo_.verified.size();
       try {
         Try(lock_part, work);
         options_.takeover = {};
         return;
       } catch (const Error& error) {
         ThrowIfStopped(stop_);
-        if ((redo_.survey && !std::exchange(survey_, true)) || (redo_.full && !std::exchange(options_.full, true)))
+        if ((redo_.survey && !std::exchange(survey_, true)) || (redo_.full && !std::exchange(options_.full, true)) ||
+            redo_.verified.size() > verified)
           continue;
         // After a lost commit, the next attempt checks its receipt. A server that went away
         // refuses connections for a while.
@@ -135,6 +137,7 @@ std::vector<TableOutline> Outline(const Contract& contract, const SyncOptions& o
   Redo redo;
   Attempt attempt(contract, options, job, meter, redo, stop);
   attempt.Prepare({});
+  if (!options.dry_run) attempt.CheckGrants();
   return attempt.Outline();
 }
 

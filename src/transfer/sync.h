@@ -70,6 +70,7 @@ struct SyncOptions {
   /// Tells whether another owner's contract is still in use beside this one. If so, a run is refused that would delete
   /// that one's rows or have its own deleted by it. Any thread may call it.
   std::function<bool(const std::string& owner)> is_active;
+  Memory* claims = nullptr;  ///< Where owners note which rows are theirs; by default in `memory`.
 };
 
 /// Runs the contract and reports to `job`, which the caller starts and ends. Throws `Error` on any failure,
@@ -96,7 +97,8 @@ struct TableOutline {
   std::vector<std::string> notices;
 };
 
-/// Connects and plans, in the order of writing, and changes nothing. Throws as `Sync` does.
+/// Connects and plans, in the order of writing, and changes nothing. Throws as `Sync` does and, unless
+/// `options.dry_run`, if a privilege is missing that a run may need.
 std::vector<TableOutline> Outline(const Contract& contract, const SyncOptions& options, const std::stop_token& stop);
 
 }  // namespace dbsync

@@ -51,6 +51,12 @@ Fields& Fields::Item(const Node& item, std::string_view shorthand) {
   return children_.emplace_back("", Fields(item, shorthand)).second;
 }
 
+std::vector<std::string_view> Fields::Given() {
+  std::vector<std::string_view> given = known_;
+  std::erase_if(given, [&](std::string_view name) { return Find(name) == nullptr; });
+  return given;
+}
+
 void Fields::Finish(std::vector<std::string>* warnings) const {
   constexpr std::size_t kMostWarnings = 100;
   if (!shorthand_.empty()) return;

@@ -40,6 +40,9 @@ class Fields {
   /// Reads a map in one of this map's lists.
   Fields& Item(const Node& item, std::string_view shorthand = {});
 
+  /// The keys that were asked for and are there, spelled as they were asked for.
+  std::vector<std::string_view> Given();
+
   /// Throws for the first key, here or below, that nobody asked for. With `warnings` it adds a line for each instead.
   void Finish(std::vector<std::string>* warnings) const;
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include "core/text.h"
 
 namespace dbsync::parser {
@@ -13,12 +14,12 @@ Mode ReadMode(const Node& node) { return static_cast<Mode>(node.Choice({"mirror"
 
 SchemaChanges ReadSchemaChanges(const Node& node) { return static_cast<SchemaChanges>(node.Choice({"add", "fail"})); }
 
-DeleteLimit ReadDeleteLimit(const Node& node) {
-  const std::string written(text::Trim(node.Text()));
-  if (!written.ends_with('%')) return {.amount = static_cast<double>(node.Integer(0, kLargestCount))};
-  const double share = text::ToNumber(text::Trim(written.substr(0, written.size() - 1))).value_or(-1);
-  if (share < 0 || share > 100) node.Fail("expected a share from 0% to 100%, or a count of rows");
-  return {.amount = share, .is_percent = true};
+Cascades ReadCascades(const Node& node) { return static_cast<Cascades>(node.Choice({"fail", "allow"})); }
+
+std::string ReadFilter(const Node& node) {
+  std::string sql = node.Sql();
+  if (sql.empty()) node.Fail("the condition is empty, which would mean all rows", "If that is meant, write null.");
+  return sql;
 }
 
 std::int64_t ReadOverlap(const Node& node) {
@@ -37,20 +38,35 @@ std::map<std::string, std::string> ReadTransform(const Node& node) {
 
 Mask ReadMask(const Node& node) {
   if (node.IsNull()) return {};
-  if (node.kind != Node::Kind::kMap) return {.kind = static_cast<Mask::Kind>(node.Choice({"null", "hash", "email"}))};
+  constexpr std::array kKinds = {Mask::Kind::kNull, Mask::Kind::kHash, Mask::Kind::kEmail, Mask::Kind::kKeep};
+  if (node.kind != Node::Kind::kMap) return {.kind = kKinds.at(node.Choice({"null", "hash", "email", "keep"}))};
   Fields fields(node);
   const Node* value = fields.Find("value");
   fields.Finish(nullptr);
-  if (value == nullptr) node.Fail("expected null, hash, email or {value: ...}");
+  if (value == nullptr) node.Fail("expected null, hash, email, keep or {value: ...}");
   return value->IsNull() ? Mask{} : Mask{.kind = Mask::Kind::kValue, .value = value->Text()};
 }
 
 /// A table's masks add to the contract's, so that naming one more column never exposes the others.
-void ReadMasks(Fields& fields, std::map<std::string, Mask>& masks) {
+void ReadMasks(Fields& fields, TableSpec& spec) {
   const Node* node = fields.Find("mask");
   if (node == nullptr) return;
-  if (node->Entries().empty()) masks.clear();
-  for (const Node& entry : node->Entries()) masks[entry.key] = ReadMask(entry);
+  if (node->Entries().empty()) spec.mask.clear();
+  for (const Node& entry : node->Entries()) {
+    spec.mask[entry.key] = ReadMask(entry);
+    spec.own_masks.insert(entry.key);
+  }
+}
+
+/// So do its excluded columns.
+void ReadExcludedColumns(Fields& fields, TableSpec& spec) {
+  const Node* node = fields.Find("excludeColumns");
+  if (node == nullptr) return;
+  if (node->IsNull() || node->Items().empty()) return spec.exclude_columns.clear();
+  for (const std::string& name : node->Names()) {
+    spec.exclude_columns.push_back(name);
+    spec.own_excludes.insert(name);
+  }
 }
 
 void ReadTableKeys(Fields& fields, TableSpec& spec) {
@@ -58,8 +74,8 @@ void ReadTableKeys(Fields& fields, TableSpec& spec) {
   fields.Read("from", spec.query, &Node::Sql);
   fields.Read("idColumns", spec.id_columns, &Node::Names);
   fields.Read("columns", spec.columns, &Node::Names);
-  fields.Read("excludeColumns", spec.exclude_columns, &Node::Names);
-  fields.Read("where", spec.where, &Node::Sql);
+  ReadExcludedColumns(fields, spec);
+  fields.Read("where", spec.where, ReadFilter);
   fields.Read("destWhere", spec.dest_where, &Node::Sql);
   fields.Read("mode", spec.mode, ReadMode);
   fields.Read("cursor", spec.cursor, &Node::Text);
@@ -67,8 +83,9 @@ void ReadTableKeys(Fields& fields, TableSpec& spec) {
   fields.Read("allowEmptySource", spec.allow_empty_source, &Node::Flag);
   fields.Read("maxDeletes", spec.max_deletes, ReadDeleteLimit);
   fields.Read("schemaChanges", spec.schema_changes, ReadSchemaChanges);
+  fields.Read("cascades", spec.cascades, ReadCascades);
   fields.Read("transform", spec.transform, ReadTransform);
-  ReadMasks(fields, spec.mask);
+  ReadMasks(fields, spec);
 
   // viant/dbsync's contracts write 0 for "choose".
   Fields& chunk = fields.Section("chunk");
@@ -104,6 +121,7 @@ std::vector<TableSpec> ReadList(Fields& root, const Node& list, const TableSpec&
     TableSpec spec = defaults;
     fields.Read("table", spec.table, &Node::Name);
     ReadTableKeys(fields, spec);
+    for (const std::string_view key : fields.Given()) spec.own_keys.emplace(key);
     if (spec.table.empty()) fields.Finish(nullptr);  // A mistyped key is the likelier cause.
     tables.push_back(Named(std::move(spec), *item));
   }
@@ -128,6 +146,14 @@ void LimitSize(const Node& root, const Node& list) {
 
 }  // namespace
 
+DeleteLimit ReadDeleteLimit(const Node& node) {
+  const std::string written(text::Trim(node.Text()));
+  if (!written.ends_with('%')) return {.amount = static_cast<double>(node.Integer(0, kLargestCount))};
+  const double share = text::ToNumber(text::Trim(written.substr(0, written.size() - 1))).value_or(-1);
+  if (share < 0 || share > 100) node.Fail("expected a share from 0% to 100%, or a count of rows");
+  return {.amount = share, .is_percent = true};
+}
+
 std::vector<TableSpec> ReadTables(Fields& root, TableSpec defaults) {
   Fields& source = root.Section("source", "url");
   Fields& dest = root.Section("dest", "url");
@@ -135,6 +161,8 @@ std::vector<TableSpec> ReadTables(Fields& root, TableSpec defaults) {
   const Node* list = root.Find("tables");
   const Node* source_table = source.GetText("table");
   ReadTableKeys(root, defaults);
+  defaults.own_masks.clear();
+  defaults.own_excludes.clear();
   source.Read("from", defaults.query, &Node::Sql);
   dest.Read("table", defaults.dest_table, &Node::Text);
 

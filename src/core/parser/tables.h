@@ -11,4 +11,7 @@ namespace dbsync::parser {
 /// A contract that names none has the one entry "*".
 std::vector<TableSpec> ReadTables(Fields& root, TableSpec defaults);
 
+/// A count of rows, or a share such as 10%.
+DeleteLimit ReadDeleteLimit(const Node& node);
+
 }  // namespace dbsync::parser

@@ -7,9 +7,11 @@
 #include <set>
 
 #include "core/error.h"
+#include "transfer/apply/cascades.h"
 #include "transfer/apply/parking.h"
 #include "transfer/apply/verify.h"
 #include "transfer/compare/mention.h"
+#include "transfer/drivers/objection.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -23,7 +25,24 @@ const Spool& RowsOf(const TableRun& table, Action action) {
                                      : table.differences.deletes();
 }
 
-bool Acts(const std::string& action) { return action != "no action" && action != "restrict"; }
+/// A table's inserts without the generated columns of its key, which the destination computes itself.
+struct WrittenInserts {
+  explicit WrittenInserts(const TableRun& table) : scope(table.plan.dest), rows(table.context.space) {
+    scope.key_size -= std::erase_if(scope.columns, std::mem_fn(&Column::generated));
+    RowBatch batch;
+    ForEachRow(*table.differences.inserts().Read(), [&](Row row) {
+      batch.Clear();
+      batch.BeginRow();
+      for (const Column& column : table.plan.dest.columns) {
+        if (const Cell cell = row.Take(); !column.generated) batch.AddCell(cell);
+      }
+      rows.Add(batch.EndRow());
+    });
+  }
+
+  Scope scope;
+  Spool rows;
+};
 
 /// Deletes go children first, and before all else where they can, as they free unique values. Updates and
 /// inserts go parents first. A parent whose children are moving to another is deleted last.
@@ -41,26 +60,41 @@ class Applier {
 
   void Run() {
     for (const TableRun& table : tables_) GrowTypes(table);
-    std::string stamp = Begin();
-    try {
-      Write();
-    } catch (const Error& error) {
-      const auto can_park = [&](const TableRun& table) {
-        return !table.differences.empty() && !ColumnsToPark(table, IsLate(table)).empty();
-      };
-      if (error.kind() != ErrorKind::kDuplicate || !Any(tables_, can_park)) throw;
-      context_.dest.Labelled([&] { session_.Rollback(); });
-      stamp = Begin();
-      for (const TableRun& table : tables_) ParkRows(table);
-      Write();
-    }
-    if (!Verify()) return;
-    for (TableRun& table : tables_) {
-      if (table.ledger.IsActive()) table.ledger.Vouch(stamp);
+    for (const Parking parking : {Parking::kNone, Parking::kNulls, Parking::kValues}) {
+      try {
+        return Try(parking);
+      } catch (const Error& error) {
+        const auto can_park = [&](const TableRun& table) {
+          return !table.differences.empty() && !ColumnsToPark(table, IsLate(table), parking).empty();
+        };
+        if (error.kind() != ErrorKind::kDuplicate || parking == Parking::kValues || !Any(tables_, can_park)) throw;
+        if (parking == Parking::kNone) duplicate_ = error;
+        context_.dest.Labelled([&] { session_.Rollback(); });
+      }
     }
   }
 
  private:
+  void Try(Parking parking) {
+    const std::string stamp = Begin();
+    CascadeGuard cascades(by_name_, context_);
+    for (const TableRun& table : tables_) Labelled(table.plan.label, [&] { cascades.CheckWrites(table); });
+    try {
+      for (const TableRun& table : tables_) {
+        if (parking != Parking::kNone) ParkRows(table, parking, cascades);
+      }
+    } catch (const Error& error) {
+      // NULLs were of no use, so the duplicate is likelier to be real than the lack of a value to matter.
+      if (parking == Parking::kValues && IsRefusal(error)) throw Error(*duplicate_);
+      throw;
+    }
+    Write();
+    const SideEffects effects = context_.dest.Labelled([&] { return session_.FindSideEffects(); });
+    const std::set<TableName> reached = cascades.Finish(effects);
+    Verify([&](const TableRun& table) { return effects.anywhere || reached.contains(table.plan.dest.table.name); },
+           stamp);
+  }
+
   /// Calls `visit` with each foreign key between two tables that exist, its child and its parent.
   template <typename Visit>
   void ForEachReference(const Visit& visit) const {
@@ -130,13 +164,15 @@ class Applier {
     });
   }
 
-  void ParkRows(const TableRun& table) const {
-    const std::vector<std::size_t> columns = ColumnsToPark(table, IsLate(table));
+  void ParkRows(const TableRun& table, Parking parking, CascadeGuard& cascades) const {
+    const std::vector<std::size_t> columns = ColumnsToPark(table, IsLate(table), parking);
     Labelled(table.plan.label, [&] {
-      context_.dest.Labelled([&] {
-        Park(table, columns, table.differences.movers(), 0);
-        if (IsLate(table)) Park(table, columns, table.differences.deletes(), table.differences.movers().size());
-      });
+      const auto park = [&](const Spool& keys, std::uint64_t first) {
+        cascades.CheckParking(table, columns, keys);
+        context_.dest.Labelled([&] { Park(table, columns, keys, first, parking); });
+      };
+      park(table.differences.movers(), 0);
+      if (IsLate(table)) park(table.differences.deletes(), table.differences.movers().size());
     });
   }
 
@@ -148,13 +184,21 @@ class Applier {
 
   void WriteGroup(const TableGroup& group, const std::vector<Action>& actions, bool late) {
     std::vector<Change> changes;
+    std::deque<WrittenInserts> narrowed;
     for (const std::size_t member : group.members) {
       const TableRun& table = tables_[member];
       for (const Action action : actions) {
         const Spool& rows = RowsOf(table, action);
         if (rows.empty() || (action == Action::kDelete && IsLate(table) != late)) continue;
-        const Scope& scope = action == Action::kDelete && table.doomed_scope ? *table.doomed_scope : table.plan.dest;
-        changes.push_back({action, &scope, rows.size(), [&rows] { return rows.Read(); }});
+        const auto add = [&](const Scope& scope, const Spool& written) {
+          changes.push_back({action, &scope, written.size(), [&written] { return written.Read(); }});
+        };
+        if (action == Action::kInsert && Any(table.plan.dest.columns, std::mem_fn(&Column::generated))) {
+          const WrittenInserts& inserts = narrowed.emplace_back(table);
+          add(inserts.scope, inserts.rows);
+        } else {
+          add(action == Action::kDelete && table.doomed_scope ? *table.doomed_scope : table.plan.dest, rows);
+        }
       }
     }
     if (group.circular && !changes.empty()) return WriteTogether(changes, true);
@@ -179,77 +223,70 @@ class Applier {
 
   /// Adds the key of the row that the destination refused, where that can be known.
   void Explain(Error& error, const Change& change) const {
+    const TableRun& table = *by_name_.at(change.scope->table.name);
     if (error.kind() == ErrorKind::kDuplicate && change.action == Action::kInsert && session_.SurvivesErrors()) {
-      if (const auto merged = FindMergedKeys(*by_name_.at(change.scope->table.name))) {
+      if (const auto merged = FindMergedKeys(table)) {
         error = Error(ErrorKind::kData, *merged,
                       "Nothing was changed. Give the key's columns a collation that compares bytes.");
       }
     }
-    NameRow(error, *change.open(), *change.scope, context_.dest.dialect());
+    NameRow(error, *RowsOf(table, change.action).Read(), table.plan.dest, context_.dest.dialect(), table.plan.masks);
   }
 
-  /// A parent's row can go with no harm to the child's if the source has the same foreign key, and so no such rows.
-  static bool IsHarmless(const ForeignKey& key, const TableRun& child, const TableRun& parent) {
-    const Scope& scope = parent.plan.source;
-    const auto is_same = [&](const ForeignKey& theirs) {
-      return theirs.parent == scope.table.name && Lower(Join(theirs.columns, ",")) == Lower(Join(key.columns, ","));
-    };
-    const Column& id = scope.columns.front();
-    const bool by_plain_key = scope.key_size == 1 && parent.plan.KeyIsTrusted() &&
-                              key.parent_columns == std::vector{parent.plan.dest.columns.front().name};
-    return by_plain_key && !id.type.dynamic && id.type.kind != Kind::kText && scope.filter.empty() &&
-           !child.selection.by_key && Any(child.plan.source.table.foreign_keys, is_same);
-  }
-
-  /// True if nothing but our own statements can have written in the transaction.
-  bool Verify() {
-    std::set<const TableRun*> struck;
+  /// The tables whose written rows a cascade may have reached afterwards, unseen by the guard that looked before.
+  std::set<const TableRun*> WrittenBeforeCascades() const {
+    std::set<const TableRun*> exposed;
     ForEachReference([&](const ForeignKey& key, const TableRun& child, const TableRun& parent) {
-      const bool by_delete =
-          Acts(key.on_delete) && !parent.differences.deletes().empty() && !IsHarmless(key, child, parent);
-      if (by_delete || (Acts(key.on_update) && parent.differences.Changes(key.parent_columns))) struck.insert(&child);
+      if ((key.ActsOnDelete() && IsLate(parent)) ||
+          (key.ActsOnUpdate() && parent.differences.Changes(key.parent_columns)))
+        exposed.insert(&child);
     });
-    bool alone = struck.empty();
+    return exposed;
+  }
+
+  /// Reads back what may not be as it was written, and all of each table that `has_side_effects`.
+  void Verify(const std::function<bool(const TableRun&)>& has_side_effects, const std::string& stamp) {
+    const std::set<const TableRun*> exposed = WrittenBeforeCascades();
+    std::vector<TableRun*> whole;
     for (TableRun& table : tables_) {
-      const bool altered = !table.differences.empty() && MayAlterRows(table.plan);
-      Labelled(table.plan.label, [&] {
-        if (struck.contains(&table)) return VerifyAll(table, table.plan.dest.table.name);
-        if (altered) VerifyWritten(table);
-      });
-      alone = alone && !(altered && table.plan.dest.table.has_triggers);
+      const TableName& name = table.plan.dest.table.name;
+      // Nothing can reach a table that is still under its work name.
+      const bool is_reached =
+          has_side_effects(table) && !(table.plan.create && context_.dest.database().WorkName(name) != name);
+      const bool is_written = !table.differences.inserts().empty() || !table.differences.updates().empty();
+      const bool reads_back = is_written && (is_reached || MayAlterRows(table.plan) || exposed.contains(&table));
+      if (reads_back && table.plan.key_size() > 0) Labelled(table.plan.label, [&] { VerifyWritten(table); });
+      if (is_reached || (reads_back && table.plan.key_size() == 0)) whole.push_back(&table);
+      if (!is_reached && table.ledger.IsActive()) table.ledger.Vouch(stamp);
+      table.history.NoteSideEffects(is_reached);
     }
-    return alone;
+    if (!All(whole, [](const TableRun* table) { return table->expected.has_value(); })) {
+      for (const TableRun* table : whole) context_.redo.verified.insert(table->plan.dest.table.name);
+      throw Error(ErrorKind::kTransient, "a trigger or a cascade wrote to more tables than were expected");
+    }
+    for (TableRun* table : whole) Labelled(table->plan.label, [&] { VerifyAll(*table, table->plan.dest.table.name); });
   }
 
   std::deque<TableRun>& tables_;
   std::vector<TableGroup> groups_;
   const RunContext& context_;
   Session& session_;
-  std::map<TableName, TableRun*> by_name_;
+  TablesByName by_name_;
   std::vector<TableName> written_;
   std::set<const TableRun*> late_;
+  std::optional<Error> duplicate_;  ///< What the writes met before any row was parked.
 };
 
 }  // namespace
 
-void CheckLimits(const TableRun& table) {
-  const Counts counts = table.accounts.Total();
-  const bool is_shard = table.context.options.shard.count > 1;
-  if (counts.deleted > 0 && counts.source == 0 && !table.plan.allow_empty_source &&
-      !(is_shard && HasRows(table.context.source, table.plan.source))) {
-    throw Error(ErrorKind::kData,
-                fmt::format("the source has no rows, and the destination would lose its {}", counts.deleted),
-                "Nothing was changed. If that is right, set allowEmptySource: true.");
-  }
-  if (const auto limit = table.plan.spec->max_deletes) {
-    const double most = limit->is_percent ? limit->amount * static_cast<double>(counts.dest) / 100 : limit->amount;
-    if (static_cast<double>(counts.deleted) > most) {
-      throw Error(ErrorKind::kData,
-                  fmt::format("{} of {} rows would be deleted, and maxDeletes is {}{}", counts.deleted, counts.dest,
-                              limit->amount, limit->is_percent ? "%" : ""),
-                  "Nothing was changed. See them with dbsync diff; if they are right, raise maxDeletes.");
-    }
-  }
+bool NeedsSourceRows(const TableRun& table) {
+  const bool has_no_key =
+      table.plan.key_size() == 0 && !table.differences.inserts().empty() && MayAlterRows(table.plan);
+  return has_no_key || table.history.HadSideEffects() ||
+         table.context.redo.verified.contains(table.plan.dest.table.name);
+}
+
+void CheckUpdatable(const TableRun& table) {
   for (const Column& column : table.plan.dest.columns) {
     if (!column.immutable || !table.differences.Changes({column.name})) continue;
     throw Error(ErrorKind::kData,

@@ -8,14 +8,18 @@
 
 namespace dbsync {
 
-/// Throws if the table's differences go past what its contract allows.
-void CheckLimits(const TableRun& table);
+/// Throws if the table's differences include an update that the destination forbids.
+void CheckUpdatable(const TableRun& table);
+
+/// True if `Apply` is expected to verify all of the table, for which `KeepSourceRows` must come first.
+bool NeedsSourceRows(const TableRun& table);
 
 /// The work that `Apply` will report to the meter.
 double ApplyWork(const std::deque<TableRun>& tables);
 
 /// Begins the destination's transaction, and writes all tables' differences in it. It does not commit.
-/// The destination's pool must be down to its main session, and the source still in its snapshot.
+/// The destination's pool must be down to its main session. It does not use the source: if it lacks rows to verify
+/// a table with, it notes that in `context.redo` and throws.
 void Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context);
 
 }  // namespace dbsync

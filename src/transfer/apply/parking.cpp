@@ -44,8 +44,16 @@ Value UnwantedValue(const Type& type, std::int64_t number, std::string& text) {
   return Value::Of(Kind::kText, text);
 }
 
+/// A NULL would reach the children too, and they would not follow it back.
+bool IsFollowed(const Table& table, const Column& column) {
+  return Any(table.referrers, [&](const ForeignKey& key) {
+    return key.ActsOnUpdate() && Contains(table.WithInputs(key.parent_columns), column.name);
+  });
+}
+
 /// The lower, the less likely a parked value is to be refused.
 int Risk(const Table& table, const Column& column) {
+  if (IsFollowed(table, column)) return 4;
   if (column.nullable) return 0;
   if (Any(table.foreign_keys, [&](const ForeignKey& key) { return Contains(key.columns, column.name); })) return 3;
   return column.type.opaque || column.type.kind == Kind::kBool || !column.prerequisites.empty() ? 2 : 1;
@@ -53,24 +61,32 @@ int Risk(const Table& table, const Column& column) {
 
 }  // namespace
 
-std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool doomed) {
+std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool doomed, Parking parking) {
   const Scope& scope = table.plan.dest;
-  std::vector<std::size_t> chosen;
+  std::set<std::size_t> chosen;
   for (const Index& index : scope.table.indexes) {
     if (!index.unique || scope.key_size == 0 || (!doomed && !table.differences.Changes(index.Columns()))) continue;
-    std::optional<std::size_t> best;
-    for (const Index::Part& part : index.parts) {
-      const auto position = scope.Position(part.column);
-      if (!position || *position < scope.key_size || scope.columns[*position].immutable) continue;
-      if (!best || Risk(scope.table, scope.columns[*position]) < Risk(scope.table, scope.columns[*best]))
-        best = position;
+    std::vector<std::size_t> candidates;
+    for (const std::string& name : scope.table.WithInputs(index.Columns())) {
+      const auto position = scope.Position(name);
+      if (position && *position >= scope.key_size && !scope.columns[*position].immutable)
+        candidates.push_back(*position);
     }
-    if (best && !Contains(chosen, *best)) chosen.push_back(*best);
+    if (candidates.empty()) continue;
+    const auto risk = [&](std::size_t position) { return Risk(scope.table, scope.columns[position]); };
+    // In an index with expressions or a condition, it is not known which columns tell rows apart.
+    if (!index.partial)
+      std::stable_sort(candidates.begin(), candidates.end(), [&](auto a, auto b) { return risk(a) < risk(b); });
+    chosen.insert(candidates.front());
+    for (const std::size_t position : candidates) {
+      if (index.partial && parking == Parking::kValues && risk(position) <= 1) chosen.insert(position);
+    }
   }
-  return chosen;
+  return {chosen.begin(), chosen.end()};
 }
 
-void Park(const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys, std::uint64_t first) {
+void Park(const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys, std::uint64_t first,
+          Parking parking) {
   if (columns.empty() || keys.empty()) return;
   Scope scope = table.plan.dest;
   scope.columns.resize(scope.key_size);
@@ -86,12 +102,17 @@ void Park(const TableRun& table, const std::vector<std::size_t>& columns, const 
     batch.BeginRow();
     for (const Column& column : scope.columns) {
       const bool in_key = !key.bytes().empty();
-      if (in_key || column.nullable) {
+      if (in_key || (parking == Parking::kNulls && column.nullable && !IsFollowed(scope.table, column))) {
         batch.AddCell(in_key ? key.Take() : std::nullopt);
         continue;
       }
       Value value = UnwantedValue(column.type, static_cast<std::int64_t>(first + rows.size()), text);
-      if (!fitter.Fit(value, column.type) || !codec.encode(value, column.type, batch.BeginCell())) {
+      const bool fits = fitter.Fit(value, column.type);
+      if (!fits && column.nullable && !IsFollowed(scope.table, column)) {
+        batch.AddCell(std::nullopt);
+        continue;
+      }
+      if (!fits || !codec.encode(value, column.type, batch.BeginCell())) {
         throw Error(ErrorKind::kData,
                     "rows exchange unique values of " + column.name + ", which has no value to spare meanwhile",
                     "Nothing was changed. Let the column be NULL, or make its unique key deferrable.");

@@ -10,11 +10,15 @@
 
 namespace dbsync {
 
+/// What such rows hold meanwhile. NULL is least likely to be refused, but not every index tells NULLs apart.
+enum class Parking { kNone, kNulls, kValues };
+
 /// One column of each unique index in which a row stands in another's way. `doomed` says that rows which are
 /// to be deleted still hold their values when others are written.
-std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool doomed);
+std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool doomed, Parking parking);
 
 /// Moves those columns of the rows with these keys out of the way. Values are numbered from `first` on.
-void Park(const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys, std::uint64_t first);
+void Park(const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys, std::uint64_t first,
+          Parking parking);
 
 }  // namespace dbsync

@@ -5,38 +5,46 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "transfer/compare/intake.h"
 #include "transfer/compare/judge.h"
 #include "transfer/compare/lookup.h"
 #include "transfer/compare/mention.h"
 #include "transfer/compare/pass.h"
+#include "transfer/support/strings.h"
 #include "transfer/values/text.h"
 
 namespace dbsync {
 namespace {
 
 Judge Objector(const TableRun& table, bool deletes) {
-  return {table, deletes,
-          [&table](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& changed) {
-            const Scope& scope = table.plan.dest;
-            const Dialect& dialect = table.context.dest.dialect();
-            const std::string key = MentionKey(wanted ? *wanted : *found, scope, dialect, table.plan.masks);
-            std::string cause = fmt::format("{} at {}: the destination {} this row", table.plan.label, key,
-                                            wanted ? "would lose or change" : "would gain");
-            if (found && wanted) {
-              const auto column =
-                  static_cast<std::size_t>(std::find(changed.begin(), changed.end(), true) - changed.begin());
-              Buffer scratch;
-              const auto mention = [&](Row row) {
-                return Mention(dialect.Decode(row.At(column), scope.columns[column].type, scratch));
-              };
-              cause = fmt::format("{}.{} at {}: the destination stores {} as {}", table.plan.label,
-                                  scope.columns[column].name, key, mention(*wanted),
-                                  table.plan.masks[column] == nullptr ? mention(*found) : "something else");
-            }
-            throw Error(ErrorKind::kData, cause,
-                        "Nothing was changed. Its type, a trigger or a cascade does this: change that, or use "
-                        "transform or excludeColumns.");
-          }};
+  return {
+      table, deletes, [&table](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& changed) {
+        const Scope& scope = table.plan.dest;
+        const Dialect& dialect = table.context.dest.dialect();
+        const std::string key = MentionKey(wanted ? *wanted : *found, scope, dialect, table.plan.masks);
+        std::string cause = fmt::format("{} at {}: the destination {} this row", table.plan.label, key,
+                                        wanted ? "would lose or change" : "would gain");
+        if (found && wanted) {
+          const auto column =
+              static_cast<std::size_t>(std::find(changed.begin(), changed.end(), true) - changed.begin());
+          Buffer scratch;
+          const auto mention = [&](Row row) {
+            return Mention(dialect.Decode(row.At(column), scope.columns[column].type, scratch));
+          };
+          cause = fmt::format("{}.{} at {}: the destination stores {} as {}", table.plan.label,
+                              scope.columns[column].name, key, mention(*wanted),
+                              table.plan.masks[column] == nullptr ? mention(*found) : "something else");
+        }
+        throw Error(ErrorKind::kData, cause,
+                    fmt::format("Nothing was changed. Its type, a trigger or a cascade does this: change that, or use "
+                                "transform or excludeColumns.{}",
+                                table.cursor ? " If the cursor has missed this row, run with --full." : ""));
+      }};
+}
+
+/// A side effect may reach rows that a cursor passes over.
+const Selection& VerifiedRows(const TableRun& table) {
+  return table.plan.spec->new_ids_only ? table.selection : table.shard;
 }
 
 }  // namespace
@@ -48,11 +56,20 @@ bool MayAlterRows(const TablePlan& plan) {
     const bool is_interval = from.kind == Kind::kTime && plan.create;
     if (to.opaque && (from != to || plan.masks[i] != nullptr) && !is_interval) return true;
   }
-  return plan.dest.table.has_triggers;
+  return plan.dest.table.has_triggers || Any(plan.dest.columns, std::mem_fn(&Column::generated));
+}
+
+void KeepSourceRows(TableRun& table) {
+  Spool& rows = table.expected.emplace(table.context.space);
+  Intake intake(table, false);
+  table.context.source.Read(table.plan.source, VerifiedRows(table).source, [&](RowBatch& batch) {
+    intake.FromSource(batch);
+    rows.Add(batch);
+  });
+  rows.Flush();
 }
 
 void VerifyWritten(TableRun& table) {
-  if (table.plan.key_size() == 0) return VerifyAll(table, table.plan.dest.table.name);
   Judge objector = Objector(table, false);
   objector.CheckUpdates();
   LookUp(table, table.differences.inserts(), objector);
@@ -64,7 +81,7 @@ void VerifyAll(TableRun& table, const TableName& name) {
   plan.dest.table.name = name;
   if (std::exchange(plan.create, false)) plan.dest.filter.clear();
   TableRun again(plan, table.context);
-  const bool may_hide = table.selection.by_key || (plan.key_size() > 0 && !plan.dest.filter.empty());
+  const bool may_hide = VerifiedRows(table).by_key || (plan.key_size() > 0 && !plan.dest.filter.empty());
   const auto on_parts = [&](const Spool& source, const Spool& dest, double /*share*/) {
     SpillSpace space(0);
     Spool strangers(space);
@@ -77,7 +94,14 @@ void VerifyAll(TableRun& table, const TableName& name) {
     Match(source, dest, RulesFor(again), judge);
     LookUp(again, strangers, objector);
   };
-  Pass{again, table.selection, static_cast<std::uint64_t>(plan.Bytes()), table.Threads(), false, nullptr, on_parts}
+  Pass{again,
+       VerifiedRows(table),
+       static_cast<std::uint64_t>(plan.Bytes()),
+       table.Threads(),
+       false,
+       nullptr,
+       on_parts,
+       table.expected ? &*table.expected : nullptr}
       .Run();
 }
 
@@ -93,7 +117,8 @@ std::optional<std::string> FindMergedKeys(const TableRun& table) {
   std::vector<std::string> keys;
   Judge collector(
       table, true, [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
-        keys.push_back(MentionKey(wanted ? *wanted : *found, table.plan.dest, table.context.dest.dialect()));
+        keys.push_back(
+            MentionKey(wanted ? *wanted : *found, table.plan.dest, table.context.dest.dialect(), table.plan.masks));
       });
   LookUp(table, refused, collector);
   if (keys.size() < 2) return std::nullopt;

@@ -9,10 +9,13 @@
 
 namespace dbsync {
 
-/// True if a trigger, or a type whose rules we do not know, may change a row as it is written.
+/// True if a trigger, a generated key, or a type whose rules we do not know, may change a row as it is written.
 bool MayAlterRows(const TablePlan& plan);
 
-/// Throws unless the inserted and updated rows are there as they were written.
+/// Reads the source's rows into `table.expected`, so that `VerifyAll` needs the source no more.
+void KeepSourceRows(TableRun& table);
+
+/// Throws unless the inserted and updated rows are there as they were written. The table has a key.
 void VerifyWritten(TableRun& table);
 
 /// Throws unless comparing the source with the destination's table `name` again finds nothing to do.

@@ -6,7 +6,9 @@
 
 #include "core/error.h"
 #include "transfer/compare/memory_key.h"
+#include "transfer/drivers/sql_text.h"
 #include "transfer/plan/columns.h"
+#include "transfer/support/strings.h"
 #include "transfer/values/calendar.h"
 #include "transfer/values/fit.h"
 
@@ -16,11 +18,17 @@ namespace {
 constexpr std::int64_t kDefaultSeconds = 300;
 constexpr std::int64_t kDefaultUnits = 1000;
 
-/// The latest moment that any zone's clock shows now. A row dated beyond must not move the cursor past all others.
-Value LatestClock() {
+/// Where no clock tells which rows are dated ahead, so many of the highest are taken to be.
+constexpr std::int64_t kRowsAhead = 1000;
+constexpr std::string_view kFormat = "2";
+
+/// The moment that the clock of a zone with this offset shows now, as a value of a column of this kind.
+Value ClockFace(std::chrono::hours offset, Kind kind) {
   constexpr std::chrono::sys_days kEpoch = std::chrono::year(2000) / 1 / 1;
-  const auto latest = std::chrono::system_clock::now() + std::chrono::hours(15) - kEpoch;
-  return Value::Of(Kind::kTimestamp, std::chrono::floor<std::chrono::seconds>(latest).count() * kMicrosPerSecond);
+  const std::int64_t micros =
+      std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now() + offset - kEpoch).count() *
+      kMicrosPerSecond;
+  return kind == Kind::kDate ? Value::Of(kind, micros / kMicrosPerDay + 1) : Value::Of(kind, micros);
 }
 
 /// Lowers a moment or a number by the overlap. Other values stay.
@@ -52,34 +60,55 @@ Cursor::Cursor(const TablePlan& plan, const RunContext& context)
           plan, context)) {
   if (plan.key_size() == 0)
     throw Error(ErrorKind::kData, "a cursor needs a key, to tell a changed row from a new one", "Set idColumns.");
-  if (context.options.memory == nullptr || context.options.full || plan.create) return;
-  // Three literals or words, which hold no NUL.
+  if (context.options.memory == nullptr || context.options.full || plan.create || IsMasked()) return;
+  // The format, then three literals or words, which hold no NUL.
   const std::string stored = context.options.memory->Load(key_).value_or("");
-  if (std::count(stored.begin(), stored.end(), '\0') != 2) return;
-  bound_ = stored.substr(0, stored.find('\0'));
-  waiting_ = stored.substr(bound_.size() + 1, stored.rfind('\0') - bound_.size() - 1);
-  writers_ = stored.substr(stored.rfind('\0') + 1);
+  const std::vector<std::string_view> parts = text::Split(stored, '\0');
+  if (parts.size() != 4 || parts[0] != kFormat) return;
+  bound_ = parts[1];
+  waiting_ = parts[2];
+  writers_ = parts[3];
+}
+
+bool Cursor::IsMasked() const {
+  return Any(plan_.spec->mask, [&](const auto& entry) {
+    return entry.second.kind != Mask::Kind::kKeep &&
+           (entry.first == column_.name || RefersTo(column_.sql, entry.first));
+  });
 }
 
 std::string Cursor::Since(const std::string& bound) const {
   return context_.source.dialect().Range(column_, bound, "");
 }
 
-std::optional<std::string> Cursor::NextBound(const std::string& bound) const {
+std::optional<std::string> Cursor::Ranked(const std::string& condition, std::int64_t skip) const {
   const Dialect& dialect = context_.source.dialect();
-  Column highest = column_;
-  highest.sql = "max(" + dialect.Sql(column_) + ")";
-  const bool is_moment = column_.type.kind == Kind::kTimestamp || column_.type.kind == Kind::kDate;
-  Value limit = LatestClock();
-  if (column_.type.kind == Kind::kDate) limit = Value::Of(Kind::kDate, limit.integer / kMicrosPerDay + 1);
-  const std::string condition =
-      dialect.Range(column_, bound, is_moment ? dialect.LiteralIfFits(limit, column_.type).value_or("") : "");
-  const RowBatch rows = context_.source.Fetch(dialect.Select(plan_.source, {highest}, condition), {highest});
+  const std::string sql = column_.sql.empty() ? dialect.Quote(plan_.source.alias) + "." + dialect.Quote(column_.name)
+                                              : dialect.Sql(column_);
+  const std::string select =
+      dialect.Select(plan_.source, {column_}, AllOf({sql + " is not null", Since(bound_), condition}));
+  const RowBatch rows = context_.source.Fetch(select + " order by " + sql + " desc" + dialect.OneRow(skip), {column_});
+  if (rows.empty()) return std::nullopt;
   Buffer scratch;
   const Value value = dialect.Decode((*rows.begin()).Take(), column_.type, scratch);
-  if (value.kind == Kind::kNull) return std::nullopt;
-  return dialect.LiteralIfFits(WithOverlap(value, column_.type, plan_.spec->cursor_overlap), column_.type)
-      .value_or(bound);
+  // A column that takes anything may hold numbers, which sort before every date.
+  if (skip == 0 && column_.type.dynamic && value.kind != Kind::kText) return Ranked(condition, kRowsAhead);
+  return dialect.LiteralIfFits(WithOverlap(value, column_.type, plan_.spec->cursor_overlap), column_.type);
+}
+
+std::optional<std::string> Cursor::NextBound() const {
+  using std::chrono::hours;
+  const Type& type = column_.type;
+  if (type.kind != Kind::kTimestamp && type.kind != Kind::kDate) return Ranked("", kRowsAhead);
+  const Dialect& dialect = context_.source.dialect();
+  const auto clock = [&](hours offset) {
+    return dialect.LiteralIfFits(ClockFace(offset, type.kind), type).value_or("");
+  };
+  if (type.zoned) return Ranked(dialect.Range(column_, "", clock(hours(0))), 0);
+  // A time with no zone is surely past only once the last zone's clock has shown it.
+  const std::string surely_past = clock(hours(-12));
+  const auto recent = Ranked(dialect.Range(column_, surely_past, clock(hours(14))), kRowsAhead);
+  return recent ? recent : Ranked(dialect.Range(column_, "", surely_past), 0);
 }
 
 void Cursor::Settle() {
@@ -92,17 +121,17 @@ void Cursor::Settle() {
 }
 
 std::string Cursor::Window() {
-  auto next = NextBound(bound_);
+  if (IsMasked()) return {};
   // An emptied destination, or a source that has gone back, is not what the bound was true of.
-  if (!(bound_.empty() && waiting_.empty()) && (!next || !HasRows(context_.dest, plan_.dest))) {
+  if (!(bound_.empty() && waiting_.empty()) &&
+      (!context_.source.HasRows(plan_.source, Since(bound_)) || !context_.dest.HasRows(plan_.dest))) {
     bound_.clear();
     waiting_.clear();
-    next = NextBound("");
   }
   std::string window = Since(bound_);
   if (!window.empty() && column_.nullable) window += " or " + context_.source.dialect().Sql(column_) + " is null";
   Settle();
-  if (waiting_.empty() && next) {
+  if (const auto next = waiting_.empty() ? NextBound() : std::nullopt) {
     waiting_ = *next;
     writers_ = context_.source.Labelled([&] { return context_.source.Take()->OpenWriters(); });
     Settle();
@@ -110,11 +139,8 @@ std::string Cursor::Window() {
   return window;
 }
 
-std::pair<std::string, std::string> Cursor::Close() const { return {key_, bound_ + '\0' + waiting_ + '\0' + writers_}; }
-
-bool HasRows(SessionPool& pool, const Scope& scope) {
-  const std::vector<Column> first = {scope.columns.front()};
-  return !pool.Fetch(pool.dialect().Select(scope, first, "") + pool.dialect().OneRow(0), first).empty();
+std::pair<std::string, std::string> Cursor::Close() const {
+  return {key_, std::string(kFormat) + '\0' + bound_ + '\0' + waiting_ + '\0' + writers_};
 }
 
 }  // namespace dbsync

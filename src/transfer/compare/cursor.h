@@ -20,13 +20,19 @@ class Cursor {
   /// The condition on the rows to read, inside the source's snapshot; empty for all rows.
   std::string Window();
 
+  /// A masked column's values must not reach the store, so every run then reads all rows.
+  bool IsMasked() const;
+
   /// The key and the value to store after the commit.
   std::pair<std::string, std::string> Close() const;
 
  private:
   std::string Since(const std::string& bound) const;
-  /// The highest value from `bound` on, less the overlap, as a literal; nullopt if there are no such rows.
-  std::optional<std::string> NextBound(const std::string& bound) const;
+  /// The value that follows the `skip` highest from the bound on, less the overlap, as a literal.
+  std::optional<std::string> Ranked(const std::string& condition, std::int64_t skip) const;
+
+  /// A higher bound that no row dated ahead has raised; nullopt if there is none yet.
+  std::optional<std::string> NextBound() const;
   void Settle();
 
   const TablePlan& plan_;
@@ -37,8 +43,5 @@ class Cursor {
   std::string waiting_;  ///< The next bound, if there is one.
   std::string writers_;  ///< What it waits for.
 };
-
-/// Does the scope have a row?
-bool HasRows(SessionPool& pool, const Scope& scope);
 
 }  // namespace dbsync

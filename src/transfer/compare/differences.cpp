@@ -1,5 +1,6 @@
 #include "transfer/compare/differences.h"
 
+#include "transfer/plan/names.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/text.h"
 
@@ -11,15 +12,46 @@ Differences::Differences(const TablePlan& plan, const RunContext& context)
       inserts_(context.space),
       updates_(context.space),
       deletes_(context.space),
-      movers_(context.space),
       changed_(plan.masks.size()),
       showing_(context.options.on_difference != nullptr) {
-  for (const Index& index : plan.dest.table.indexes) {
+  const Table& table = plan.dest.table;
+  Watch({});
+  Watch(UniqueColumns());
+  for (const ForeignKey& key : table.referrers) {
+    if (key.ActsOnUpdate()) Watch(key.parent_columns);
+  }
+  for (const ForeignKey& key : table.foreign_keys) {
+    if (key.ActsOnUpdate() || key.ActsOnDelete()) Watch(key.columns);
+  }
+}
+
+std::vector<std::string> Differences::UniqueColumns() const {
+  std::vector<std::string> names;
+  for (const Index& index : plan_.dest.table.indexes) {
     for (const Index::Part& part : index.parts) {
-      const auto position = plan.dest.Position(part.column);
-      if (index.unique && position) unique_columns_.push_back(*position);
+      if (index.unique) names.push_back(part.column);
     }
   }
+  return names;
+}
+
+std::set<std::size_t> Differences::Positions(const std::vector<std::string>& columns) const {
+  std::set<std::size_t> positions;
+  for (const std::string& name : plan_.dest.table.WithInputs(columns)) {
+    // An update leaves the key as it is.
+    const auto position = FindColumn(plan_.dest.columns, name);
+    if (position && *position >= plan_.key_size()) positions.insert(*position);
+  }
+  return positions;
+}
+
+void Differences::Watch(const std::vector<std::string>& columns) {
+  watched_.try_emplace(Positions(columns), context_.space);
+}
+
+const Spool& Differences::KeysChanging(const std::vector<std::string>& columns) const {
+  const auto found = watched_.find(Positions(columns));
+  return found == watched_.end() ? watched_.at({}) : found->second;
 }
 
 void Differences::Add(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
@@ -28,8 +60,9 @@ void Differences::Add(std::optional<Row> old_row, std::optional<Row> new_row, co
   if (!old_row) return inserts_.Add(*new_row);
   if (!new_row) return deletes_.Add(plan_.key_size() > 0 ? old_row->Prefix(plan_.key_size()) : *old_row);
   updates_.Add(*new_row);
-  if (Any(unique_columns_, [&](std::size_t column) { return changed[column]; }))
-    movers_.Add(new_row->Prefix(plan_.key_size()));
+  for (auto& [columns, keys] : watched_) {
+    if (Any(columns, [&](std::size_t column) { return changed[column]; })) keys.Add(new_row->Prefix(plan_.key_size()));
+  }
   for (std::size_t i = 0; i < changed.size(); ++i) {
     if (changed[i]) changed_[i] = true;
   }
@@ -69,14 +102,12 @@ double Differences::WritingWork(std::uint64_t rows) {
 }
 
 void Differences::Close() {
-  for (Spool* spool : {&inserts_, &updates_, &deletes_, &movers_}) spool->Flush();
+  for (Spool* spool : {&inserts_, &updates_, &deletes_}) spool->Flush();
+  for (auto& [columns, keys] : watched_) keys.Flush();
 }
 
 bool Differences::Changes(const std::vector<std::string>& columns) const {
-  return Any(columns, [&](const std::string& name) {
-    const auto position = plan_.dest.Position(name);
-    return position && changed_[*position];
-  });
+  return Any(Positions(columns), [&](std::size_t position) { return changed_[position]; });
 }
 
 }  // namespace dbsync

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include <map>
+#include <set>
 #include "transfer/plan/table_plan.h"
 #include "transfer/run_context.h"
 #include "transfer/support/spool.h"
@@ -29,23 +31,28 @@ class Differences {
   const Spool& updates() const { return updates_; }
   const Spool& deletes() const { return deletes_; }
   /// The updated rows that give up a value in a unique index.
-  const Spool& movers() const { return movers_; }
+  const Spool& movers() const { return KeysChanging(UniqueColumns()); }
+
+  /// The updated rows in which one of these columns changes, if they are those of a foreign key with an action.
+  const Spool& KeysChanging(const std::vector<std::string>& columns) const;
   bool empty() const { return inserts_.empty() && updates_.empty() && deletes_.empty(); }
 
   /// Does an update change any of these columns of the destination?
   bool Changes(const std::vector<std::string>& columns) const;
 
  private:
+  std::vector<std::string> UniqueColumns() const;
+  std::set<std::size_t> Positions(const std::vector<std::string>& columns) const;
+  void Watch(const std::vector<std::string>& columns);
   void Show(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed);
 
   const TablePlan& plan_;
   const RunContext& context_;
-  std::vector<std::size_t> unique_columns_;
   std::mutex mutex_;  // Guards all below.
   Spool inserts_;
   Spool updates_;
   Spool deletes_;
-  Spool movers_;
+  std::map<std::set<std::size_t>, Spool> watched_;  ///< For some sets of columns, the keys of the updates to them.
   std::vector<bool> changed_;
   bool showing_;
   std::uint64_t expected_ = 0;

@@ -45,7 +45,7 @@ Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext
   const std::string terms = Join(slotting.terms, " ", [](const Slotting::Term& term) {
     return fmt::format("{}:{}:{}", term.column, static_cast<int>(term.form), term.divisor);
   });
-  key_ = MemoryKey(fmt::format("buckets 1 {} {}", slotting.hash.name, terms), plan, context);
+  key_ = MemoryKey(fmt::format("buckets 2 {} {}", slotting.hash.name, terms), plan, context);
   if (plan.create || context.options.full) return;
   if (auto entry = Stored(); entry && entry->bookmark.empty()) Restore(std::move(*entry));
 }

@@ -149,4 +149,16 @@ void Match(const Spool& source, const Spool& dest, const MatchRules& rules, Matc
   MatchInRound(source, dest, rules, listener, 1);
 }
 
+std::uint64_t CountUnmatched(const Spool& rows, const Spool& others, const std::stop_token& stop) {
+  struct Counter final : MatchListener {
+    void OnlyInSource(Row /*row*/) override { ++count; }
+    void OnlyInDest(Row /*row*/) override {}
+    void Differ(Row /*dest*/, Row /*source*/) override {}
+    void Repeated(Row /*row*/, bool /*in_source*/) override {}
+    std::uint64_t count = 0;
+  } counter;
+  Match(rows, others, {.stop = stop}, counter);
+  return counter.count;
+}
+
 }  // namespace dbsync

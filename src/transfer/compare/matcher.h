@@ -54,4 +54,7 @@ class Parts {
 /// Joins the two sides' rows by their keys' bytes, in any order. What exceeds the memory is split up on disk.
 void Match(const Spool& source, const Spool& dest, const MatchRules& rules, MatchListener& listener);
 
+/// How many of `rows` are left when each of `others` takes away one that equals it.
+std::uint64_t CountUnmatched(const Spool& rows, const Spool& others, const std::stop_token& stop);
+
 }  // namespace dbsync

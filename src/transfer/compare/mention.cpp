@@ -21,11 +21,12 @@ std::string MentionKey(Row row, const Scope& scope, const Dialect& dialect, cons
   return Join(parts, ", ");
 }
 
-void NameRow(Error& error, RowReader& rows, const Scope& scope, const Dialect& dialect) {
+void NameRow(Error& error, RowReader& rows, const Scope& scope, const Dialect& dialect,
+             const std::vector<const Mask*>& hidden) {
   if (!error.row()) return;
   std::uint64_t position = 0;
   ForEachRow(rows, [&](Row row) {
-    if (position++ == error.row()) error.In("at " + MentionKey(row, scope, dialect));
+    if (position++ == error.row()) error.In("at " + MentionKey(row, scope, dialect, hidden));
   });
 }
 

@@ -20,6 +20,7 @@ std::string MentionKey(Row row, const Scope& scope, const Dialect& dialect,
                        const std::vector<const Mask*>& hidden = {});
 
 /// If the error has the position of one of `rows`, adds that row's key to it.
-void NameRow(Error& error, RowReader& rows, const Scope& scope, const Dialect& dialect);
+void NameRow(Error& error, RowReader& rows, const Scope& scope, const Dialect& dialect,
+             const std::vector<const Mask*>& hidden = {});
 
 }  // namespace dbsync

@@ -6,6 +6,11 @@ namespace dbsync {
 namespace {
 
 void ReadSide(const Pass& pass, bool is_source, Parts& parts) {
+  if (is_source && pass.source_rows != nullptr) {
+    const auto reader = pass.source_rows->Read();
+    for (RowBatch batch; reader->Next(batch);) parts.Add(batch);
+    return;
+  }
   const RunContext& context = pass.table.context;
   SessionPool& pool = is_source ? context.source : context.dest;
   const Scope& scope = is_source ? pass.table.plan.source : pass.table.plan.dest;

@@ -21,6 +21,8 @@ struct Pass {
   /// Gets each pair of parts, and its share of them all. Any thread may call it.
   std::function<void(const Spool& source, const Spool& dest, double share)> on_parts;
 
+  const Spool* source_rows = nullptr;  ///< If set, they stand in for the source's.
+
   void Run() const;
 };
 

@@ -33,9 +33,10 @@ TableRun::TableRun(TablePlan& table_plan, const RunContext& run_context)
       slotting(ChooseSlotting(plan, context.source.dialect(), context.dest.dialect())),
       ledger(plan, slotting, context),
       accounts(plan, context),
-      differences(plan, context) {
+      differences(plan, context),
+      history(plan, context.contract, context.options) {
   if (!plan.spec->cursor.empty()) cursor.emplace(plan, context);
-  if (context.options.shard.count > 1) selection = ShardOf(*this);
+  if (context.options.shard.count > 1) selection = shard = ShardOf(*this);
 }
 
 void TableRun::Select() {

@@ -10,6 +10,7 @@
 #include "transfer/compare/differences.h"
 #include "transfer/compare/ledger.h"
 #include "transfer/compare/selection.h"
+#include "transfer/guards/history.h"
 #include "transfer/plan/table_plan.h"
 #include "transfer/run_context.h"
 
@@ -40,7 +41,11 @@ struct TableRun {
   std::optional<Cursor> cursor;
   Accounts accounts;
   Differences differences;
+  TableHistory history;
+  Selection shard;  ///< This run's share of the rows.
   Selection selection;
+  /// The source's rows in the destination's spelling, if the whole table may have to be verified after the writes.
+  std::optional<Spool> expected;
   /// Where the rows to delete lie, if that is less than the scope. Without a key they are found by a scan.
   std::optional<Scope> doomed_scope;
 };

@@ -16,6 +16,10 @@ std::string AllOf(std::initializer_list<std::string_view> conditions) {
   return Join(parts, " and ");
 }
 
+std::string Unless(std::string_view condition) {
+  return fmt::format("case when {} then 1 else 0 end = 0", AllOf({condition}));
+}
+
 std::string Where(std::string_view condition) { return condition.empty() ? "" : " where " + AllOf({condition}); }
 
 std::string Dialect::Quote(std::string_view name) const { return Enclose(name, '"'); }

@@ -18,6 +18,9 @@ namespace dbsync {
 /// Joins the conditions that are not empty. An empty condition holds for every row.
 std::string AllOf(std::initializer_list<std::string_view> conditions);
 
+/// Holds where `condition` is false or unknown.
+std::string Unless(std::string_view condition);
+
 /// " where `condition`", or nothing.
 std::string Where(std::string_view condition);
 

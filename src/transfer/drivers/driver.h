@@ -47,8 +47,9 @@ void ExpectAffected(const Change& change, std::uint64_t affected);
 /// Where a transaction has written more rows than `Session::Apply` was given. It may name too much, but never too
 /// little, except for cascades on an engine that does not count them: the plan follows those by the foreign keys.
 struct SideEffects {
-  std::set<TableName> tables;  ///< With a partition or an inheriting table come its ancestors.
-  bool anywhere = false;       ///< There may be others.
+  std::set<TableName> tables;    ///< With a partition or an inheriting table come its ancestors.
+  bool anywhere = false;         ///< There may be others.
+  bool counts_cascades = false;  ///< `tables` has those that cascades have reached too.
 };
 
 /// Shares out a table into slices, each of which is cheap to read on its own.
@@ -105,6 +106,10 @@ class Session {
   /// Waits until no other dbsync run has these tables, then keeps them until the session ends. Runs with different
   /// `part`s share them, and an empty `part` stands for all.
   virtual void Lock(const std::vector<TableName>& tables, const std::string& part) = 0;
+
+  /// For an engine that enforces foreign keys only when asked, before `Lock`: the run deletes rows of `deleting`,
+  /// and `keeping` may hold rows that the source has no say in.
+  virtual void ExpectWrites(const std::vector<TableName>& /*deleting*/, const std::vector<TableName>& /*keeping*/) {}
 
   /// Makes an empty table under its work name. Unless `shared`, only this session may load it.
   virtual void Create(const Table& table, bool shared, const Notify& notify) = 0;

@@ -1,5 +1,6 @@
 #include "transfer/drivers/schema.h"
 
+#include "transfer/drivers/sql_text.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/decimal.h"
 
@@ -47,6 +48,18 @@ bool Table::IsUnique(const std::vector<std::string>& names) const {
   return Any(indexes, [&](const Index& index) {
     return index.unique && !index.partial && All(index.parts, [&](const auto& p) { return Contains(names, p.column); });
   });
+}
+
+std::vector<std::string> Table::WithInputs(std::vector<std::string> names) const {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const Column* derived = Find(names[i]);
+    if (derived == nullptr || !derived->generated) continue;
+    for (const Column& input : columns) {
+      const bool is_read = derived->expression.empty() || RefersTo(derived->expression, input.name);
+      if (is_read && !Contains(names, input.name)) names.push_back(input.name);
+    }
+  }
+  return names;
 }
 
 bool Table::HasIndexOn(std::string_view first_column) const {

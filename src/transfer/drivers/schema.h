@@ -89,6 +89,12 @@ struct ForeignKey {
   std::string on_update = "no action";
   bool deferred = false;
   bool child_is_readable = true;  ///< The user may read `columns` in all of the child's rows.
+  bool partial =
+      false;  ///< It binds only some partitions of the child or of the parent, so a new table must not repeat it.
+
+  /// Does deleting a parent, or changing its `parent_columns`, write to the child's rows?
+  bool ActsOnDelete() const { return on_delete != "no action" && on_delete != "restrict"; }
+  bool ActsOnUpdate() const { return on_update != "no action" && on_update != "restrict"; }
 };
 
 /// A check, a special index or the like, which only its own engine can repeat.
@@ -124,6 +130,10 @@ struct Table {
   const Index* PrimaryKey() const;
   /// True if no two rows can agree in all of these columns, NULLs aside.
   bool IsUnique(const std::vector<std::string>& names) const;
+  /// The named columns and those that the generated ones among them are computed from, which without an
+  /// expression may be any.
+  std::vector<std::string> WithInputs(std::vector<std::string> names) const;
+
   bool HasIndexOn(std::string_view first_column) const;
 };
 

@@ -52,6 +52,10 @@ void SessionPool::BeginSnapshots(const std::vector<TableName>& tables) {
   for (const auto& session : sessions_) Labelled([&] { session->BeginSnapshot(tables, {}); });
 }
 
+void SessionPool::CheckSnapshot() {
+  for (const auto& session : sessions_) Labelled([&] { session->CheckSnapshot(); });
+}
+
 void SessionPool::EndSnapshot() {
   for (const auto& session : sessions_) Labelled([&] { session->EndSnapshot(); });
 }
@@ -76,6 +80,11 @@ void SessionPool::ForEachSlice(const Scope& scope, const std::string& part,
 
 RowBatch SessionPool::Fetch(const std::string& sql, const std::vector<Column>& columns) {
   return Labelled([&] { return ReadAll(*Take(), sql, columns); });
+}
+
+bool SessionPool::HasRows(const Scope& scope, std::string_view condition) {
+  const std::vector<Column> first = {scope.columns.front()};
+  return !Fetch(dialect().Select(scope, first, condition) + dialect().OneRow(0), first).empty();
 }
 
 void SessionPool::Read(const Scope& scope, std::string_view condition, const std::function<void(RowBatch&)>& take) {

@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "transfer/drivers/driver.h"
+#include "transfer/drivers/redactor.h"
 #include "transfer/support/parallel.h"
 
 namespace dbsync {
@@ -31,7 +32,13 @@ class SessionPool {
   void ShareSnapshot(const std::vector<TableName>& tables);
   /// Gives each session a snapshot of its own, for tables that nobody else writes to.
   void BeginSnapshots(const std::vector<TableName>& tables);
+  /// Throws a transient error if what the sessions have read may not be one state.
+  void CheckSnapshot();
+
   void EndSnapshot();
+
+  /// From now on, the server's errors pass through `redactor`.
+  void HideValues(std::shared_ptr<const Redactor> redactor) { redactor_ = std::move(redactor); }
   /// Keeps the main session alone.
   void Shrink();
   /// Ends all sessions.
@@ -46,6 +53,9 @@ class SessionPool {
   /// Reads all rows of a short query on a free session.
   RowBatch Fetch(const std::string& sql, const std::vector<Column>& columns);
 
+  /// Does the scope have a row that meets `condition`?
+  bool HasRows(const Scope& scope, std::string_view condition = {});
+
   /// Streams the rows that meet `condition` on a free session. `take` may change the batch that it gets.
   void Read(const Scope& scope, std::string_view condition, const std::function<void(RowBatch&)>& take);
 
@@ -55,6 +65,7 @@ class SessionPool {
     try {
       return call();
     } catch (Error& error) {
+      if (redactor_ != nullptr && error.is_from_server()) error = redactor_->Redact(error);
       if (!error.is_placed()) error.In(label_).Placed();
       throw;
     }
@@ -72,6 +83,7 @@ class SessionPool {
   Database& database_;
   Crew& crew_;
   std::string label_;
+  std::shared_ptr<const Redactor> redactor_;
   std::vector<std::unique_ptr<Session>> sessions_;
   std::mutex mutex_;
   std::condition_variable_any returned_;

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "transfer/apply/apply.h"
+#include "transfer/apply/verify.h"
 #include "transfer/compare/compare.h"
 #include "transfer/drivers/cuts.h"
 #include "transfer/drivers/objection.h"
@@ -55,10 +56,10 @@ Table FindWork(const TableRun& table) {
 
 /// Makes `work` equal to the source's rows that meet `done`, and returns their number.
 std::int64_t Mend(TableRun& table, const Table& work, const std::string& done, LedgerEntry entry, std::size_t threads) {
-  TableSpec spec = *table.plan.spec;
-  spec.mode = Mode::kMirror;
+  const auto spec = std::make_shared<TableSpec>(*table.plan.spec);
+  spec->mode = Mode::kMirror;
   TablePlan plan = table.plan;
-  plan.spec = &spec;
+  plan.spec = spec;
   plan.create = false;
   plan.dest.table = work;
   // The server's statistics know nothing of it yet.
@@ -73,7 +74,7 @@ std::int64_t Mend(TableRun& table, const Table& work, const std::string& done, L
                            real.dest,     meter,        real.space, real.listener, real.redo};
   std::deque<TableRun> runs;
   TableRun& kept = runs.emplace_back(plan, context);
-  kept.selection.source = done;
+  kept.selection.source = kept.shard.source = done;
   kept.ledger.Restore(std::move(entry));
 
   const Seconds scan = kept.ledger.ExpectedScan();
@@ -86,6 +87,7 @@ std::int64_t Mend(TableRun& table, const Table& work, const std::string& done, L
   if (!kept.differences.empty()) {
     const std::size_t sessions = pool.size();
     pool.Shrink();
+    if (NeedsSourceRows(kept)) KeepSourceRows(kept);
     Apply(runs, {{.members = {0}}}, context);
     pool.Labelled([&] { pool.main().Commit({}, {}); });
     pool.Grow(sessions);
@@ -109,7 +111,7 @@ std::optional<Resumption> Resume(TableRun& table, std::size_t threads) {
     return Resumption{*route, Mend(table, work, done, std::move(*entry), threads), std::move(*unbuilt)};
   } catch (const Error& error) {
     // A load from the start either succeeds, or fails with an error about the user's table.
-    if (IsRefusal(error)) table.context.redo.full = true;
+    if (IsRefusal(error) || !table.context.redo.verified.empty()) table.context.redo.full = true;
     throw;
   }
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "transfer/drivers/sql_text.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -18,15 +19,6 @@ bool NamesAliasT(std::string_view sql) {
     if (at == 0 || (std::isalnum(static_cast<unsigned char>(sql[at - 1])) == 0 && sql[at - 1] != '_')) return true;
   }
   return false;
-}
-
-/// The contract's SQL may call the table `t` or by the source's name, and that on both sides.
-std::string ChooseAlias(const TableSpec& spec, const Table& source) {
-  std::string sql = spec.where + " " + spec.dest_where.value_or("");
-  for (const auto* expressions : {&spec.transform, &spec.source_pseudo_columns, &spec.dest_pseudo_columns}) {
-    for (const auto& [name, expression] : *expressions) sql += " " + expression;
-  }
-  return source.name.name.empty() || NamesAliasT(sql) ? "t" : source.name.name;
 }
 
 std::size_t Require(const std::vector<Column>& columns, const std::string& name, std::string_view key) {
@@ -42,6 +34,7 @@ Column Expression(const Scope& scope, const std::string& name, const std::string
            [&] { column = pool.Labelled([&] { return pool.main().Describe(select); }).at(0); });
   column.name = name;
   column.sql = sql;
+  column.obstacle.reset();
   return column;
 }
 
@@ -61,16 +54,13 @@ class Chooser {
     plan_.source.key_size = plan_.dest.key_size = key.size();
     std::map<std::size_t, const Mask*> masks;
     for (const auto& [name, mask] : spec_.mask) {
-      if (const auto column = Find(name, "mask")) masks[*column] = &mask;
+      const auto column = FindColumn(offered_, name);
+      if (column && mask.kind != Mask::Kind::kKeep) masks[*column] = &mask;
     }
     for (const std::size_t column : chosen) Pair(column, masks[column]);
   }
 
  private:
-  std::optional<std::size_t> Find(const std::string& name, std::string_view key) const {
-    return shared_.contains(name) ? FindColumn(offered_, name) : Require(offered_, name, key);
-  }
-
   void AddExpressions() {
     std::map<std::string, std::string> expressions = spec_.transform;
     for (const auto& [name, sql] : spec_.source_pseudo_columns) {
@@ -82,8 +72,9 @@ class Chooser {
           !FindColumn(offered_, name) && (FindColumn(plan_.dest.table.columns, name) || Contains(spec_.columns, name) ||
                                           Contains(spec_.id_columns, name));
       if (is_new) offered_.push_back({.name = name});
-      if (const auto column = Find(name, "transform"))
-        offered_[*column] = Expression(plan_.source, offered_[*column].name, sql, pool_);
+      if (shared_.contains(name) && !FindColumn(offered_, name)) continue;
+      Column& column = offered_[Require(offered_, name, "transform")];
+      column = Expression(plan_.source, column.name, sql, pool_);
     }
   }
 
@@ -105,8 +96,7 @@ class Chooser {
   Positions Excluded() const {
     Positions excluded;
     for (const std::string& name : spec_.exclude_columns) {
-      const auto column = spec_.columns_from_dest ? FindColumn(offered_, name) : Find(name, "excludeColumns");
-      if (column) excluded.push_back(*column);
+      if (const auto column = FindColumn(offered_, name)) excluded.push_back(*column);
     }
     return excluded;
   }
@@ -125,7 +115,7 @@ class Chooser {
     Positions key;
     for (const Index::Part& part : index.parts) {
       const auto column = FindColumn(offered_, part.column);
-      if (!column || index.partial || Contains(Excluded(), *column) || IsGeneratedThere(*column)) return {};
+      if (!column || index.partial || Contains(Excluded(), *column) || offered_[*column].obstacle) return {};
       if (!Contains(chosen, *column) && There(*column) == nullptr) return {};
       if (!plan_.create && There(*column) == nullptr) return {};
       if (!index.primary && (!index.unique || table.Find(part.column)->nullable)) return {};
@@ -138,17 +128,17 @@ class Chooser {
     Positions key;
     for (const std::string& name : spec_.id_columns) {
       const std::size_t column = Require(offered_, name, "idColumns");
-      if (!plan_.create && (There(column) == nullptr || IsGeneratedThere(column))) {
-        throw Error(ErrorKind::kData, fmt::format("the destination has no column {} that can be written", name),
-                    "Choose other idColumns.");
+      if (!plan_.create && There(column) == nullptr) {
+        throw Error(ErrorKind::kData, fmt::format("the destination has no column {}", name), "Choose other idColumns.");
       }
       if (!Contains(key, column)) key.push_back(column);
     }
-    // A view or a query has no keys of its own, so the destination's may stand in.
-    const Table& table = plan_.source.table.stored ? plan_.source.table : plan_.dest.table;
-    for (const bool primary : {true, false}) {
-      for (const Index& index : table.indexes) {
-        if (key.empty() && index.primary == primary) key = Usable(table, index, chosen);
+    // Without a key an update is a delete and an insert, so the destination's stands in if the source has none.
+    for (const Table* table : {&plan_.source.table, &plan_.dest.table}) {
+      for (const bool primary : {true, false}) {
+        for (const Index& index : table->indexes) {
+          if (key.empty() && index.primary == primary) key = Usable(*table, index, chosen);
+        }
       }
     }
     return key;
@@ -156,6 +146,7 @@ class Chooser {
 
   void Pair(std::size_t position, const Mask* mask) {
     const Column& column = offered_[position];
+    if (column.obstacle) throw Error(ErrorKind::kData, column.obstacle->cause, column.obstacle->advice);
     if (mask != nullptr && plan_.masks.size() < plan_.key_size() &&
         (mask->kind == Mask::Kind::kNull || mask->kind == Mask::Kind::kValue)) {
       throw Error(ErrorKind::kData,
@@ -205,6 +196,27 @@ void CheckDest(const TablePlan& plan) {
   }
 }
 
+/// A mirror finds the rows to delete by its filter, which must therefore mean the same in the destination.
+void CheckFilterColumns(const TablePlan& plan) {
+  const TableSpec& spec = *plan.spec;
+  if (spec.mode != Mode::kMirror || spec.where.empty() || spec.dest_where) return;
+  for (const Column& column : plan.source.table.columns) {
+    const auto position = plan.source.Position(column.name);
+    const auto there = FindColumn(plan.dest.table.columns, column.name);
+    const bool is_masked = spec.mask.contains(column.name) && spec.mask.at(column.name).kind != Mask::Kind::kKeep;
+    const bool arrives =
+        position ? plan.source.columns[*position].sql.empty() : there && plan.dest.table.columns[*there].generated;
+    if ((arrives && !is_masked) || !RefersTo(spec.where, column.name)) continue;
+    throw Error(ErrorKind::kData,
+                fmt::format("where reads {}, which is {}, so it cannot tell which rows to delete in the destination",
+                            column.name,
+                            is_masked  ? "masked"
+                            : position ? "transformed"
+                                       : "not synced"),
+                "Say which rows there are this contract's with destWhere; destWhere: \"\" is the whole table.");
+  }
+}
+
 }  // namespace
 
 bool TablePlan::KeyIsTrusted() const {
@@ -212,29 +224,45 @@ bool TablePlan::KeyIsTrusted() const {
          std::count(masks.begin(), masks.begin() + std::ssize(source.Key()), nullptr) == std::ssize(source.Key());
 }
 
-std::set<std::string> TreatedColumns(const TableSpec& spec, const Table& source) {
-  std::set<std::string> names(spec.exclude_columns.begin(), spec.exclude_columns.end());
-  for (const auto& [name, mask] : spec.mask) names.insert(name);
-  for (const auto& [name, sql] : spec.transform) names.insert(name);
-  std::erase_if(names, [&](const std::string& name) { return !FindColumn(source.columns, name); });
+std::string ChooseAlias(const TableSpec& spec, const TableName& source) {
+  std::string sql = spec.where + " " + spec.dest_where.value_or("");
+  for (const auto* expressions : {&spec.transform, &spec.source_pseudo_columns, &spec.dest_pseudo_columns}) {
+    for (const auto& [name, expression] : *expressions) sql += " " + expression;
+  }
+  return source.name.empty() || NamesAliasT(sql) ? "t" : source.name;
+}
+
+std::set<std::string> TransformedColumns(const DescribedPair& pair) {
+  std::set<std::string> names;
+  for (const auto& [name, sql] : pair.pairing.spec.transform) {
+    if (FindColumn(pair.source.columns, name)) names.insert(name);
+  }
   return names;
 }
 
-TablePlan PlanColumns(const Pairing& pairing, Table source, Table dest, const std::set<std::string>& shared,
-                      SessionPool& source_pool) {
-  const TableSpec& spec = *pairing.spec;
-  if (source.columns.empty()) throw Error(ErrorKind::kData, "the source's table has no columns that its user may read");
-  const std::string alias = ChooseAlias(spec, source);
-  const bool create = dest.columns.empty();
-  TablePlan plan{.spec = &spec,
-                 .label = pairing.label,
-                 .dest_label = pairing.dest_label,
-                 .source = {.table = std::move(source), .alias = alias, .filter = spec.where},
-                 .dest = {.table = std::move(dest), .alias = alias, .filter = spec.dest_where.value_or(spec.where)},
-                 .create = create,
-                 .allow_empty_source = spec.allow_empty_source};
+TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, SessionPool& source_pool) {
+  const auto spec = std::make_shared<const TableSpec>(std::move(pair.pairing.spec));
+  const std::string alias = ChooseAlias(*spec, pair.source.name);
+  const bool create = pair.dest.columns.empty();
+  const auto narrowed = [](const std::string& filter, const std::string& rows) {
+    return rows.empty() ? filter : AllOf({filter, rows});
+  };
+  TablePlan plan{
+      .spec = spec,
+      .label = pair.pairing.label,
+      .dest_label = pair.pairing.dest_label,
+      .source = {.table = std::move(pair.source), .alias = alias, .filter = narrowed(spec->where, pair.source_rows)},
+      .dest = {.table = std::move(pair.dest),
+               .alias = alias,
+               .filter = narrowed(spec->dest_where.value_or(spec->where), pair.dest_rows)},
+      .create = create,
+      .allow_empty_source = spec->allow_empty_source,
+      .is_named = pair.pairing.is_named,
+      .warnings = std::move(pair.pairing.notices)};
   CheckDest(plan);
-  Chooser(plan, shared, source_pool).Choose();
+  const bool has_own_transform = plan.is_named && spec->own_keys.contains("transform");
+  Chooser(plan, has_own_transform ? std::set<std::string>() : shared, source_pool).Choose();
+  CheckFilterColumns(plan);
   return plan;
 }
 

@@ -30,6 +30,7 @@ std::vector<std::size_t> MissingColumns(const TablePlan& plan) {
 Column Arriving(const TablePlan& plan, std::size_t position, const std::string& family) {
   Column column = plan.source.columns[position];
   column.sql.clear();
+  column.expression.clear();
   column.generated = column.immutable = false;
   if (const Mask* mask = plan.masks[position]) {
     Value constant = Value::RawText(mask->value);
@@ -100,14 +101,34 @@ void DefineIndexes(TablePlan& plan, const std::string& family) {
   table.indexes.insert(table.indexes.end(), others.begin(), others.end());
 }
 
+/// True if later runs could leave a child's row without its parent, or have the key's action write to it.
+bool ModesBreak(const ForeignKey& key, const TablePlan& child, const TablePlan& parent) {
+  const TableSpec& theirs = *parent.spec;
+  const TableSpec& ours = *child.spec;
+  const bool child_follows = ours.mode == Mode::kMirror && (ours.cursor.empty() || !theirs.cursor.empty());
+  if (theirs.new_ids_only || (theirs.mode == Mode::kMirror && !child_follows)) return true;
+  const bool is_to_key = All(
+      key.parent_columns, [&](const std::string& name) { return *parent.source.Position(name) < parent.key_size(); });
+  // Any other value may change in the source, which both tables must then follow.
+  return !is_to_key && (theirs.mode == Mode::kAppend || !child_follows);
+}
+
 void DefineForeignKeys(TablePlan& plan, const std::vector<TablePlan>& plans, bool wanted) {
   for (ForeignKey key : plan.source.table.foreign_keys) {
     const auto parent = std::find_if(plans.begin(), plans.end(),
                                      [&](const TablePlan& other) { return other.source.table.name == key.parent; });
+    if (key.partial) {
+      LeaveOut(plan, DescribeForeignKey(key), "it binds only some partitions");
+      continue;
+    }
     const auto treatment = Treatment(plan, key.columns);
     if (!wanted || parent == plans.end() || !parent->source.filter.empty() || !treatment ||
         treatment != Treatment(*parent, key.parent_columns)) {
       LeaveOut(plan, DescribeForeignKey(key), "this run does not sync all that it refers to");
+      continue;
+    }
+    if (ModesBreak(key, plan, *parent)) {
+      LeaveOut(plan, DescribeForeignKey(key), "the two tables' modes would break it");
       continue;
     }
     key.child = plan.dest.table.name;
@@ -173,6 +194,8 @@ void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dia
   };
   std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return place(a) < place(b); });
   for (const std::size_t position : order) DefineColumn(plan, position, dialect.family());
+  if (plan.source.table.only)
+    LeaveOut(plan, "the rows of the tables that inherit from it", "they are synced on their own, or excluded");
   DefineExtras(plan, dialect.family());
   DefineIndexes(plan, dialect.family());
   NoteLostCollations(plan);

@@ -1,12 +1,12 @@
 #include "transfer/plan/names.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <map>
 #include <set>
 
 #include "core/error.h"
+#include "transfer/plan/entries.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -14,10 +14,6 @@ namespace {
 
 std::string Qualified(const TableName& table) {
   return table.schema.empty() ? table.name : table.schema + "." + table.name;
-}
-
-std::string Label(const TableName& table, const Namespace& side) {
-  return Contains(side.listing.path, table.schema) ? table.name : Qualified(table);
 }
 
 std::string DefaultSchema(const Namespace& side) {
@@ -33,12 +29,12 @@ std::optional<TableName> Find(const Namespace& side, const std::string& text, bo
   };
   std::vector<TableName> found;
   for (const std::string& schema : side.listing.path) {
-    for (const auto& [table, ordinary] : side.listing.tables) {
+    for (const auto& [table, ordinary, unreadable] : side.listing.tables) {
       if (same(table.name) && table.schema == schema) found.push_back(table);
     }
     if (!found.empty()) break;
   }
-  for (const auto& [table, ordinary] : side.listing.tables) {
+  for (const auto& [table, ordinary, unreadable] : side.listing.tables) {
     if (found.empty() && Mentions(text, ".") && same(Qualified(table))) found.push_back(table);
   }
   return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
@@ -47,14 +43,6 @@ std::optional<TableName> Find(const Namespace& side, const std::string& text, bo
 std::optional<TableName> FindInAnyCase(const Namespace& side, const std::string& text) {
   const auto exact = Find(side, text, false);
   return exact ? exact : Find(side, text, true);
-}
-
-bool Matches(const std::string& pattern, const TableName& table, const Namespace& side) {
-  std::string glob;
-  for (const char letter : pattern) glob.append(letter == '[' || letter == '\\' ? "\\" : "").push_back(letter);
-  const auto fits = [&](const std::string& name) { return fnmatch(glob.c_str(), name.c_str(), FNM_CASEFOLD) == 0; };
-  return ((side.has_schemas || Contains(side.listing.path, table.schema)) && fits(table.name)) ||
-         (Mentions(pattern, ".") && fits(Qualified(table)));
 }
 
 TableName NamedDest(const Namespace& dest, const std::string& text) {
@@ -87,17 +75,74 @@ TableName MatchingDest(const TableName& table, const Namespace& source, const Na
   throw Error(ErrorKind::kData, fmt::format("the source has no table {}{}", is_name ? "" : "like ", pattern), advice);
 }
 
-std::vector<TableName> Expand(const std::string& pattern, const Contract& contract, const Namespace& source) {
-  std::vector<TableName> tables;
-  bool matched = false;
-  for (const Listing::Entry& entry : source.listing.tables) {
-    if (!entry.ordinary || entry.name.name.starts_with(kWorkPrefix) || !Matches(pattern, entry.name, source)) continue;
-    matched = true;
-    if (!Any(contract.exclude, [&](const std::string& unwanted) { return Matches(unwanted, entry.name, source); }))
-      tables.push_back(entry.name);
+/// Throws if the server may be hiding some of what the pattern stands for.
+void RequireCompleteListing(const std::string& pattern, const Namespace& source) {
+  for (const auto& [schema, obstacle] : source.listing.incomplete) {
+    const bool reaches = Mentions(pattern, ".") ? FitsPattern(pattern.substr(0, pattern.find('.')), schema)
+                                                : Contains(source.listing.path, schema);
+    if (reaches && pattern.find_first_of("*?") != std::string::npos)
+      throw Error(ErrorKind::kData, pattern + ": " + obstacle.cause, obstacle.advice);
   }
-  if (matched) return tables;
-  RefuseUnmatched(pattern, source);
+}
+
+std::vector<const Listing::Entry*> Expand(const std::string& pattern, const Namespace& source) {
+  RequireCompleteListing(pattern, source);
+  std::vector<const Listing::Entry*> tables;
+  for (const Listing::Entry& entry : source.listing.tables) {
+    if (entry.ordinary && !entry.name.name.starts_with(kWorkPrefix) && Matches(pattern, entry.name, source))
+      tables.push_back(&entry);
+  }
+  if (tables.empty()) RefuseUnmatched(pattern, source);
+  return tables;
+}
+
+/// A mistyped name would let through the very table that it is to keep out.
+void CheckExclusions(const Contract& contract, const Namespace& source, const Namespace& dest) {
+  for (const std::string& name : contract.exclude) {
+    const auto is_on = [&](const Namespace& side) {
+      return Any(side.listing.tables, [&](const Listing::Entry& entry) { return Matches(name, entry.name, side); });
+    };
+    if (name.find_first_of("*?") != std::string::npos || is_on(source) || is_on(dest)) continue;
+    throw Error(ErrorKind::kData, fmt::format("exclude names {}, and neither side has such a table", name),
+                Mentions(name, ",") ? "Write several names as a list: exclude: [one, another]."
+                                    : "Mend the name or remove it. A pattern with * or ? need not match.");
+  }
+}
+
+/// Finds each table's entries. Named tables come first, and then those of each pattern.
+std::vector<Pairing> MatchEntries(const Contract& contract, const Namespace& source) {
+  std::vector<Pairing> pairings;
+  std::multimap<TableName, std::size_t> positions;  // A table that is named twice goes to two destinations.
+  std::vector<const TableSpec*> patterns;
+  for (const TableSpec& spec : contract.tables) {
+    if (!spec.query.empty()) {
+      pairings.push_back({.label = spec.dest_table.empty() ? spec.table : spec.dest_table, .entries = {&spec}});
+    } else if (const auto table = FindInAnyCase(source, spec.table)) {
+      positions.emplace(*table, pairings.size());
+      pairings.push_back({.source = *table, .label = Label(*table, source), .entries = {&spec}});
+    } else {
+      patterns.push_back(&spec);
+    }
+  }
+  std::vector<std::string> notices;
+  for (const TableSpec* spec : patterns) {
+    for (const Listing::Entry* entry : Expand(spec->table, source)) {
+      const TableName& table = entry->name;
+      if (!positions.contains(table)) {
+        if (IsExcluded(contract, table, source)) continue;
+        if (!entry->unreadable.empty()) {
+          notices.push_back(fmt::format("{}: left out: {}", Label(table, source), entry->unreadable));
+          continue;
+        }
+        positions.emplace(table, pairings.size());
+        pairings.push_back({.source = table, .label = Label(table, source), .is_named = false});
+      }
+      for (auto [at, end] = positions.equal_range(table); at != end; ++at) pairings[at->second].entries.push_back(spec);
+    }
+  }
+  if (pairings.empty()) throw Error(ErrorKind::kData, "exclude leaves no table to sync", Join(notices, ". "));
+  pairings.front().notices = std::move(notices);
+  return pairings;
 }
 
 void CheckDistinct(const std::vector<Pairing>& pairings, bool same_database) {
@@ -119,6 +164,12 @@ void CheckDistinct(const std::vector<Pairing>& pairings, bool same_database) {
 
 }  // namespace
 
+std::set<TableName> Namespace::Tables() const {
+  std::set<TableName> names;
+  for (const Listing::Entry& entry : listing.tables) names.insert(entry.name);
+  return names;
+}
+
 std::vector<std::string> SchemasNamed(const Contract& contract, bool dest) {
   std::set<std::string> schemas;
   for (const TableSpec& spec : contract.tables) {
@@ -129,35 +180,31 @@ std::vector<std::string> SchemasNamed(const Contract& contract, bool dest) {
 }
 
 std::vector<Pairing> PairTables(const Contract& contract, const Namespace& source, const Namespace& dest) {
-  std::vector<Pairing> pairings;
-  std::set<TableName> taken;
-  const auto add = [&](const TableSpec& spec, const TableName& table) {
-    taken.insert(table);
-    pairings.push_back({&spec, table,
-                        spec.dest_table.empty() ? MatchingDest(table, source, dest) : NamedDest(dest, spec.dest_table),
-                        Label(table, source)});
-  };
-  // A table's own entry wins over a pattern, wherever it stands.
-  std::vector<const TableSpec*> patterns;
-  for (const TableSpec& spec : contract.tables) {
-    if (!spec.query.empty()) {
-      const std::string& name = spec.dest_table.empty() ? spec.table : spec.dest_table;
-      pairings.push_back({&spec, {}, NamedDest(dest, name), name});
-    } else if (const auto table = FindInAnyCase(source, spec.table)) {
-      add(spec, *table);
-    } else {
-      patterns.push_back(&spec);
-    }
+  CheckExclusions(contract, source, dest);
+  std::vector<Pairing> pairings = MatchEntries(contract, source);
+  for (Pairing& pairing : pairings) {
+    const std::vector<const TableSpec*> patterns(pairing.entries.begin() + (pairing.is_named ? 1 : 0),
+                                                 pairing.entries.end());
+    pairing.spec = MergeEntries(pairing.is_named ? pairing.entries.front() : nullptr, patterns, pairing.label);
+    const std::string& name = pairing.spec.query.empty() ? pairing.spec.dest_table : pairing.label;
+    pairing.dest = name.empty() ? MatchingDest(pairing.source, source, dest) : NamedDest(dest, name);
+    pairing.dest_label = Label(pairing.dest, dest);
   }
-  for (const TableSpec* spec : patterns) {
-    for (const TableName& table : Expand(spec->table, contract, source)) {
-      if (!taken.contains(table)) add(*spec, table);
-    }
-  }
-  if (pairings.empty()) throw Error(ErrorKind::kData, "exclude leaves no table to sync");
-  for (Pairing& pairing : pairings) pairing.dest_label = Label(pairing.dest, dest);
   CheckDistinct(pairings, source.listing.identity == dest.listing.identity);
   return pairings;
+}
+
+bool Matches(const std::string& pattern, const TableName& table, const Namespace& side) {
+  return ((side.has_schemas || Contains(side.listing.path, table.schema)) && FitsPattern(pattern, table.name)) ||
+         (Mentions(pattern, ".") && FitsPattern(pattern, Qualified(table)));
+}
+
+bool IsExcluded(const Contract& contract, const TableName& table, const Namespace& side) {
+  return Any(contract.exclude, [&](const std::string& unwanted) { return Matches(unwanted, table, side); });
+}
+
+std::string Label(const TableName& table, const Namespace& side) {
+  return Contains(side.listing.path, table.schema) ? table.name : Qualified(table);
 }
 
 std::optional<std::size_t> FindColumn(const std::vector<Column>& columns, const std::string& name) {

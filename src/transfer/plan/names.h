@@ -11,16 +11,21 @@ namespace dbsync {
 
 /// One table of the source, and where it goes.
 struct Pairing {
-  const TableSpec* spec = nullptr;
+  TableSpec spec;    ///< What all entries that match it say together.
   TableName source;  ///< Empty for a query.
   TableName dest;
   std::string label;  ///< How jobs and messages call it.
   std::string dest_label;
+  std::vector<const TableSpec*> entries;  ///< Those in the contract that match it.
+  bool is_named = true;                   ///< It has an entry of its own.
+  std::vector<std::string> notices;
 };
 
 struct Namespace {
   Listing listing;
   bool has_schemas = false;
+
+  std::set<TableName> Tables() const;
 };
 
 /// What stands before the first dot in the tables' names, on one side.
@@ -29,6 +34,14 @@ std::vector<std::string> SchemasNamed(const Contract& contract, bool dest);
 /// Resolves the contract's names and patterns. Throws if one finds nothing, or if a table would be written twice
 /// or onto itself. The contract must outlive the result.
 std::vector<Pairing> PairTables(const Contract& contract, const Namespace& source, const Namespace& dest);
+
+/// Is the table among those of this name or pattern?
+bool Matches(const std::string& pattern, const TableName& table, const Namespace& side);
+
+bool IsExcluded(const Contract& contract, const TableName& table, const Namespace& side);
+
+/// How jobs and messages call a table.
+std::string Label(const TableName& table, const Namespace& side);
 
 /// The position of `name`: spelled the same or, failing that, as the only one that differs just in case.
 std::optional<std::size_t> FindColumn(const std::vector<Column>& columns, const std::string& name);

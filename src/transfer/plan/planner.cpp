@@ -4,15 +4,16 @@
 #include <set>
 
 #include "core/error.h"
+#include "transfer/drivers/sql_text.h"
 #include "transfer/plan/columns.h"
+#include "transfer/plan/inheritance.h"
+#include "transfer/plan/masks.h"
 #include "transfer/plan/names.h"
 #include "transfer/plan/partitions.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
 namespace {
-
-using Tables = std::map<TableName, Table>;
 
 Namespace Connect(Side& side, const Contract& contract, const Access& access, Crew& crew) {
   const Endpoint& endpoint = access.is_dest ? contract.dest : contract.source;
@@ -26,20 +27,91 @@ Namespace Connect(Side& side, const Contract& contract, const Access& access, Cr
   return {std::move(listing), pool.dialect().HasSchemas()};
 }
 
-Tables Describe(Side& side, const std::vector<TableName>& names) {
-  Tables tables;
-  for (Table& table : side.database->Describe(side.pool->main(), names)) tables[table.name] = std::move(table);
-  return tables;
-}
-
-void LockDest(Side& dest, const std::vector<TableName>& names, const std::set<TableName>& present,
-              const std::string& part) {
-  dest.pool->main().Lock(names, part);
-  for (const TableName& name : names) {
+void LockDest(Side& dest, const std::vector<Pairing>& pairings, const std::string& part) {
+  std::vector<TableName> all;
+  std::vector<TableName> deleting;
+  std::vector<TableName> keeping;
+  for (const Pairing& pairing : pairings) {
+    const TableSpec& spec = pairing.spec;
+    all.push_back(pairing.dest);
+    if (spec.mode == Mode::kMirror) deleting.push_back(pairing.dest);
+    if (spec.mode != Mode::kMirror || !spec.dest_where.value_or(spec.where).empty()) keeping.push_back(pairing.dest);
+  }
+  Session& session = dest.pool->main();
+  session.ExpectWrites(deleting, keeping);
+  session.Lock(all, part);
+  const std::set<TableName> present = dest.names.Tables();
+  for (const TableName& name : dest.tables) {
     // While the table is missing, its load resumes from the work table or replaces it.
     const TableName work = dest.database->WorkName(name);
-    if (work != name && present.contains(work) && present.contains(name)) dest.pool->main().Discard(work);
+    if (work != name && present.contains(work)) session.Discard(work);
   }
+}
+
+bool HasSubquery(const std::string& sql) { return RefersTo(sql, "select") || RefersTo(sql, "table"); }
+
+/// The contract's SQL for the source that may read other tables than those which it names, as whole queries.
+std::vector<std::string> SourceQueries(const std::vector<Pairing>& pairings, const Dialect& dialect) {
+  std::vector<std::string> queries;
+  for (const Pairing& pairing : pairings) {
+    const TableSpec& spec = pairing.spec;
+    const std::string from = dialect.From(
+        {.table = {.name = pairing.source, .query = spec.query}, .alias = ChooseAlias(spec, pairing.source)});
+    if (!spec.query.empty()) queries.push_back("select 1 from " + from);
+    if (!spec.partition.source_query.empty()) queries.push_back(spec.partition.source_query);
+    if (HasSubquery(spec.where)) queries.push_back("select 1 from " + from + Where(spec.where));
+    for (const auto& [name, sql] : spec.transform) {
+      if (HasSubquery(sql)) queries.push_back("select " + AllOf({sql}) + " from " + from);
+    }
+  }
+  return queries;
+}
+
+/// Takes both snapshots, and reads the definitions inside them.
+std::vector<DescribedPair> DescribePairs(std::vector<Pairing> pairings, Crew& crew, Side& source, Side& dest) {
+  std::vector<TableName> targets;
+  for (const Pairing& pairing : pairings) targets.push_back(pairing.dest);
+  // The destination comes first, so that the source is not held while it blocks.
+  dest.pool->Labelled([&] { dest.pool->main().BeginSnapshot(dest.tables, {}); });
+  std::map<TableName, Table> source_tables;
+  std::vector<Table> dest_tables;
+  crew.Both(
+      [&] {
+        SessionPool& pool = *source.pool;
+        pool.Labelled([&] { pool.main().BeginSnapshot(source.tables, SourceQueries(pairings, pool.dialect())); });
+        for (Table& table : source.Describe(source.tables)) source_tables[table.name] = std::move(table);
+      },
+      [&] { dest_tables = dest.Describe(targets); });
+  std::vector<DescribedPair> pairs;
+  for (Pairing& pairing : pairings) {
+    Table table;
+    Labelled(pairing.label, [&] {
+      const std::string& query = pairing.spec.query;
+      table = query.empty() ? source_tables[pairing.source] : DescribeQuery(query, *source.pool);
+      if (table.columns.empty())
+        throw Error(ErrorKind::kData, "the source's table has no columns that its user may read");
+    });
+    pairs.push_back({std::move(pairing), std::move(table), std::move(dest_tables[pairs.size()])});
+  }
+  return pairs;
+}
+
+/// A query has a snapshot only if all that it reads has one.
+void CheckTransactional(Scope& scope, SessionPool& pool) {
+  const std::string select = pool.dialect().Select(scope, scope.columns, "");
+  const bool reads_more = !scope.table.query.empty() || HasSubquery(select.substr(std::string_view("select").size()));
+  if (reads_more && !pool.Labelled([&] { return pool.main().IsTransactional(select); }))
+    scope.table.transactional = false;
+}
+
+void HideValues(const std::vector<TablePlan>& plans, Side& source, Side& dest) {
+  const auto redactor = std::make_shared<Redactor>();
+  for (const TablePlan& plan : plans) {
+    redactor->Allow(plan.source.table);
+    redactor->Allow(plan.dest.table);
+  }
+  source.pool->HideValues(redactor);
+  dest.pool->HideValues(redactor);
 }
 
 void CheckFilter(const Scope& scope, SessionPool& pool, const std::string& advice) {
@@ -54,52 +126,46 @@ void CheckFilter(const Scope& scope, SessionPool& pool, const std::string& advic
 
 }  // namespace
 
-std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Crew& crew, Side& source, Side& dest) {
-  Namespace source_names;
-  Namespace dest_names;
-  crew.Both([&] { source_names = Connect(source, contract, {.stop = crew.stop()}, crew); },
-            [&] {
-              dest_names = Connect(dest, contract, {true, rules.write, contract.write_timeout, crew.stop()}, crew);
-            });
-  const std::vector<Pairing> pairings = PairTables(contract, source_names, dest_names);
-  std::set<TableName> present;
-  for (const Listing::Entry& entry : dest_names.listing.tables) present.insert(entry.name);
-  std::vector<TableName> targets;
-  for (const Pairing& pairing : pairings) {
-    targets.push_back(pairing.dest);
-    if (present.contains(pairing.dest)) dest.tables.push_back(pairing.dest);
-    if (pairing.spec->query.empty() && !Contains(source.tables, pairing.source))
-      source.tables.push_back(pairing.source);
-  }
+std::vector<Table> Side::Describe(const std::vector<TableName>& wanted) {
+  return pool->Labelled([&] { return database->Describe(pool->main(), wanted); });
+}
 
+std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Crew& crew, Side& source, Side& dest) {
+  crew.Both([&] { source.names = Connect(source, contract, {.stop = crew.stop()}, crew); },
+            [&] {
+              dest.names = Connect(dest, contract, {true, rules.write, contract.write_timeout, crew.stop()}, crew);
+            });
+  std::vector<Pairing> pairings = PairTables(contract, source.names, dest.names);
+  const std::set<TableName> present = dest.names.Tables();
+  for (const Pairing& pairing : pairings) {
+    if (present.contains(pairing.dest)) dest.tables.push_back(pairing.dest);
+    if (pairing.spec.query.empty() && !Contains(source.tables, pairing.source)) source.tables.push_back(pairing.source);
+  }
   // The lock comes first, or a run that waited for it would write an older state over a newer one.
-  if (rules.write) dest.pool->Labelled([&] { LockDest(dest, targets, present, rules.lock_part); });
-  Tables source_tables;
-  Tables dest_tables;
-  const auto read = [](Side& side, const std::vector<TableName>& names) {
-    return side.pool->Labelled([&] {
-      side.pool->main().BeginSnapshot(side.tables, {});
-      return Describe(side, names);
-    });
-  };
-  crew.Both([&] { source_tables = read(source, source.tables); }, [&] { dest_tables = read(dest, targets); });
+  if (rules.write) dest.pool->Labelled([&] { LockDest(dest, pairings, rules.lock_part); });
+
+  std::vector<DescribedPair> pairs = DescribePairs(std::move(pairings), crew, source, dest);
+  const DescribeTables describe = [&](const std::vector<TableName>& names) { return source.Describe(names); };
+  CheckPartitions(pairs, contract, source.names, describe);
+  SeparateDescendants(pairs, contract, source.names, source.pool->dialect(), dest.pool->dialect());
+  ResolveMasks(pairs, describe);
 
   std::set<std::string> shared;
-  for (const Pairing& pairing : pairings) shared.merge(TreatedColumns(*pairing.spec, source_tables[pairing.source]));
+  for (const DescribedPair& pair : pairs) shared.merge(TransformedColumns(pair));
   std::vector<TablePlan> plans;
-  for (const Pairing& pairing : pairings) {
-    Labelled(pairing.label, [&] {
-      Table table = pairing.spec->query.empty() ? source_tables[pairing.source]
-                                                : DescribeQuery(pairing.spec->query, *source.pool);
-      TablePlan& plan = plans.emplace_back(
-          PlanColumns(pairing, std::move(table), std::move(dest_tables[pairing.dest]), shared, *source.pool));
+  for (DescribedPair& pair : pairs) {
+    Labelled(std::string(pair.pairing.label), [&] {
+      TablePlan& plan = plans.emplace_back(PlanColumns(std::move(pair), shared, *source.pool));
       CheckFilter(plan.source, *source.pool, "It is SQL, as the source speaks it.");
       if (!plan.create)
         CheckFilter(plan.dest, *dest.pool,
                     "It also bounds what may be deleted. Where the destination needs other SQL, set destWhere.");
-      NarrowToListedPartitions(plan, *source.pool, *dest.pool);
+      CheckTransactional(plan.source, *source.pool);
     });
   }
+  // From here on rows are read.
+  if (HasMasks(contract)) HideValues(plans, source, dest);
+  for (TablePlan& plan : plans) Labelled(plan.label, [&] { NarrowToListedPartitions(plan, *source.pool, *dest.pool); });
   DefineMissing(plans, *source.pool, dest.pool->dialect(), rules.definitions);
   return plans;
 }

@@ -8,6 +8,7 @@
 #include "core/contract.h"
 #include "transfer/drivers/session_pool.h"
 #include "transfer/plan/definitions.h"
+#include "transfer/plan/names.h"
 #include "transfer/plan/table_plan.h"
 
 namespace dbsync {
@@ -17,6 +18,9 @@ struct Side {
   std::unique_ptr<Database> database;
   std::optional<SessionPool> pool;
   std::vector<TableName> tables;  ///< Those of the contract that exist.
+  Namespace names;
+
+  std::vector<Table> Describe(const std::vector<TableName>& wanted);
 };
 
 struct PlanRules {

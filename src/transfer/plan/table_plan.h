@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "core/contract.h"
 #include "transfer/drivers/schema.h"
 
@@ -12,7 +13,7 @@ namespace dbsync {
 
 /// What a run does with one table. The two scopes' columns pair up by position.
 struct TablePlan {
-  const TableSpec* spec = nullptr;
+  std::shared_ptr<const TableSpec> spec;
   std::string label;
   std::string dest_label;
   Scope source;
@@ -21,7 +22,9 @@ struct TablePlan {
   bool create = false;             ///< `dest.table` is a definition, and does not exist yet.
   std::vector<std::size_t> added;  ///< The columns that the destination lacks. They read as NULL until they are added.
   bool allow_empty_source = false;
-  std::vector<std::string> notices;
+  bool is_named = true;               ///< It has an entry of its own, and not just a pattern.
+  std::vector<std::string> warnings;  ///< For every run.
+  std::vector<std::string> notices;   ///< For `check`, and for a run that makes the table or adds to it.
 
   std::size_t key_size() const { return source.key_size; }
   /// True if the source itself keeps the keys that reach the destination apart.

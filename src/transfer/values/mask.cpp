@@ -8,7 +8,13 @@
 namespace dbsync {
 namespace {
 
-/// One spelling for each value, although engines differ in booleans, scales and zones.
+// 16 characters of base 32 fit narrow columns, and their 80 bits keep a billion values apart.
+constexpr std::string_view kAlphabet = "abcdefghijklmnopqrstuvwxyz234567";
+constexpr std::size_t kHashLength = 16;
+constexpr std::string_view kEmailDomain = "@example.invalid";
+
+}  // namespace
+
 void AppendCanonical(Value value, Buffer& out) {
   value.zoned = false;
   if (value.kind == Kind::kBool) value.kind = Kind::kInteger;
@@ -19,7 +25,11 @@ void AppendCanonical(Value value, Buffer& out) {
   AppendText(value, out);
 }
 
-}  // namespace
+bool LooksHashed(const Value& value) {
+  const std::string_view text = value.bytes;
+  return text.size() >= kHashLength && text.find_first_not_of(kAlphabet) >= kHashLength &&
+         (text.size() == kHashLength || text.substr(kHashLength) == kEmailDomain);
+}
 
 Value ApplyMask(const Mask& mask, const std::string& key, const Value& value, Buffer& scratch) {
   if (mask.kind == Mask::Kind::kValue) return Value::RawText(mask.value);
@@ -28,10 +38,9 @@ Value ApplyMask(const Mask& mask, const std::string& key, const Value& value, Bu
   AppendCanonical(value, scratch);
   const std::string_view digest = KeyedDigest(key, scratch.view());
   scratch.Clear();
-  // 16 characters of base 32 fit narrow columns, and their 80 bits keep a billion values apart.
-  constexpr std::string_view kAlphabet = "abcdefghijklmnopqrstuvwxyz234567";
-  for (const char byte : digest.substr(0, 16)) scratch.Append(kAlphabet[static_cast<unsigned char>(byte) % 32U]);
-  if (mask.kind == Mask::Kind::kEmail) scratch.Append("@example.invalid");
+  for (const char byte : digest.substr(0, kHashLength))
+    scratch.Append(kAlphabet[static_cast<unsigned char>(byte) % 32U]);
+  if (mask.kind == Mask::Kind::kEmail) scratch.Append(kEmailDomain);
   return Value::Of(Kind::kText, scratch.view());
 }
 

@@ -23,7 +23,7 @@ const Namespace kFile{{.identity = "file", .path = {""}}, false};
 std::string Paired(const std::string& table, const Namespace& dest, const std::string& exclude = "") {
   Contract contract;
   contract.tables.emplace_back().table = table;
-  contract.exclude = {exclude};
+  if (!exclude.empty()) contract.exclude = {exclude};
   try {
     return Join(PairTables(contract, kSource, dest), " ",
                 [](const Pairing& pairing) { return pairing.label + ">" + pairing.dest_label; });

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <array>
 #include "transfer/drivers/definition.h"
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/support/strings.h"
@@ -10,13 +11,25 @@
 namespace dbsync::sqlite {
 namespace {
 
-void AddColumns(Connection& connection, Table& table, bool strict) {
+bool IsFullText(const std::string& definition) {
+  return Any(std::array{"fts3", "fts4", "fts5"},
+             [&](const char* module) { return RefersTo(definition.substr(0, definition.find('(')), module); });
+}
+
+/// False for a full-text index of another table's rows, or of none.
+bool HoldsItsContent(const std::string& definition) {
+  return !Any(SplitCreateTable(definition, Backslash::kPlain),
+              [](const Tokens& part) { return part.size() > 1 && Lower(part[0]) == "content" && part[1] == "="; });
+}
+
+void AddColumns(Connection& connection, Table& table, bool strict, const std::string& encoding) {
   const std::string sql =
       "select name, type, \"notnull\", dflt_value, hidden from pragma_table_xinfo({}) where hidden <> 1";
   for (const TextRow& row : connection.Run(fmt::format(fmt::runtime(sql), Enclose(table.name.name, '\'')))) {
     // Outside of a STRICT table, a column that keeps any value as it is has no type.
     Column& column = table.columns.emplace_back(
         Column{.name = row[0], .type = TypeOf(strict && Lower(row[1]) == "any" ? "" : row[1])});
+    column.type = InEncoding(column.type, encoding);
     column.nullable = !row.Flag(2);
     column.generated = row.Flag(4);
     if (row.cells[3] && Lower(row[3]) != "null") {
@@ -29,7 +42,8 @@ void AddColumns(Connection& connection, Table& table, bool strict) {
       continue;
     column.identity = counts_up != 0;
     if (Lower(collation) != "binary") column.collation = collation;
-    if (column.collation.empty()) column.order = fmt::format("sqlite {}", column.type.wire);
+    if (column.collation.empty())
+      column.order = fmt::format("sqlite {} {}", column.type.wire, encoding);  // Text sorts by its stored bytes.
   }
 }
 
@@ -39,10 +53,8 @@ bool IsPlain(const TextRow& part, const Table& table) {
   return column != nullptr && Lower(part[2]) == (column->collation.empty() ? "binary" : Lower(column->collation));
 }
 
-Extra AsExtra(Connection& connection, const Table& table, const Index& index) {
+Extra AsExtra(const std::string& sql, const Table& table, const Index& index) {
   Extra extra{"the index " + index.name, kFamily};
-  const std::string sql =
-      connection.Run("select sql from sqlite_master where name = " + Enclose(index.name, '\'')).at(0)[0];
   if (!Mentions(sql, "(") || Mentions(index.name + table.name.name, "(")) return extra;
   extra.head = fmt::format("create {}index {} on ", index.unique ? "unique " : "", Enclose(index.name, '"'));
   extra.tail = sql.substr(sql.find('('));
@@ -60,7 +72,15 @@ void AddIndexes(Connection& connection, Table& table) {
       if (part.cells[0]) index.parts.push_back({part[0], part.Flag(1)});
       if (!index.primary && !IsPlain(part, table)) index.partial = true;
     }
-    if (index.partial) table.extras.push_back(AsExtra(connection, table, index));
+    if (!index.partial) continue;
+    const std::string sql =
+        connection.Run("select sql from sqlite_master where name = " + Enclose(index.name, '\'')).at(0)[0];
+    table.extras.push_back(AsExtra(sql, table, index));
+    for (const Column& column : table.columns) {
+      if (!Contains(index.Columns(), column.name) &&
+          RefersTo(sql.substr(std::min(sql.find('('), sql.size())), column.name))
+        index.parts.push_back({column.name});
+    }
   }
   // An INTEGER PRIMARY KEY is the row's own address, and has no index.
   const TextRows key = connection.Run(fmt::format("select name from pragma_table_info({}) where pk > 0", name));
@@ -70,22 +90,47 @@ void AddIndexes(Connection& connection, Table& table) {
   for (Column& column : table.columns) column.nullable = column.nullable && column.name != key[0][0];
 }
 
-Table Describe(Connection& connection, const TableName& name) {
+void AddChecksAndExpressions(Table& table, const std::string& definition) {
+  const std::vector<Tokens> parts = SplitCreateTable(definition, Backslash::kPlain);
+  for (const Check& check : FindChecks(parts))
+    table.extras.push_back({DescribeCheck(check), kFamily, "", "check (" + check.condition + ")"});
+  for (Column& column : table.columns) {
+    for (const Tokens& part : parts) {
+      if (!column.generated || NameOf(part.front()) != column.name) continue;
+      const auto word =
+          std::find_if(part.begin() + 1, part.end(), [](std::string_view token) { return Lower(token) == "as"; });
+      if (word != part.end() && word + 1 != part.end()) column.expression = word[1];
+    }
+  }
+}
+
+/// Other tables refer to a full-text table's rows by their rowid, and to a spatial index's by its first column.
+void AddVirtualKey(Table& table, const std::string& definition) {
+  if (IsFullText(definition)) table.columns.insert(table.columns.begin(), {.name = "rowid", .type = TypeOf("integer")});
+  if (IsFullText(definition) || Mentions(Lower(definition), "rtree")) {
+    table.columns.front().nullable = false;
+    table.indexes.push_back({.parts = {{table.columns.front().name}}, .unique = true, .primary = true});
+  }
+  // The module may round or ignore what it is given, as a trigger may.
+  table.has_triggers = true;
+  table.extras.push_back({"its being a virtual table", kFamily});
+}
+
+Table Describe(Connection& connection, const TableName& name, const std::string& encoding) {
   Table table{.name = name};
   const std::string text = Enclose(name.name, '\'');
   const TextRows found =
       connection.Run(fmt::format("select type, strict from pragma_table_list({}) where schema = 'main'", text));
   if (found.empty()) return table;
   table.stored = found[0][0] != "view";
-  AddColumns(connection, table, found[0].Flag(1));
+  AddColumns(connection, table, found[0].Flag(1), encoding);
   if (!table.stored) return table;
   AddIndexes(connection, table);
   for (const TextRow& row :
        connection.Run(fmt::format("select type, sql from sqlite_master where tbl_name = {} collate nocase", text))) {
     table.has_triggers = table.has_triggers || row[0] == "trigger";
     if (row[0] != "table") continue;
-    for (const Check& check : FindChecks(SplitCreateTable(row[1], Backslash::kPlain)))
-      table.extras.push_back({DescribeCheck(check), kFamily, "", "check (" + check.condition + ")"});
+    found[0][0] == "virtual" ? AddVirtualKey(table, row[1]) : AddChecksAndExpressions(table, row[1]);
   }
   table.rows = connection.Run("select count(*) from " + Enclose(name.name, '"')).at(0).Number(0);
   table.bytes = table.rows * 16 * std::ssize(table.columns);
@@ -96,9 +141,14 @@ Table Describe(Connection& connection, const TableName& name) {
 
 std::vector<Listing::Entry> ListTables(Connection& connection) {
   std::vector<Listing::Entry> tables;
-  for (const TextRow& row : connection.Run("select name, type from pragma_table_list where schema = 'main'"
-                                           " and name not like 'sqlite\\_%' escape '\\' order by 1")) {
-    tables.push_back({{"", row[0]}, row[1] == "table"});
+  // A virtual table that stores rows keeps them in tables that are named after it.
+  for (const TextRow& row : connection.Run(R"(
+      select name, type, iif(type = 'virtual', (
+        select sql from sqlite_master m where name = l.name and exists (
+          select 1 from sqlite_master where type = 'table' and substr(name, 1, length(l.name) + 1) = l.name || '_'
+            and name not in (select name from pragma_table_list where type = 'table' and l.ncol > 0))), null)
+      from pragma_table_list l where schema = 'main' and name not like 'sqlite\_%' escape '\' order by 1)")) {
+    tables.push_back({{"", row[0]}, row[1] == "table" || (row.cells[2] && HoldsItsContent(row[2]))});
   }
   return tables;
 }
@@ -119,14 +169,18 @@ std::vector<ForeignKey> ListForeignKeys(Connection& connection) {
   return keys;
 }
 
+std::string EncodingOf(Connection& connection) { return connection.Run("pragma encoding").at(0)[0]; }
+
 std::vector<Table> DescribeTables(Connection& connection, const std::vector<TableName>& names) {
+  const std::string encoding = EncodingOf(connection);
+  const bool enforces_keys = connection.Run("pragma foreign_keys").at(0).Flag(0);
   const std::vector<ForeignKey> keys = ListForeignKeys(connection);
   std::vector<Table> tables;
   for (const TableName& name : names) {
-    Table& table = tables.emplace_back(Describe(connection, name));
+    Table& table = tables.emplace_back(Describe(connection, name, encoding));
     for (const ForeignKey& key : keys) {
       if (key.child == name) table.foreign_keys.push_back(key);
-      if (key.parent == name) table.referrers.push_back(key);
+      if (key.parent == name && enforces_keys) table.referrers.push_back(key);
     }
   }
   return tables;

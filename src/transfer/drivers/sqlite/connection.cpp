@@ -40,6 +40,9 @@ Value ValueOf(sqlite3_value* value) {
 
 Connection::Connection(const std::string& path, bool write, std::stop_token stop)
     : stop_(std::move(stop)), handle_(nullptr, sqlite3_close_v2) {
+  if (sqlite3_libversion_number() < 3'037'000)
+    throw Error(ErrorKind::kConnection, std::string("SQLite ") + sqlite3_libversion() + " is too old",
+                "dbsync needs 3.37 or later.");
   // A reader too asks for write access, which it never uses: only so can SQLite undo a crashed writer's journal.
   sqlite3* handle = nullptr;
   const int status = sqlite3_open_v2(
@@ -55,7 +58,28 @@ Connection::Connection(const std::string& path, bool write, std::stop_token stop
   sqlite3_progress_handler(
       handle, kStepsBetweenChecks,
       [](void* self) { return static_cast<Connection*>(self)->stop_.stop_requested() ? 1 : 0; }, this);
+  sqlite3_collation_needed(handle, this, [](void* self, sqlite3* /*handle*/, int /*encoding*/, const char* name) {
+    static_cast<Connection*>(self)->StandInForCollation(name);
+  });
   Run(write ? "pragma cache_size = -32768" : "pragma query_only = on");
+}
+
+// Without the collation, SQLite will not even count the table's rows. Scans never compare, and all else must fail.
+void Connection::StandInForCollation(const char* name) {
+  StandIn& stand_in = stand_ins_.emplace_back(StandIn{name, this});
+  sqlite3_create_collation(handle(), name, SQLITE_UTF8, &stand_in, [](void* data, int, const void*, int, const void*) {
+    const auto* used = static_cast<const StandIn*>(data);
+    used->connection->missed_collation_ = used->name;
+    return 1;
+  });
+}
+
+void Connection::CheckCollations() const {
+  if (missed_collation_.empty()) return;
+  throw Error(
+      ErrorKind::kConnection,
+      "this needs the collation " + missed_collation_ + ", which only the file's application has",
+      "Nothing was changed. dbsync can read such a column, but can neither filter on it nor write to an index on it.");
 }
 
 bool Connection::KeepWaiting(int attempts) {
@@ -82,13 +106,16 @@ std::optional<std::string> Connection::Attempt(const std::string& sql) {
 
 void Connection::Fail() const {
   ThrowIfStopped(stop_);
+  CheckCollations();
   const int code = sqlite3_extended_errcode(handle());
   const int primary = code % 256;
   ErrorKind kind = ErrorKind::kConnection;
   if (primary == SQLITE_ERROR || primary == SQLITE_CONSTRAINT || primary == SQLITE_MISMATCH || primary == SQLITE_TOOBIG)
     kind = ErrorKind::kData;
   if (code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY) kind = ErrorKind::kDuplicate;
-  throw Error(kind, sqlite3_errmsg(handle()));
+  Error error(kind, sqlite3_errmsg(handle()));
+  if (kind != ErrorKind::kConnection) error.FromServer();
+  throw Error(error);
 }
 
 Statement::Statement(Connection& connection, const std::string& sql)
@@ -103,6 +130,7 @@ Statement::Statement(Connection& connection, const std::string& sql)
 bool Statement::Step() {
   const int status = sqlite3_step(handle());
   if (status != SQLITE_ROW && status != SQLITE_DONE) connection_.Fail();
+  connection_.CheckCollations();
   return status == SQLITE_ROW;
 }
 

@@ -8,6 +8,7 @@
 #include <stop_token>
 #include <string>
 
+#include <deque>
 #include "transfer/drivers/text_rows.h"
 #include "transfer/values/row.h"
 #include "transfer/values/value.h"
@@ -39,11 +40,22 @@ class Connection {
   sqlite3* handle() const { return handle_.get(); }
   [[noreturn]] void Fail() const;
 
+  /// Throws if a statement has compared by a collation that is not there.
+  void CheckCollations() const;
+
  private:
+  struct StandIn {
+    std::string name;
+    Connection* connection = nullptr;
+  };
+
   bool KeepWaiting(int attempts);
+  void StandInForCollation(const char* name);
 
   std::stop_token stop_;
   bool patient_ = true;
+  std::deque<StandIn> stand_ins_;
+  std::string missed_collation_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 

@@ -56,6 +56,7 @@ class SqliteDatabase final : public Database {
   }
 
   Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
+    dialect_.SetEncoding(EncodingOf(ConnectionOf(session)));
     return {.identity = IdentityOf(endpoint_.database), .path = {""}, .tables = ListTables(ConnectionOf(session))};
   }
 

@@ -40,6 +40,12 @@ std::string SqliteDialect::Literal(const Value& value, const Type& /*type*/) con
                            : fmt::format("dbsync_real({})", std::bit_cast<std::int64_t>(value.real));
   }
   if (value.kind == Kind::kText && value.bytes.find('\0') == std::string_view::npos) return Enclose(value.bytes, '\'');
+  // A cast would take the bytes for the file's own encoding.
+  if (value.kind == Kind::kText && encoding_ != "UTF-8")
+    return "(" +
+           Join(text::Split(value.bytes, '\0'), " || char(0) || ",
+                [](std::string_view part) { return Enclose(part, '\''); }) +
+           ")";
   const std::string blob = "x'" + Hex(value.bytes) + "'";
   return value.kind == Kind::kBytes ? blob : "cast(" + blob + " as text)";
 }
@@ -50,7 +56,7 @@ void SqliteDialect::Adopt(Table& table) const {
     std::optional<Default>& value = column.default_value;
     const bool number = column.type.kind == Kind::kDecimal || column.type.kind == Kind::kFloat;
     if (value && value->sql.empty() && value->literal && number) value->sql = Enclose(*value->literal, '\'');
-    column.type = HomeFor(column.type);
+    column.type = InEncoding(HomeFor(column.type), encoding_);
   }
   table.clustered = table.PrimaryKey() != nullptr;  // Or else its index is built as the rows arrive.
   for (Index& index : table.indexes) {

@@ -15,8 +15,11 @@ class SqliteDialect final : public Dialect {
   std::string family() const override { return kFamily; }
   Codec codec() const override { return TaggedCodec(); }
   std::string Literal(const Value& value, const Type& type) const override;
+  std::string ForUpdate() const override { return {}; }
   void Adopt(Table& table) const override;
   std::optional<std::string> Slot(const Scope& scope, const Slotting& slotting) const override;
+
+  void SetEncoding(std::string encoding) { encoding_ = std::move(encoding); }
 
   /// Adds the functions that this dialect's SQL calls. The dialect must outlive the connection.
   void Register(sqlite3* connection) const;
@@ -25,6 +28,7 @@ class SqliteDialect final : public Dialect {
   const Slotting* FindSlotting(std::size_t number) const;
 
  private:
+  std::string encoding_ = "UTF-8";
   mutable std::mutex mutex_;
   mutable std::deque<Slotting> slottings_;  // Guarded by mutex_.
 };

@@ -40,6 +40,10 @@ std::unique_ptr<RowReader> SqliteSession::Read(const std::string& sql, const std
 }
 
 std::vector<Column> SqliteSession::Describe(const std::string& sql) {
+  // SQLite takes a quoted name that is no column for a string. Views and triggers may rely on that; a contract may not.
+  const auto allow_strings = [](sqlite3* handle) { sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 1, nullptr); };
+  const std::unique_ptr<sqlite3, decltype(allow_strings)> strict(connection_.handle(), allow_strings);
+  sqlite3_db_config(strict.get(), SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   const Statement statement(connection_, sql);
   std::vector<Column> columns;
   for (int i = 0; i < sqlite3_column_count(statement.handle()); ++i) {
@@ -78,12 +82,18 @@ Cuts SqliteSession::Cut(const Scope& scope, const std::vector<double>& shares) {
   return has_addresses && !is_hidden ? CutAtKeys(*this, dialect_, scope, address, shares) : Cuts();
 }
 
+void SqliteSession::ExpectWrites(const std::vector<TableName>& deleting, const std::vector<TableName>& keeping) {
+  checks_foreign_keys_ = !keeping.empty() && Any(ListForeignKeys(connection_), [&](const ForeignKey& key) {
+    return Contains(deleting, key.parent) && Contains(keeping, key.child);
+  });
+}
+
 void SqliteSession::Lock(const std::vector<TableName>& tables, const std::string& /*part*/) {
   // Among the synced tables the source decides, and its own orphans are copied like any row. A key that crosses
-  // to a table outside of the contract is the destination's to enforce.
-  checks_foreign_keys_ = Any(ListForeignKeys(connection_), [&](const ForeignKey& key) {
-    return Contains(tables, key.child) != Contains(tables, key.parent);
-  });
+  // to rows outside of the contract is the destination's to enforce.
+  checks_foreign_keys_ = checks_foreign_keys_ || Any(ListForeignKeys(connection_), [&](const ForeignKey& key) {
+                           return Contains(tables, key.child) != Contains(tables, key.parent);
+                         });
   connection_.Run(fmt::format("pragma foreign_keys = {}", checks_foreign_keys_));
   connection_.Run("begin immediate");
   connection_.Run("pragma defer_foreign_keys = on");
@@ -155,6 +165,7 @@ void SqliteSession::Complete(const Table& table, const Notify& notify) {
 
 std::string SqliteSession::BeginWrite(const std::vector<TableName>& /*tables*/) {
   connection_.Run("savepoint apply");
+  audit_.emplace(connection_);
   return {};
 }
 
@@ -173,8 +184,10 @@ std::uint64_t SqliteSession::ChangeByKey(const Change& change) {
   const std::string table = dialect_.Name(scope.table.name) + " as " + dialect_.Quote(scope.alias);
   const std::string where = Where(AllOf({Join(tests, " and "), scope.KeyFilter()}));
   if (change.action == Action::kUpdate) {
-    return Repeat(connection_, fmt::format("update or abort {} set {}{}", table, Join(assignments, ", "), where),
-                  scope.columns.size(), *change.open());
+    return Repeat(
+        connection_,
+        fmt::format("update {} {} set {}{}", ConflictClause(scope.table), table, Join(assignments, ", "), where),
+        scope.columns.size(), *change.open());
   }
   const std::uint64_t deleted = Repeat(connection_, "delete from " + table + where, scope.key_size, *change.open());
   return checks_foreign_keys_ ? std::max(deleted, change.count) : deleted;  // A cascade may have got there first.
@@ -211,11 +224,17 @@ std::uint64_t SqliteSession::DeleteCopies(const Change& change) {
 void SqliteSession::Apply(std::span<const Change> changes, bool /*circular*/) {
   for (const Change& change : changes) {
     const bool insert = change.action == Action::kInsert;
-    ExpectAffected(change, insert                       ? Insert(connection_, dialect_, *change.scope, *change.open())
-                           : change.scope->key_size > 0 ? ChangeByKey(change)
-                                                        : DeleteCopies(change));
+    const ConflictWatch conflicts(connection_, dialect_, change);
+    const std::uint64_t affected = insert ? Insert(connection_, dialect_, *change.scope, *change.open())
+                                   : change.scope->key_size > 0 ? ChangeByKey(change)
+                                                                : DeleteCopies(change);
+    conflicts.Check();
+    ExpectAffected(change, affected);
+    audit_->Expect(change);
   }
 }
+
+SideEffects SqliteSession::FindSideEffects() { return audit_->Finish(); }
 
 void SqliteSession::Rollback() { connection_.Run("rollback to apply"); }
 

@@ -7,6 +7,7 @@
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/sqlite/connection.h"
 #include "transfer/drivers/sqlite/dialect.h"
+#include "transfer/drivers/sqlite/write_audit.h"
 
 namespace dbsync::sqlite {
 
@@ -22,6 +23,7 @@ class SqliteSession final : public Session {
   void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
   void EndSnapshot() override;
   Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
+  void ExpectWrites(const std::vector<TableName>& deleting, const std::vector<TableName>& keeping) override;
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 
   void Create(const Table& table, bool shared, const Notify& notify) override;
@@ -32,6 +34,7 @@ class SqliteSession final : public Session {
   std::string BeginWrite(const std::vector<TableName>& tables) override;
   void AddColumn(const TableName& table, const Column& column) override;
   void Apply(std::span<const Change> changes, bool circular) override;
+  SideEffects FindSideEffects() override;
   bool SurvivesErrors() const override { return true; }
   void Rollback() override;
   void Commit(const std::vector<const Table*>& created, const Notify& notify) override;
@@ -45,6 +48,7 @@ class SqliteSession final : public Session {
 
   const SqliteDialect& dialect_;
   Connection connection_;
+  std::optional<WriteAudit> audit_;
   bool locked_ = false;
   bool checks_foreign_keys_ = false;
 };

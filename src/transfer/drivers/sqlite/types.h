@@ -17,6 +17,12 @@ enum StorageClass : char { kIntegerClass = 'i', kRealClass = 'r', kTextClass = '
 
 Type TypeOf(std::string_view declared);
 
+/// UTF-16 has no spelling for bytes that are not UTF-8, and SQLite replaces a few characters that are.
+inline Type InEncoding(Type type, std::string_view encoding) {
+  type.opaque = encoding != "UTF-8" && type.wire != kReal && type.kind != Kind::kInteger;
+  return type;
+}
+
 /// The closest declaration under which every value of `foreign` stays as it is.
 Type HomeFor(const Type& foreign);
 

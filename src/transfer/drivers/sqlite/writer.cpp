@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "transfer/drivers/objection.h"
+#include "transfer/drivers/sql_text.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync::sqlite {
@@ -40,14 +41,31 @@ class RowWriter {
   std::uint64_t changed_ = 0;
 };
 
-/// "or abort" overrides a table's own ON CONFLICT clause, which would replace or skip rows.
 std::string InsertSql(const Dialect& dialect, const Scope& scope, std::size_t rows) {
   const std::string tuple = "(" + Join(scope.columns, ",", [](const Column& /*column*/) { return "?"; }) + ")";
-  return fmt::format("insert or abort into {} ({}) values {}", dialect.Name(scope.table.name),
+  return fmt::format("insert {} into {} ({}) values {}", ConflictClause(scope.table), dialect.Name(scope.table.name),
                      dialect.Names(scope.columns), Join(std::vector(rows, tuple), ","));
 }
 
 }  // namespace
+
+std::string ConflictClause(const Table& table) { return table.has_triggers ? "" : "or abort"; }
+
+ConflictWatch::ConflictWatch(Connection& connection, const Dialect& dialect, const Change& change)
+    : connection_(connection) {
+  const Table& table = change.scope->table;
+  if (!table.has_triggers || change.action == Change::Action::kDelete) return;
+  const TextRows found = connection.Run("select sql from sqlite_master where name = " + Enclose(table.name.name, '\''));
+  if (!RefersTo(found.at(0)[0], "conflict")) return;
+  count_ = "select count(*) from " + dialect.Name(table.name);
+  expected_ = connection.Run(count_).at(0).Number(0) +
+              (change.action == Change::Action::kInsert ? static_cast<std::int64_t>(change.count) : 0);
+}
+
+void ConflictWatch::Check() const {
+  if (!count_.empty() && connection_.Run(count_).at(0).Number(0) < expected_)
+    throw Error(ErrorKind::kDuplicate, "a row breaks a constraint whose ON CONFLICT clause would replace or skip rows");
+}
 
 std::uint64_t Repeat(Connection& connection, const std::string& sql, std::size_t cells, RowReader& rows) {
   RowWriter writer(connection, sql, cells);

@@ -1,0 +1,197 @@
+#include "transfer/apply/cascades.h"
+
+#include <fmt/format.h>
+
+#include "transfer/compare/lookup.h"
+#include "transfer/plan/names.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync {
+namespace {
+
+constexpr std::size_t kMemoryBytes = std::size_t{4} << 20U;
+
+Error Refusal(const TableRun& parent, const ForeignKey& key, const std::string& child, bool deleting,
+              const std::string& rows) {
+  const bool deletes = deleting && key.on_delete == "cascade";
+  return {
+      ErrorKind::kData,
+      fmt::format("{} rows here would also {} {} of {} that the run does not mean to write, through the foreign key on "
+                  "({}) with ON {} {}",
+                  deleting ? "deleting" : "updating " + Join(key.parent_columns, ", ") + " in",
+                  deletes ? "delete" : "change", rows, child, Join(key.columns, ", "), deleting ? "DELETE" : "UPDATE",
+                  deleting ? key.on_delete : key.on_update),
+      fmt::format("Nothing was changed. Mirror {} in the same contract, give {} mode: upsert, or set cascades: allow.",
+                  child, parent.plan.label)};
+}
+
+/// Calls `visit` with conditions that together find these rows of the parent: keys or, if it has none, whole rows.
+void ForEachCondition(const TableRun& parent, const ForeignKey& key, const Spool& rows,
+                      const std::function<void(const std::string&)>& visit) {
+  const Scope& scope = parent.plan.dest;
+  const Dialect& dialect = parent.context.dest.dialect();
+  const auto pass_on = [&](const RowBatch& /*rows*/, const std::string& condition) { visit(condition); };
+  if (scope.key_size > 0) return ForEachKeyBatch(rows, scope.Key(), dialect, pass_on);
+  std::vector<std::size_t> positions;
+  std::vector<Column> columns;
+  for (const std::string& name : key.parent_columns) {
+    const auto position = FindColumn(scope.columns, name);
+    if (!position) return visit("");
+    positions.push_back(*position);
+    columns.push_back(scope.columns[*position]);
+  }
+  SpillSpace space(kMemoryBytes);
+  Spool values(space);
+  RowBatch batch;
+  ForEachRow(*rows.Read(), [&](Row row) {
+    batch.Clear();
+    batch.BeginRow();
+    for (const std::size_t position : positions) batch.AddCell(row.At(position));
+    values.Add(batch.EndRow());
+  });
+  ForEachKeyBatch(values, columns, dialect, pass_on);
+}
+
+/// A query for `columns` of the child's rows that refer to the parent's rows which meet `condition`.
+std::string SelectChildren(const Dialect& dialect, const Scope& parent, const std::string& condition,
+                           const ForeignKey& key, const Scope& child) {
+  std::vector<std::string> values;
+  std::vector<std::string> tests;
+  for (std::size_t i = 0; i < key.columns.size(); ++i) {
+    values.push_back(fmt::format("{} as dbsync_{}", dialect.Quote(key.parent_columns[i]), i));
+    // The parent stands on the left, since its collation is the one that a foreign key uses.
+    tests.push_back(
+        fmt::format("dbsync_parent.dbsync_{} = {}.{}", i, dialect.Quote(child.alias), dialect.Quote(key.columns[i])));
+  }
+  return fmt::format("{} join (select distinct {} from {}{}) dbsync_parent on {}",
+                     dialect.Select({.table = child.table, .alias = child.alias}, child.columns, ""),
+                     Join(values, ", "), dialect.From(parent), Where(AllOf({parent.filter, condition})),
+                     Join(tests, " and "));
+}
+
+}  // namespace
+
+const CascadeGuard::Child& CascadeGuard::ChildOf(const ForeignKey& key) {
+  const auto [entry, is_new] = children_.try_emplace(key.child);
+  Child& child = entry->second;
+  if (!is_new) return child;
+  if (tables_.contains(key.child)) return child = {tables_.at(key.child)->plan.dest.table, tables_.at(key.child)};
+  SessionPool& pool = context_.dest;
+  child.table = pool.Labelled([&] { return pool.database().Describe(pool.main(), {key.child}).front(); });
+  for (const TableName& ancestor : child.table.ancestors) {
+    const auto found = tables_.find(ancestor);
+    if (found != tables_.end() && !Contains(found->second->plan.dest.table.descendants, key.child))
+      child.run = found->second;
+  }
+  // A foreign key does not bind the tables that inherit from its child.
+  child.table.only = !child.table.descendants.empty();
+  return child;
+}
+
+std::uint64_t CascadeGuard::CountUnintended(const TableRun& parent, const ForeignKey& key, const Spool& rows) {
+  SessionPool& pool = context_.dest;
+  const Dialect& dialect = pool.dialect();
+  const Child& child = ChildOf(key);
+  Scope from = parent.plan.dest;
+  from.filter = from.KeyFilter();
+  Scope to = child.run == nullptr ? Scope{.alias = "dbsync_child"} : child.run->plan.dest;
+  to.table = child.table;
+  if (child.run == nullptr)
+    to.columns = {child.table.columns.at(FindColumn(child.table.columns, key.columns.front()).value_or(0))};
+  if (to.key_size > 0) to.columns = to.Key();
+  // Unless a key names one row, a row outside the filter could pass for one inside.
+  const std::string filter = child.run == nullptr ? "" : child.run->plan.dest.KeyFilter();
+
+  SpillSpace space(kMemoryBytes);
+  Spool reached(space);
+  std::uint64_t outside = 0;
+  ForEachCondition(parent, key, rows, [&](const std::string& condition) {
+    // The lock keeps other writers from adding a child until the commit.
+    const std::vector<Column> first = {from.columns.front()};
+    const std::string children = SelectChildren(dialect, from, condition, key, to);
+    pool.Labelled([&] {
+      Session& session = pool.main();
+      ForEachRow(*session.Read(dialect.Select(from, first, condition) + dialect.ForUpdate(), first),
+                 [](Row /*row*/) {});
+      ForEachRow(*session.Read(children + Where(filter), to.columns), [&](Row row) { reached.Add(row); });
+      if (!filter.empty())
+        ForEachRow(*session.Read(children + Where(Unless(filter)), to.columns), [&](Row /*row*/) { ++outside; });
+    });
+  });
+  if (child.run == nullptr || reached.empty()) return outside + reached.size();
+  Spool intended(space);
+  const Differences& differences = child.run->differences;
+  ForEachRow(*differences.deletes().Read(), [&](Row row) { intended.Add(row); });
+  if (All(key.columns,
+          [&](const std::string& name) { return FindColumn(child.run->plan.dest.columns, name).has_value(); }))
+    ForEachRow(*differences.KeysChanging(key.columns).Read(), [&](Row row) { intended.Add(row); });
+  return outside + CountUnmatched(reached, intended, context_.crew.stop());
+}
+
+void CascadeGuard::Check(const TableRun& parent, const ForeignKey& key, const Spool& rows, bool deleting) {
+  if (rows.empty()) return;
+  const Child& child = ChildOf(key);
+  if (child.run != nullptr && child.run->plan.create) return;
+  const auto allows = [](const TableRun* table) {
+    return table != nullptr && table->plan.spec->cascades == Cascades::kAllow;
+  };
+  const bool is_allowed = allows(&parent) || allows(child.run);
+  const bool is_near = key.child.schema == parent.plan.dest.table.name.schema;
+  const std::string label =
+      child.run != nullptr ? child.run->plan.dest_label : (is_near ? "" : key.child.schema + ".") + key.child.name;
+  if (child.run == nullptr && (!key.child_is_readable || child.table.columns.empty())) {
+    if (is_allowed) return void(allowed_.insert(key.child));
+    Error error = Refusal(parent, key, label, deleting, "rows");
+    unread_.emplace(key.child, error.In(parent.plan.label));
+    return;
+  }
+  const std::uint64_t count = CountUnintended(parent, key, rows);
+  if (count == 0) return;
+  if (!is_allowed) throw Refusal(parent, key, label, deleting, fmt::format("{} row{}", count, count == 1 ? "" : "s"));
+  allowed_.insert(child.run == nullptr ? key.child : child.run->plan.dest.table.name);
+}
+
+void CascadeGuard::CheckWrites(const TableRun& parent) {
+  for (const ForeignKey& key : parent.plan.dest.table.referrers) {
+    if (key.ActsOnDelete()) Check(parent, key, parent.differences.deletes(), true);
+    if (key.ActsOnUpdate()) Check(parent, key, parent.differences.KeysChanging(key.parent_columns), false);
+  }
+}
+
+void CascadeGuard::CheckParking(const TableRun& parent, const std::vector<std::size_t>& columns, const Spool& keys) {
+  const Scope& scope = parent.plan.dest;
+  for (const ForeignKey& key : scope.table.referrers) {
+    const std::vector<std::string> followed = scope.table.WithInputs(key.parent_columns);
+    const auto is_followed = [&](std::size_t column) { return Contains(followed, scope.columns[column].name); };
+    if (key.ActsOnUpdate() && Any(columns, is_followed)) Check(parent, key, keys, false);
+  }
+}
+
+std::set<TableName> CascadeGuard::Finish(const SideEffects& effects) const {
+  for (const auto& [child, error] : unread_) {
+    if (effects.tables.contains(child)) throw Error(error);
+    if (effects.counts_cascades) continue;
+    throw Error(
+        error.kind(),
+        fmt::format("a foreign key of {} may cascade, and the destination's user cannot read that table to tell",
+                    child.name),
+        "Nothing was changed. Grant SELECT on it, or set cascades: allow.");
+  }
+  std::set<TableName> reached = effects.tables;
+  reached.insert(allowed_.begin(), allowed_.end());
+  if (effects.counts_cascades) return reached;
+  // What a trigger or an allowed cascade has written may cascade in turn, also through tables that are not synced.
+  for (std::size_t before = 0; before != reached.size();) {
+    before = reached.size();
+    for (const auto& [name, table] : tables_) {
+      const auto is_exposed = [&](const ForeignKey& key) {
+        return (key.ActsOnDelete() || key.ActsOnUpdate()) &&
+               (!tables_.contains(key.parent) || reached.contains(key.parent));
+      };
+      if (Any(table->plan.dest.table.foreign_keys, is_exposed)) reached.insert(name);
+    }
+  }
+  return reached;
+}
+
+}  // namespace dbsync

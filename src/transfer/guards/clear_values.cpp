@@ -1,0 +1,121 @@
+#include "transfer/guards/clear_values.h"
+
+#include <fmt/format.h>
+
+#include "transfer/compare/converter.h"
+#include "transfer/compare/matcher.h"
+#include "transfer/support/strings.h"
+#include "transfer/values/mask.h"
+#include "transfer/values/text.h"
+
+namespace dbsync {
+namespace {
+
+constexpr std::size_t kMemoryBytes = std::size_t{4} << 20U;
+
+/// Looks through one masked column of the destination.
+class ClearValueSearch {
+ public:
+  ClearValueSearch(const TableRun& table, std::size_t column)
+      : table_(table), plan_(table.plan), context_(table.context), column_(column), converter_(plan_, context_) {
+    if (plan_.masks[column]->kind != Mask::Kind::kValue) return;
+    RowBatch constant;
+    constant.BeginRow();
+    if (converter_.ConvertCell(column, std::nullopt, constant)) constant_ = *constant.EndRow().Take();
+  }
+
+  /// Is there one in a row that meets `condition`, and that the run does not write?
+  bool FindsOneThatStays(const std::string& condition) {
+    Spool found(space_);
+    ForEachClearRow(condition, [&](Row row) { found.Add(Identity(row)); });
+    if (found.empty()) return false;
+    Spool written(space_);
+    for (const Spool* rows : {&table_.differences.updates(), &table_.differences.deletes()})
+      ForEachRow(*rows->Read(), [&](Row row) { written.Add(Identity(row)); });
+    return CountUnmatched(found, written, context_.crew.stop()) > 0;
+  }
+
+  /// Is there one in a row that meets `condition`, which the source has under the same key?
+  bool FindsCopyOfSource(const std::string& condition) {
+    Spool found(space_);
+    ForEachClearRow(condition, [&](Row row) { AddAsText(row, plan_.dest, context_.dest.dialect(), found); });
+    if (found.empty()) return false;
+    Spool originals(space_);
+    Scope whole = plan_.source;
+    whole.filter.clear();
+    context_.source.Read(whole, "", [&](RowBatch& batch) {
+      for (const Row row : batch) AddAsText(row, whole, context_.source.dialect(), originals);
+    });
+    return CountUnmatched(found, originals, context_.crew.stop()) < found.size();
+  }
+
+ private:
+  Row Identity(Row row) const { return plan_.key_size() > 0 ? row.Prefix(plan_.key_size()) : row; }
+
+  template <typename Visit>
+  void ForEachClearRow(const std::string& condition, const Visit& visit) {
+    Scope whole = plan_.dest;
+    whole.filter.clear();
+    const Dialect& dialect = context_.dest.dialect();
+    Buffer scratch;
+    context_.dest.Read(whole, AllOf({table_.shard.dest, condition}), [&](RowBatch& batch) {
+      for (const Row row : batch) {
+        const Cell cell = row.At(column_);
+        if (cell && cell != constant_ && !LooksHashed(dialect.Decode(cell, whole.columns[column_].type, scratch)))
+          visit(row);
+      }
+    });
+  }
+
+  /// Adds the row's key and value, in a spelling that engines share.
+  void AddAsText(Row row, const Scope& scope, const Dialect& dialect, Spool& out) {
+    text_.Clear();
+    text_.BeginRow();
+    Buffer scratch;
+    for (std::size_t i = 0; i < scope.columns.size(); ++i) {
+      const Cell cell = row.Take();
+      if (!cell || (i >= scope.key_size && i != column_)) continue;
+      AppendCanonical(dialect.Decode(cell, scope.columns[i].type, scratch), text_.BeginCell());
+      text_.EndCell();
+    }
+    out.Add(text_.EndRow());
+  }
+
+  const TableRun& table_;
+  const TablePlan& plan_;
+  const RunContext& context_;
+  std::size_t column_;
+  Converter converter_;
+  std::optional<std::string> constant_;
+  SpillSpace space_{kMemoryBytes};
+  RowBatch text_;
+};
+
+bool HasClearValues(const TableRun& table, std::size_t column) {
+  ClearValueSearch search(table, column);
+  const std::string& filter = table.plan.dest.filter;
+  if (!table.Deletes() && search.FindsOneThatStays(filter)) return true;
+  if (filter.empty()) return false;
+  // Rows outside the filter may be the destination's own, unless a run is known to have copied this column.
+  const std::string outside = Unless(filter);
+  return search.FindsOneThatStays(outside) &&
+         (table.history.WasCopiedInTheClear() || search.FindsCopyOfSource(outside));
+}
+
+}  // namespace
+
+void CheckClearValues(const TableRun& table) {
+  if (table.history.MasksAreInPlace()) return;
+  for (std::size_t i = 0; i < table.plan.masks.size(); ++i) {
+    if (table.plan.masks[i] == nullptr || Contains(table.plan.added, i) || !HasClearValues(table, i)) continue;
+    throw Error(
+        ErrorKind::kData,
+        fmt::format(
+            "{} has a mask, but the destination holds clear values of it in rows that this contract does not write",
+            table.plan.source.columns[i].name),
+        "Nothing was changed. Delete those rows or set the column to NULL there, or run once with mode: mirror, "
+        "destWhere: \"\" and no cursor.");
+  }
+}
+
+}  // namespace dbsync

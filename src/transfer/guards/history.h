@@ -1,0 +1,70 @@
+// What earlier runs synced. It tells a table or a column that the source has lost from one that is the destination's
+// own, and one that is new from one that a masked contract has always copied.
+#pragma once
+
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "transfer/plan/planner.h"
+#include "transfer/sync.h"
+
+namespace dbsync {
+
+using MemoryEntries = std::vector<std::pair<std::string, std::string>>;
+
+/// The past of one pair of tables.
+class TableHistory {
+ public:
+  /// The arguments must outlive it.
+  TableHistory(const TablePlan& plan, const Contract& contract, const SyncOptions& options);
+
+  /// False before the first sync of these tables, and when the store has lost it.
+  bool IsKnown() const { return stored_.has_value(); }
+
+  /// Throws if a column has left the source, or has appeared in a contract with masks.
+  void CheckColumns(SessionPool& dest) const;
+
+  /// True if the destination is known to hold only masked values where the contract has masks.
+  bool MasksAreInPlace() const;
+
+  /// True if a column that now has a mask was once copied without.
+  bool WasCopiedInTheClear() const;
+
+  /// True if a trigger or a cascade wrote to the table in the last run that wrote anything.
+  bool HadSideEffects() const { return record_.had_side_effects; }
+  void NoteSideEffects(bool any) { record_.had_side_effects = any; }
+
+  /// Adds what the store should keep once the run has committed, unless it has that.
+  void Remember(MemoryEntries& entries) const;
+
+  struct Record {
+    std::set<std::string> synced;    ///< Columns, as the source names them.
+    std::set<std::string> omitted;   ///< The source's other columns.
+    std::set<std::string> masked;    ///< Those among `synced` that had a mask.
+    std::set<std::string> verified;  ///< The shards that have found these masks in place.
+    bool had_side_effects = false;
+
+    bool operator==(const Record&) const = default;
+  };
+
+ private:
+  void CheckLostColumns() const;
+  void CheckNewColumns(SessionPool& dest) const;
+  std::set<std::string> Masked() const;
+
+  const TablePlan& plan_;
+  const Contract& contract_;
+  std::string shard_;
+  std::string key_;
+  std::optional<Record> stored_;
+  Record record_;
+};
+
+/// Throws if a table has left one of the contract's patterns, or has joined one in a contract with masks.
+/// Returns what the store should keep once the run has committed.
+MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const Contract& contract, const SyncOptions& options,
+                            const Side& source, Side& dest);
+
+}  // namespace dbsync

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "transfer/plan/names.h"
+
+namespace dbsync {
+
+/// A pairing with what the two catalogs say of its tables. `dest` has no columns if it does not exist.
+struct DescribedPair {
+  Pairing pairing;
+  Table source;
+  Table dest;
+  std::string source_rows;  ///< Conditions that narrow each table, besides the contract's.
+  std::string dest_rows;
+};
+
+/// Describes more of the source's tables.
+using DescribeTables = std::function<std::vector<Table>(const std::vector<TableName>&)>;
+
+}  // namespace dbsync

@@ -1,0 +1,194 @@
+#include "transfer/plan/masks.h"
+
+#include <fmt/format.h>
+
+#include <deque>
+
+#include "core/error.h"
+#include "transfer/plan/entries.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync {
+namespace {
+
+using Masks = std::map<std::string, Mask>;
+
+bool Hides(const Masks::value_type& entry) { return entry.second.kind != Mask::Kind::kKeep; }
+
+/// The column that the contract means by `name`: the source's, or one that the contract computes.
+std::optional<std::string> Spelling(const Table& source, const TableSpec& spec, const std::string& name) {
+  if (const auto position = FindColumn(source.columns, name)) return source.columns[*position].name;
+  for (const auto* expressions : {&spec.transform, &spec.source_pseudo_columns}) {
+    for (const auto& [computed, sql] : *expressions) {
+      if (Lower(computed) == Lower(name)) return computed;
+    }
+  }
+  return std::nullopt;
+}
+
+void RequireIn(const std::vector<const DescribedPair*>& pairs, const std::string& name, bool is_mask) {
+  const auto has_it = [&](const DescribedPair* pair) {
+    const TableSpec& spec = pair->pairing.spec;
+    // Excluding a column that the source has lost lets the destination keep it.
+    return Spelling(pair->source, spec, name) ||
+           (!is_mask && (spec.columns_from_dest || FindColumn(pair->dest.columns, name)));
+  };
+  if (Any(pairs, has_it)) return;
+  const DescribedPair& first = *pairs.front();
+  throw Error(
+      ErrorKind::kData,
+      fmt::format("{}{} names {}, and there is no such column", pairs.size() == 1 ? first.pairing.label + ": " : "",
+                  is_mask ? "mask" : "excludeColumns", name),
+      fmt::format("The columns of {} are: {}.", first.pairing.label,
+                  Join(first.source.columns, ", ", [](const Column& column) { return column.name; })));
+}
+
+/// A name in an entry must be in one of that entry's tables, and a name at the top level in any table.
+void CheckNames(const std::vector<DescribedPair>& pairs) {
+  std::vector<const DescribedPair*> all;
+  std::map<const TableSpec*, std::vector<const DescribedPair*>> by_entry;
+  for (const DescribedPair& pair : pairs) {
+    all.push_back(&pair);
+    for (const TableSpec* entry : pair.pairing.entries) by_entry[entry].push_back(&pair);
+  }
+  std::set<std::pair<std::string, bool>> defaults;
+  for (const auto& [entry, tables] : by_entry) {
+    for (const auto& [name, mask] : entry->mask) {
+      if (mask.kind == Mask::Kind::kKeep) continue;
+      entry->own_masks.contains(name) ? RequireIn(tables, name, true) : void(defaults.emplace(name, true));
+    }
+    for (const std::string& name : entry->exclude_columns)
+      entry->own_excludes.contains(name) ? RequireIn(tables, name, false) : void(defaults.emplace(name, false));
+  }
+  for (const auto& [name, is_mask] : defaults) RequireIn(all, name, is_mask);
+}
+
+void InheritFromAncestors(std::vector<DescribedPair>& pairs) {
+  std::multimap<TableName, const DescribedPair*> by_name;
+  for (const DescribedPair& pair : pairs) by_name.emplace(pair.source.name, &pair);
+  for (DescribedPair& pair : pairs) {
+    for (const TableName& ancestor : pair.source.ancestors) {
+      for (auto [at, end] = by_name.equal_range(ancestor); at != end; ++at)
+        InheritSecrets(pair.pairing.spec, at->second->pairing.spec);
+    }
+  }
+}
+
+Masks MasksOf(const Table& source, const TableSpec& spec) {
+  Masks masks;
+  for (const bool own : {true, false}) {
+    for (const auto& [name, mask] : spec.mask) {
+      const auto column = Spelling(source, spec, name);
+      if (column && spec.own_masks.contains(name) == own) masks.emplace(*column, mask);
+    }
+  }
+  return masks;
+}
+
+/// Spreads masks over the synced tables, and over the tables between them on chains of foreign keys.
+class MaskSpreader {
+ public:
+  MaskSpreader(std::vector<DescribedPair>& pairs, const TableSpec& defaults, const DescribeTables& describe) {
+    for (DescribedPair& pair : pairs)
+      nodes_.emplace(pair.source.name, Node{&pair.source, &pair.pairing.spec.mask, &pair.pairing});
+    for (auto missing = MissingParents(); !missing.empty(); missing = MissingParents()) {
+      for (Table& table : describe(missing)) {
+        auto& [outsider, masks] = outsiders_.emplace_back(std::move(table), Masks());
+        masks = outsider.columns.empty() ? defaults.mask : MasksOf(outsider, defaults);
+        nodes_.emplace(outsider.name, Node{&outsider, &masks});
+      }
+    }
+  }
+
+  void Run() {
+    for (bool grew = true; std::exchange(grew, false);) {
+      for (const auto& [name, node] : nodes_) {
+        const std::size_t before = node.masks->size();
+        MaskGenerated(node);
+        for (const ForeignKey& key : node.table->foreign_keys) MaskReference(node, key);
+        grew = grew || node.masks->size() > before;
+      }
+    }
+  }
+
+ private:
+  struct Node {
+    const Table* table = nullptr;
+    Masks* masks = nullptr;
+    Pairing* pairing = nullptr;  ///< Null outside the contract.
+  };
+
+  std::vector<TableName> MissingParents() const {
+    std::set<TableName> missing;
+    for (const auto& [name, node] : nodes_) {
+      for (const ForeignKey& key : node.table->foreign_keys) {
+        if (!nodes_.contains(key.parent)) missing.insert(key.parent);
+      }
+    }
+    return {missing.begin(), missing.end()};
+  }
+
+  static const Mask* Hiding(const Node& node, const std::string& column) {
+    const auto found = node.masks->find(column);
+    return found != node.masks->end() && Hides(*found) ? &found->second : nullptr;
+  }
+
+  static void Add(const Node& node, const std::string& column, const Mask& mask, const std::string& why) {
+    if (!node.masks->emplace(column, mask).second || node.pairing == nullptr) return;
+    node.pairing->notices.push_back(fmt::format("{}: {} is masked too, since it {}; give it a mask to decide otherwise",
+                                                node.pairing->label, column, why));
+  }
+
+  static void MaskGenerated(const Node& node) {
+    for (const Column& column : node.table->columns) {
+      if (!column.generated) continue;
+      for (const std::string& input : node.table->WithInputs({column.name})) {
+        const Mask* mask = Hiding(node, input);
+        if (mask == nullptr) continue;
+        const bool holds_text = column.type.kind == Kind::kText || column.type.kind == Kind::kNull;
+        const bool is_keyed = mask->kind == Mask::Kind::kHash || mask->kind == Mask::Kind::kEmail;
+        Add(node, column.name, {.kind = holds_text && is_keyed ? Mask::Kind::kHash : Mask::Kind::kNull},
+            "is generated from " + input);
+      }
+    }
+  }
+
+  void MaskReference(const Node& child, const ForeignKey& key) const {
+    for (auto [parent, end] = nodes_.equal_range(key.parent); parent != end; ++parent) {
+      for (std::size_t i = 0; i < key.columns.size(); ++i) {
+        const Mask* mask = Hiding(parent->second, key.parent_columns[i]);
+        const auto position = FindColumn(child.table->columns, key.columns[i]);
+        if (mask == nullptr || !position) continue;
+        Add(child, child.table->columns[*position].name, *mask,
+            fmt::format("refers to {}.{}", key.parent.name, key.parent_columns[i]));
+      }
+    }
+  }
+
+  std::multimap<TableName, Node> nodes_;
+  std::deque<std::pair<Table, Masks>> outsiders_;
+};
+
+}  // namespace
+
+bool HasMasks(const Contract& contract) {
+  return Any(contract.tables, [](const TableSpec& spec) { return Any(spec.mask, Hides); });
+}
+
+void ResolveMasks(std::vector<DescribedPair>& pairs, const DescribeTables& describe) {
+  CheckNames(pairs);
+  InheritFromAncestors(pairs);
+  TableSpec defaults;
+  bool hides = false;
+  for (DescribedPair& pair : pairs) {
+    TableSpec& spec = pair.pairing.spec;
+    for (const auto& entry : spec.mask) {
+      if (!spec.own_masks.contains(entry.first)) defaults.mask.insert(entry);
+    }
+    spec.mask = MasksOf(pair.source, spec);
+    hides = hides || Any(spec.mask, Hides);
+  }
+  if (hides) MaskSpreader(pairs, defaults, describe).Run();
+}
+
+}  // namespace dbsync

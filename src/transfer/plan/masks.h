@@ -1,0 +1,15 @@
+#pragma once
+
+#include "transfer/plan/described.h"
+
+namespace dbsync {
+
+/// True if any entry hides a column's values.
+bool HasMasks(const Contract& contract);
+
+/// Leaves each table's `mask` with the columns that it has, spelled as it spells them. Masks then
+/// spread to wherever a masked value shows again: inheriting tables, generated columns and foreign keys.
+/// Throws for a masked or excluded name that none of its entry's tables has, since such a slip might leak data.
+void ResolveMasks(std::vector<DescribedPair>& pairs, const DescribeTables& describe);
+
+}  // namespace dbsync
