@@ -75,10 +75,13 @@ void Attempt::Prepare(const PlanRules& rules) {
   plans_ = Plan(marked_, rules, crew_, source_, dest_);
   context_.emplace(
       RunContext{contract_, options_, job_, crew_, *source_.pool, *dest_.pool, meter_, space_, listener_, redo_});
+  const Notify notify = [&](std::string notice) { job_.Notice(std::move(notice)); };
   pattern_history_ = CheckPatterns(plans_, contract_, options_, source_, dest_);
   for (TablePlan& plan : plans_) {
-    Labelled(plan.label, [&] { tables_.emplace_back(plan, *context_).history.CheckColumns(*dest_.pool); });
-    for (const std::string& warning : plan.warnings) job_.Notice(warning);
+    Labelled(plan.label, [&] {
+      tables_.emplace_back(plan, *context_).history.CheckColumns(source_.names.listing, *dest_.pool, notify);
+    });
+    for (const std::string& warning : plan.warnings) notify(warning);
   }
   ClaimRows(plans_, contract_, options_, source_, dest_, rules.write);
 }

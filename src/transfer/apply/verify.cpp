@@ -101,6 +101,7 @@ void VerifyAll(TableRun& table, const TableName& name) {
        false,
        nullptr,
        on_parts,
+       0,
        table.expected ? &*table.expected : nullptr}
       .Run();
 }

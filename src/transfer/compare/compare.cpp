@@ -74,26 +74,42 @@ class Recorder {
   Spool strangers_;
 };
 
-/// Compares `share` of the table as one Transferable.
+/// Compares `share` of the table in one pass. That is one Transferable or, with several `pieces`, one for each
+/// part into which the rows fall by their keys, and one for the rows that need not be read.
 void CompareChunk(TableRun& table, const Selection& selection, double share, std::size_t threads, Meter::Step& step,
-                  double step_share) {
+                  double step_share, std::size_t pieces = 1) {
   constexpr double kReadingShare = 0.85;
-  Accounts::Chunk chunk = table.accounts.Open();
+  const Counts skipped = table.ledger.IsActive() ? table.ledger.Skipped() : Counts();
+  std::optional<Accounts::Chunk> whole;
+  if (pieces == 1 || skipped != Counts()) whole = table.accounts.Open();
   const double rows = share * static_cast<double>(table.plan.source.table.rows + table.plan.dest.table.rows) + 1;
   const auto on_rows = [&](const Counts& read) {
-    Accounts::Chunk mine = chunk;
+    step.Advance(step_share * kReadingShare * std::min(static_cast<double>(read.source + read.dest) / rows, 1.0));
+    if (pieces > 1) return;
+    Accounts::Chunk mine = *whole;
     mine.Count(read);
     mine.Flush();
-    step.Advance(step_share * kReadingShare * std::min(static_cast<double>(read.source + read.dest) / rows, 1.0));
   };
   const auto on_parts = [&](const Spool& source, const Spool& dest, double part) {
+    Accounts::Chunk chunk = pieces > 1 ? table.accounts.Open() : *whole;
     Recorder(table, chunk).Run(source, dest, selection.by_key);
     step.Advance(step_share * (1 - kReadingShare) * part);
+    if (pieces == 1) return;
+    chunk.Count({.source = static_cast<std::int64_t>(source.size()), .dest = static_cast<std::int64_t>(dest.size())});
+    chunk.Flush(Status::kDone);
   };
   const auto bytes = static_cast<std::uint64_t>(share * static_cast<double>(table.plan.Bytes()));
-  Pass{table, selection, bytes, threads, true, on_rows, on_parts}.Run();
-  if (table.ledger.IsActive()) chunk.Count(table.ledger.Skipped());
-  chunk.Flush(Status::kDone);
+  Pass{table, selection, bytes, threads, true, on_rows, on_parts, pieces > 1 ? pieces : 0}.Run();
+  if (!whole) return;
+  whole->Count(skipped);
+  whole->Flush(Status::kDone);
+}
+
+/// How many Transferables the contract's chunk size makes of a table with so many rows.
+std::size_t PiecesOf(const TableRun& table, std::int64_t rows) {
+  constexpr std::int64_t kMostPieces = 256;
+  const auto size = table.plan.spec->chunk_size;
+  return static_cast<std::size_t>(size ? std::clamp<std::int64_t>((rows + *size - 1) / *size, 1, kMostPieces) : 1);
 }
 
 void CompareBuckets(TableRun& table, const BucketSet& changed, std::size_t threads, Meter::Step& step) {
@@ -105,7 +121,8 @@ void CompareBuckets(TableRun& table, const BucketSet& changed, std::size_t threa
   const Selection selection = table.ledger.SelectChanged(table.selection);
   if (table.plan.key_size() == 0)
     table.doomed_scope.emplace(table.plan.dest).filter = AllOf({table.plan.dest.filter, selection.dest});
-  CompareChunk(table, selection, ShareOf(changed), threads, step, 1);
+  CompareChunk(table, selection, ShareOf(changed), threads, step, 1,
+               PiecesOf(table, std::max(table.plan.source.table.rows, table.ledger.Skipped().source)));
 }
 
 void CompareAll(TableRun& table, std::size_t threads, Meter::Step& step) {

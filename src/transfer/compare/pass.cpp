@@ -34,7 +34,7 @@ void ReadSide(const Pass& pass, bool is_source, Parts& parts) {
 void Pass::Run() const {
   constexpr std::size_t kMemoryBytes = std::size_t{14} << 20U;
   SpillSpace space(kMemoryBytes);
-  const std::size_t count = threads > 1 || bytes > kMemoryBytes ? Parts::CountFor(bytes) : 1;
+  const std::size_t count = parts > 0 ? parts : threads > 1 || bytes > kMemoryBytes ? Parts::CountFor(bytes) : 1;
   Parts source(space, count, table.plan.key_size());
   Parts dest(space, count, table.plan.key_size());
   const bool reads_dest = !selection.by_key && !table.plan.create;

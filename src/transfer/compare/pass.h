@@ -21,6 +21,7 @@ struct Pass {
   /// Gets each pair of parts, and its share of them all. Any thread may call it.
   std::function<void(const Spool& source, const Spool& dest, double share)> on_parts;
 
+  std::size_t parts = 0;               ///< How many to make; 0 for as few as fit in memory.
   const Spool* source_rows = nullptr;  ///< If set, they stand in for the source's.
 
   void Run() const;

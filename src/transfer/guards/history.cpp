@@ -9,7 +9,7 @@
 
 namespace dbsync {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableHistory::Record, synced, omitted, masked, verified, had_side_effects)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableHistory::Record, synced, omitted, created, masked, verified, had_side_effects)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, schema, name)
 
 namespace {
@@ -82,20 +82,31 @@ TableHistory::TableHistory(const TablePlan& plan, const Contract& contract, cons
       stored_(Recall<Record>(options, key_)),
       record_(stored_.value_or(Record())) {}
 
-void TableHistory::CheckColumns(SessionPool& dest) const {
-  CheckLostColumns();
+void TableHistory::CheckColumns(const Listing& source, SessionPool& dest, const Notify& notify) const {
+  CheckLostColumns(source, notify);
   CheckNewColumns(dest);
 }
 
-void TableHistory::CheckLostColumns() const {
+bool TableHistory::IsNew(const Column& column) const {
+  return !record_.synced.contains(column.name) && !record_.omitted.contains(column.name);
+}
+
+void TableHistory::CheckLostColumns(const Listing& source, const Notify& notify) const {
   const TableSpec& spec = *plan_.spec;
   if (plan_.create || !spec.columns.empty()) return;
+  const bool may_live_on = source.incomplete.contains(plan_.source.table.name.schema) ||
+                           Any(plan_.source.table.columns, [&](const Column& column) { return IsNew(column); });
   for (const std::string& name : record_.synced) {
     const auto there = FindColumn(plan_.dest.table.columns, name);
     const auto is_it = [&](const std::string& excluded) { return Lower(excluded) == Lower(name); };
     if (!there || plan_.dest.table.columns[*there].generated || FindColumn(plan_.source.table.columns, name) ||
         FindColumn(plan_.source.columns, name) || Any(spec.exclude_columns, is_it))
       continue;
+    // A column that the destination brought itself is its own again, if the source's was neither renamed nor hidden.
+    if (!may_live_on && !record_.created.contains(name)) {
+      notify(fmt::format("{}: the source has dropped {}, which the destination keeps as its own", plan_.label, name));
+      continue;
+    }
     throw Error(
         ErrorKind::kData, fmt::format("the column {} was synced, and the source no longer shows it", name),
         fmt::format("Nothing was changed. If it was renamed or dropped, do the same in the destination; if it is "
@@ -112,8 +123,7 @@ void TableHistory::CheckNewColumns(SessionPool& dest) const {
   std::vector<std::string> undecided;
   for (std::size_t i = 0; i < plan_.source.columns.size(); ++i) {
     const Column& column = plan_.source.columns[i];
-    const bool is_new = IsKnown() ? !record_.synced.contains(column.name) && !record_.omitted.contains(column.name)
-                                  : Contains(plan_.added, i);
+    const bool is_new = IsKnown() ? IsNew(column) : Contains(plan_.added, i);
     if (is_new && !IsDecided(plan_, column)) undecided.push_back(column.name);
   }
   if (undecided.empty() || !(IsKnown() || WasLoaded(plan_, dest))) return;
@@ -149,10 +159,12 @@ bool TableHistory::WasCopiedInTheClear() const {
 void TableHistory::Remember(MemoryEntries& entries) const {
   Record next{.masked = Masked(), .had_side_effects = record_.had_side_effects};
   for (const Column& column : plan_.source.table.columns) {
+    const auto position = plan_.source.Position(column.name);
     // Another contract may be syncing the columns that this one leaves out.
-    const bool is_synced =
-        plan_.source.Position(column.name) || (!plan_.create && record_.synced.contains(column.name));
+    const bool is_synced = position || (!plan_.create && record_.synced.contains(column.name));
     (is_synced ? next.synced : next.omitted).insert(column.name);
+    const bool is_made_now = position && (plan_.create || Contains(plan_.added, *position));
+    if (is_made_now || record_.created.contains(column.name)) next.created.insert(column.name);
   }
   if (next.masked == record_.masked) next.verified = record_.verified;
   if (!next.masked.empty()) next.verified.insert(shard_);

@@ -24,7 +24,7 @@ class TableHistory {
   bool IsKnown() const { return stored_.has_value(); }
 
   /// Throws if a column has left the source, or has appeared in a contract with masks.
-  void CheckColumns(SessionPool& dest) const;
+  void CheckColumns(const Listing& source, SessionPool& dest, const Notify& notify) const;
 
   /// True if the destination is known to hold only masked values where the contract has masks.
   bool MasksAreInPlace() const;
@@ -42,6 +42,7 @@ class TableHistory {
   struct Record {
     std::set<std::string> synced;    ///< Columns, as the source names them.
     std::set<std::string> omitted;   ///< The source's other columns.
+    std::set<std::string> created;   ///< Those among `synced` that a run made in the destination.
     std::set<std::string> masked;    ///< Those among `synced` that had a mask.
     std::set<std::string> verified;  ///< The shards that have found these masks in place.
     bool had_side_effects = false;
@@ -50,7 +51,8 @@ class TableHistory {
   };
 
  private:
-  void CheckLostColumns() const;
+  void CheckLostColumns(const Listing& source, const Notify& notify) const;
+  bool IsNew(const Column& column) const;
   void CheckNewColumns(SessionPool& dest) const;
   std::set<std::string> Masked() const;
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/objection.h"
 #include "transfer/drivers/sqlite/types.h"
@@ -66,6 +67,8 @@ Connection::Connection(const std::string& path, bool write, std::stop_token stop
 
 // Without the collation, SQLite will not even count the table's rows. Scans never compare, and all else must fail.
 void Connection::StandInForCollation(const char* name) {
+  // A UTF-16 file asks for the built-in ones too, and then makes do with their UTF-8 forms.
+  if (text::Lower(name) == "nocase" || text::Lower(name) == "rtrim") return;
   StandIn& stand_in = stand_ins_.emplace_back(StandIn{name, this});
   sqlite3_create_collation(handle(), name, SQLITE_UTF8, &stand_in, [](void* data, int, const void*, int, const void*) {
     const auto* used = static_cast<const StandIn*>(data);

@@ -1,0 +1,120 @@
+- name: the narrowest pattern decides, and masks add up
+  to: same
+  contract: {tables: [{table: "*", mask: {who: hash}}, {table: "audit_*", mode: append}]}
+  equal: [select id from people]
+  steps:
+    - source: |
+        create table people (id int primary key, who $text); create table audit_1 (id int primary key, who $text);
+        insert into people values (1, 'Clearname'), (2, 'b'); insert into audit_1 values (1, 'Clearname'), (2, 'b')
+    - hides: Clearname
+    - source: delete from people where id = 2; delete from audit_1 where id = 2
+    - sync: [0, 0, 1]
+
+- name: patterns that disagree on a table are refused
+  from: sqlite
+  to: same
+  contract: {tables: [{table: "audit_*", mode: append}, {table: "*_old", where: id > 1}]}
+  steps:
+    - source: create table audit_old (id int primary key)
+    - fails: [audit_old, mode]
+    - contract: {tables: [{table: "*", mode: upsert}, {table: "audit_*", where: id > 1}]}
+    - fails: [audit_old, mode]
+
+- name: an excluded name must be a table on one side
+  from: sqlite
+  to: same
+  contract: {exclude: [secret]}
+  equal: [select * from people]
+  steps:
+    - source: create table people (id int primary key); create table secrets (id int primary key)
+    - fails: [exclude, secret]
+    - dest: create table local_notes (id int)
+    - contract: {exclude: [secrets, local_notes, "tmp_*"]}
+    - sync
+
+- name: a first sync does not delete most of a table unasked, and a later one may
+  to: same
+  steps:
+    - both: create table people (id int primary key)
+    - source: insert into people select i from $series(1200)
+    - dest: insert into people select i from $series(2500)
+    - fails: [1300, 2500, maxDeletes, swapped]
+    - contract: {maxDeletes: 1300}
+    - sync: [0, 0, 1300]
+    - contract: {maxDeletes: null}
+    - source: delete from people where id > 100
+    - sync: [0, 0, 1100]
+
+- name: a table that leaves its pattern fails the run until that is settled
+  to: same
+  odbc: true
+  equal: [select * from people]
+  steps:
+    - source: create table people (id int primary key); create table pets (id int primary key)
+    - dest: create table local_notes (id int)
+    - sync
+    - source: drop table pets
+    - fails: [pets, exclude]
+    - fails: [pets]
+    - contract: {exclude: [pets]}
+    - sync
+
+- name: a column that leaves the source fails the run until that is settled
+  to: same
+  odbc: true
+  steps:
+    - source: create table people (id int primary key, fax int, pager int); insert into people values (1, 2, 3)
+    - sync
+    - source: alter table people drop column fax
+    - fails: [fax, excludeColumns]
+    - contract: {excludeColumns: [fax]}
+    - sync: [0, 0, 0]
+    - source: alter table people rename column pager to phone
+    - fails: [pager]
+    - dest: alter table people rename column pager to phone
+    - sync: [0, 0, 0]
+
+- name: a column that the destination brought itself outlasts a drop, but not a rename
+  to: same
+  steps:
+    - both: create table people (id int primary key, fax int, pager int); insert into people values (1, 2, 3)
+    - sync
+    - source: alter table people drop column fax
+    - reports: [fax]
+    - source: alter table people rename column pager to phone
+    - fails: [pager]
+
+- name: a row dated ahead blinds no cursor
+  to: same
+  contract: {tables: [{table: by_time, cursor: at}, {table: by_number, cursor: at}]}
+  steps:
+    - source: |
+        create table by_time (id int primary key, at $timestamp); create table by_number (id int primary key, at bigint);
+        insert into by_time values (1, '2020-01-01 00:00:00');
+        insert into by_number select i, 1700000000 + i from $series(3000); insert into by_number values (0, 4100000000)
+    - source:
+        postgres: insert into by_time values (2, now() at time zone 'utc' - interval '3 hours')
+        mysql: insert into by_time values (2, utc_timestamp() - interval 3 hour)
+        sqlite: insert into by_time values (2, datetime('now', '-3 hours'))
+    - sync
+    - source: insert into by_number values (3001, 1700003001)
+    # The application's clock is eight hours behind UTC.
+    - source:
+        postgres: insert into by_time values (3, now() at time zone 'utc' - interval '8 hours')
+        mysql: insert into by_time values (3, utc_timestamp() - interval 8 hour)
+        sqlite: insert into by_time values (3, datetime('now', '-8 hours'))
+    - sync: [2, 0, 0]
+
+- name: a filter on a column that does not arrive as it is needs destWhere
+  to: same
+  contract: {table: people, where: "mail like '%@firm.example'", mask: {mail: email}}
+  equal: [select id from people]
+  steps:
+    - source: create table people (id int primary key, mail varchar(40)); insert into people values (1, 'a@firm.example'), (2, 'b@firm.example')
+    - fails: [mail, masked, destWhere]
+    - contract: {mask: null, transform: {mail: upper(mail)}}
+    - fails: [mail, transformed]
+    - contract: {destWhere: ""}
+    - sync
+    - source: delete from people where id = 2
+    - sync: [0, 0, 1]

@@ -1,0 +1,102 @@
+"""Guards that take more than a conformance scenario can say: flags, several contracts, locks and a lost store."""
+
+import contextlib
+import json
+
+import pytest
+
+from harness.pair import Pair
+from harness.waiting import wait_until
+
+PEOPLE = "create table people (id int primary key, tenant int, mail varchar(60))"
+
+
+def lose_store(dbsync):
+    for file in dbsync.folder.glob("store.db*"):
+        file.unlink()
+
+
+def test_max_deletes_on_the_command_line_overrides_the_contract(database, dbsync):
+    pair = Pair(dbsync, database("sqlite"), database("sqlite"))
+    pair.both(f"{PEOPLE}; insert into people (id) select i from $series(3000)")
+    pair.source.sql("delete from people where id > 10")
+    pair.fails("--max-deletes")
+    assert "--max-deletes is 50%" in pair.run("--max-deletes", "50%").expect(1).job["Error"]
+    assert "--max-deletes lots" in dbsync("run", "--max-deletes", "lots", pair.contract()).expect(2).stderr
+    pair.keys["maxDeletes"] = 5
+    assert pair.sync("--max-deletes", "2990").writes == (0, 0, 2990)
+
+
+@pytest.mark.parametrize("first, second, is_refused", [
+    ({}, {}, True),
+    ({"mode": "upsert"}, {}, True),
+    ({"where": "tenant = 1"}, {"where": "tenant < 5"}, True),
+    ({"where": "tenant = 1"}, {"where": "tenant = 2"}, False),
+    ({"mode": "upsert"}, {"mode": "append"}, False),
+])
+def test_a_second_source_for_the_same_rows_is_refused(database, dbsync, first, second, is_refused):
+    dest, contracts = database("postgres"), []
+    for number, keys in enumerate((first, second), 1):
+        source = database("sqlite")
+        source.sql(f"{PEOPLE}; insert into people values ({number}, {number}, null)")
+        contracts.append(dbsync.contract(source, dest, f"shop{number}", **keys))
+    jobs = json.loads(dbsync("run", "--json", *contracts).expect(int(is_refused)).stdout)["Jobs"]
+    assert ("shop1" in jobs[1]["Error"]) == is_refused
+    assert dest.rows("select id from people order by id") == ([(1,)] if is_refused else [(1,), (2,)])
+
+
+def test_two_contracts_may_share_a_source(database, dbsync):
+    source, dest = database("sqlite"), database("sqlite")
+    source.sql(f"{PEOPLE}; insert into people values (1, 1, null)")
+    dbsync("run", dbsync.contract(source, dest, "all"), dbsync.contract(source, dest, "some", where="id > 0")).expect(0)
+
+
+def test_check_marks_masked_columns(database, dbsync):
+    pair = Pair(dbsync, database("sqlite"), database("sqlite"), mask={"mail": "email", "tenant": "keep"})
+    pair.source.sql(PEOPLE)
+    (table,) = pair.start(command="check").wait().expect(0).job["Tables"]
+    assert [column["Mask"] for column in table["Columns"]] == ["", "", "email"]
+    lines = dbsync("check", pair.contract(), **pair.environment).expect(0).stdout.splitlines()
+    assert [line.split()[0] for line in lines if "(masked: email)" in line] == ["mail"]
+
+
+@pytest.mark.parametrize("change, name", [("alter table people add passport text", "passport"),
+                                          ("create table cards (id int)", "cards")])
+def test_what_is_new_waits_for_a_decision_without_a_store_too(database, dbsync, change, name):
+    pair = Pair(dbsync, database("sqlite"), database("sqlite"), mask={"mail": "email"})
+    pair.source.sql(f"{PEOPLE}; insert into people values (1, 1, 'a')")
+    pair.run().expect(0)
+    lose_store(dbsync)
+    pair.source.sql(change)
+    pair.fails(name)
+    pair.start(command="diff").wait().expect(2)
+
+
+@pytest.mark.parametrize("side", ["source", "dest"])
+def test_a_servers_error_shows_no_value_under_masks(database, dbsync, side):
+    pair = Pair(dbsync, database("postgres"), database("postgres"), table="people", mask={"mail": "email"})
+    pair.both(f"{PEOPLE}; insert into people values (1, 1, 'o''hara \"ann\" (x)@plain.example')")
+    if side == "source":
+        pair.keys["transform"] = {"tenant": "mail::int"}
+    else:
+        pair.dest.sql("create function refuse() returns trigger language plpgsql as"
+                      " $$ begin raise 'no %', old.mail using hint = old.mail; end $$;"
+                      "create trigger refuse before update on people for each row execute function refuse()")
+    result = pair.run().expect(1)
+    stored = b"".join(file.read_bytes() for file in dbsync.folder.glob("store.db*")).decode(errors="replace")
+    assert not [word for word in ("hara", "plain") if word in result.stdout + result.stderr + stored]
+    assert side == "dest" or "invalid input syntax for type integer" in result.stderr
+
+
+@pytest.mark.parametrize("lock", ["select from people for update", "lock table people"])
+def test_the_source_is_not_held_while_the_destination_blocks(database, dbsync, lock):
+    pair = Pair(dbsync, database("postgres"), database("postgres"))
+    pair.both(f"{PEOPLE}; insert into people values (1, 1, null)")
+    pair.source.sql("update people set tenant = 2")
+    waiting = "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"
+    with contextlib.closing(pair.dest.connect()) as blocker:
+        blocker.cursor().execute(f"begin; {lock}")
+        running = pair.start()
+        wait_until(lambda: pair.dest.value(waiting), "the run to wait for the destination")
+        pair.source.sql("set lock_timeout = '10s'; alter table people alter tenant set default 0")
+    assert running.wait().expect(0).writes == (0, 1, 0)
