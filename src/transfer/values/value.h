@@ -78,6 +78,8 @@ struct Type {
   bool opaque = false;          ///< The server may change a value by rules that we do not know.
   bool dynamic = false;         ///< `kind` is only what the column usually holds; the codec decides what fits.
 
+  std::string definition;  ///< What a user's type is made of, since two databases may mean different things by `name`.
+
   bool operator==(const Type&) const = default;
 };
 

@@ -2,46 +2,24 @@
 
 #include <fmt/format.h>
 
-#include <optional>
-#include <pqxx/connection>
-#include <pqxx/except>
-#include <pqxx/nontransaction>
-#include <pqxx/result>
-#if __has_include(<pqxx/result_iterator.hxx>)
-#include <pqxx/result_iterator.hxx>
-#endif
+#include <set>
 
 #include "transfer/drivers/postgres/catalog_sql.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/types.h"
-#include "transfer/support/parallel.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync::postgres {
 namespace {
 
-constexpr std::int64_t kFirstUserOid = 16'384;
-constexpr std::string_view kLockNotAvailable = "55P03";
+/// The described tables that hold a relation's rows, by its OID: itself, and those that it is a partition of.
+using Holders = std::map<std::string, std::vector<Table*>>;
 
-/// The run's main session already holds the tables' locks. If this one has to wait, it is behind someone who waits
-/// for that session, which the server cannot see as a deadlock. So it soon gives up, and the run starts again.
-constexpr const char* kOwnSettings =
-    "set lock_timeout = '500ms'; select pg_catalog.set_config('idle_session_timeout', '0', false)"
-    " where pg_catalog.current_setting('idle_session_timeout', true) <> '0';";
+constexpr std::int64_t kFirstUserOid = 16'384;
 
 template <typename Items, typename Spell>
 std::string Array(const Items& items, const Spell& spell) {
   return "array[" + Join(items, ",", spell) + "]";
-}
-
-TextRows Fetch(pqxx::connection& connection, const std::string& sql) {
-  TextRows rows;
-  for (const auto& row : pqxx::nontransaction(connection).exec(sql)) {
-    auto& cells = rows.emplace_back().cells;
-    for (const auto& field : row)
-      cells.push_back(field.is_null() ? std::nullopt : std::optional<std::string>(field.c_str()));
-  }
-  return rows;
 }
 
 /// The server prints most constants with a cast: 'a'::text, '-1'::integer.
@@ -62,79 +40,116 @@ std::string Action(const std::string& code) {
   return actions.contains(code) ? actions.at(code) : "no action";
 }
 
-}  // namespace
-
-/// Shared with a query that may be abandoned.
-struct Catalog::Link {
-  std::optional<pqxx::connection> connection;
-};
-
-Catalog::Catalog(Endpoint endpoint, std::stop_token stop)
-    : endpoint_(std::move(endpoint)), stop_(std::move(stop)), link_(std::make_shared<Link>()) {}
-
-TextRows Catalog::Query(std::string sql) {
-  return Abandonable(stop_, [link = link_, endpoint = endpoint_, sql = std::move(sql)] {
-    const bool fresh = !link->connection;
-    try {
-      if (fresh) link->connection.emplace(ConnectionString(endpoint));
-
-      return Fetch(*link->connection, fresh ? SessionSettings(endpoint) + kOwnSettings + sql : sql);
-    } catch (const pqxx::sql_error& error) {
-      throw Error(error.sqlstate() == kLockNotAvailable ? ErrorKind::kTransient : Classify(error.sqlstate()),
-                  error.what());
-    } catch (const pqxx::failure& error) {
-      throw Error(ErrorKind::kTransient, error.what());
+Holders AddRelatives(const TablesByOid& tables, const TextRows& rows) {
+  Holders holders;
+  for (const auto& [oid, table] : tables) holders[oid] = {table};
+  for (const TextRow& row : rows) {
+    Table* table = tables.at(row[0]);
+    if (row[1] == "p") {
+      holders[row[2]].push_back(table);
+    } else {
+      (row[1] == "a" ? table->ancestors : table->descendants).push_back({row[3], row[4]});
     }
-  });
+  }
+  return holders;
 }
 
-void Catalog::Prepare() {
-  try {
-    Query("select");
-  } catch (const Error&) {
-    link_ = std::make_shared<Link>();  // The next query starts over, and its error is the one to report.
+void AddIndexes(const TablesByOid& tables, const TextRows& rows) {
+  for (const TextRow& row : rows) {
+    Table& table = *tables.at(row[0]);
+    if (table.indexes.empty() || table.indexes.back().name != row[1]) {
+      const Index& index = table.indexes.emplace_back(
+          Index{.name = row[1], .unique = row.Flag(3), .primary = row.Flag(2), .partial = row.Flag(4)});
+      if (index.partial && !row.Flag(8)) {
+        const std::string tail = row[7].substr(row[7].find(" USING "));
+        table.extras.push_back(
+            {"the index " + index.name, kFamily, index.unique ? "create unique index on " : "create index on ", tail});
+      }
+    }
+    if (row.cells[5]) table.indexes.back().parts.push_back({row[5], row.Flag(6)});
   }
 }
 
-Listing Catalog::List() {
-  Listing listing;
-  for (const TextRow& row : Query(std::string(catalog_sql::kSearchPath))) {
-    listing.identity = row[0];
-    listing.path.push_back(row.cells[1].value_or("public"));
-    if (row.cells[1]) schemas_.insert(row[1]);
+/// Gives the key to the tables that hold its child's rows and its parent's. `copy` is as in kConstraints.
+void PlaceKey(const ForeignKey& key, std::vector<Table*> children, std::vector<Table*> parents,
+              const std::string& copy) {
+  if (copy == "c") std::erase_if(children, [&](const Table* table) { return table->name != key.child; });
+  if (copy == "p") std::erase_if(parents, [&](const Table* table) { return table->name != key.parent; });
+  std::vector<ForeignKey> variants;
+  for (Table* parent : parents) {
+    ForeignKey& variant = variants.emplace_back(key);
+    variant.parent = parent->name;
+    variant.partial = copy == "p" || parent->name != key.parent;
+    if (copy != "c") parent->referrers.push_back(variant);
   }
-  for (const TextRow& row : Query(std::string(catalog_sql::kListing))) {
-    listing.tables.push_back({{row[0], row[1]}, row.Flag(2)});
-    schemas_.insert(row[0]);
-    if (row.Flag(3)) lockable_.insert(listing.tables.back().name);
+  if (parents.empty()) variants.push_back(key);
+  for (Table* child : children) {
+    for (ForeignKey variant : variants) {
+      variant.child = child->name;
+      variant.partial = variant.partial || child->name != key.child;
+      const auto is_same = [&](const ForeignKey& other) {
+        return std::tie(other.columns, other.parent, other.parent_columns, other.on_delete, other.on_update) ==
+               std::tie(key.columns, variant.parent, key.parent_columns, key.on_delete, key.on_update);
+      };
+      if (!variant.partial || !Any(child->foreign_keys, is_same)) child->foreign_keys.push_back(variant);
+    }
   }
-  return listing;
 }
+
+void AddConstraints(const TablesByOid& tables, Holders holders, const TextRows& rows) {
+  ForeignKey key;
+  for (auto next = rows.begin(); next != rows.end();) {
+    const TextRow& row = *next++;
+    if (row.cells[4]) {
+      const std::string tail = fmt::format(" add constraint {} {}", Enclose(row[3], '"'), row[4]);
+      tables.at(row[1])->extras.push_back({"the constraint " + row[3], kFamily, "alter table ", tail});
+      continue;
+    }
+    key.columns.push_back(row[12]);
+    key.parent_columns.push_back(row[13]);
+    if (next != rows.end() && (*next)[0] == row[0]) continue;
+    key = {row[3],         {row[5], row[6]}, key.columns,  {row[7], row[8]}, key.parent_columns,
+           Action(row[9]), Action(row[10]),  row.Flag(11), row.Flag(14)};
+    PlaceKey(std::exchange(key, {}), holders[row[1]], holders[row[2]], row[15]);
+  }
+}
+
+}  // namespace
 
 std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
   std::vector<Table> tables;
   for (const TableName& name : names) tables.push_back({.name = name});
   if (names.empty()) return tables;
   TablesByOid by_oid;
-  const std::string schemas = Array(names, [](const TableName& table) { return QuoteText(table.schema); });
-  const std::string bare = Array(names, [](const TableName& table) { return QuoteText(table.name); });
-  for (const TextRow& row : Query(fmt::format(catalog_sql::kTables, schemas, bare))) {
+  std::vector<std::string> families;
+  for (const TextRow& row : Query(fmt::format(catalog_sql::kTables, NameRows(names)))) {
     Table& table = tables.at(static_cast<std::size_t>(row.Number(0) - 1));
     table.stored = row.Flag(2);
     table.has_triggers = row.Flag(3);
     table.rows = row.Number(4);
     table.bytes = row.Number(5);
     by_oid[row[1]] = &table;
+    families.push_back(row[6]);
   }
   if (by_oid.empty()) return tables;
-  const std::string oids = Array(by_oid, [](const auto& entry) { return entry.first; });
-  AddColumns(by_oid, oids);
-  AddIndexes(by_oid, oids);
-  AddConstraints(by_oid, oids);
+  const std::string oids = "'{" + Join(by_oid, ",", [](const auto& entry) { return entry.first; }) + "}'";
+  const std::vector<TextRows> answers = connection_.Inspect(
+      fmt::format("{};{};{};{}", fmt::format(catalog_sql::kColumns, oids), fmt::format(catalog_sql::kIndexes, oids),
+                  fmt::format(catalog_sql::kRelatives, oids),
+                  fmt::format(catalog_sql::kConstraints, oids, "'{" + Join(families, ",") + "}'")));
+  AddColumns(by_oid, answers.at(0));
+  AddIndexes(by_oid, answers.at(1));
+  AddConstraints(by_oid, AddRelatives(by_oid, answers.at(2)), answers.at(3));
   for (Table& table : tables) {
     if (table.rows == 0) table.rows = table.bytes / (28 + 12 * std::ssize(table.columns));  // It was never analysed.
   }
   return tables;
+}
+
+std::vector<Column> Catalog::Describe(const std::string& query) {
+  std::vector<Column> columns = Resolve(connection_.Fields(query));
+  for (Column& column : columns) FindLargeObjects(AllOf({query}), column);
+  return columns;
 }
 
 std::vector<Column> Catalog::Resolve(const std::vector<Connection::Field>& fields) {
@@ -146,9 +161,11 @@ std::vector<Column> Catalog::Resolve(const std::vector<Connection::Field>& field
     const std::string oids = Array(unknown, [](const auto& type) { return std::to_string(type.first); });
     const std::string modifiers = Array(unknown, [](const auto& type) { return std::to_string(type.second); });
     for (const TextRow& row : Query(fmt::format(catalog_sql::kTypes, oids, modifiers))) {
-      types_[{row.Number(0), static_cast<int>(row.Number(1))}] = {
-          .type = TypeOf(row.Number(3), static_cast<int>(row.Number(4)), row[2]),
-          .prerequisites = Prerequisites(row.Number(0))};
+      Column& column = types_[{row.Number(0), static_cast<int>(row.Number(1))}];
+      column.type = TypeOf(row.Number(3), static_cast<int>(row.Number(4)), row[2]);
+      SetLengthUnit(column.type, connection_.encoding() == kNoEncoding);
+      if (row.Number(0) >= kFirstUserOid) AddDefinition(row[0], column);
+      if (row.Flag(5)) holds_oids_[row[2]] = row.Flag(6);
     }
   }
   std::vector<Column> columns;
@@ -159,16 +176,38 @@ std::vector<Column> Catalog::Resolve(const std::vector<Connection::Field>& field
   return columns;
 }
 
-std::vector<Prerequisite> Catalog::Prerequisites(std::int64_t type) {
-  std::vector<Prerequisite> steps;
-  if (type < kFirstUserOid) return steps;
-  for (const TextRow& row : Query(fmt::format(catalog_sql::kTypeDefinitions, type)))
-    steps.push_back({row[0], row[1], row[2]});
-  return steps;
+void Catalog::AddDefinition(const std::string& oid, Column& column) {
+  for (const TextRow& row : Query(fmt::format(catalog_sql::kTypeDefinitions, oid))) {
+    column.prerequisites.push_back({row[0], row[1], row[2]});
+    column.type.definition += row[3] + ";";
+  }
 }
 
-void Catalog::AddColumns(const TablesByOid& tables, const std::string& oids) {
-  const TextRows rows = Query(fmt::format(catalog_sql::kColumns, oids));
+std::string Catalog::DefinitionOf(const std::string& type) {
+  Column column;
+  AddDefinition(QuoteText(type) + "::regtype", column);
+  return column.type.definition;
+}
+
+void Catalog::FindLargeObjects(const std::string& from, Column& column) {
+  if (!is_source_ || !holds_oids_.contains(column.type.name)) return;
+  const std::string name = dialect_.Quote(column.name);
+  const std::string oids = holds_oids_.at(column.type.name) ? "unnest(" + name + ")" : name;
+  const std::string query = fmt::format(
+      "select true from (select {} from {} t) x(id) where exists (select from pg_catalog.pg_largeobject_metadata)"
+      " and id::oid in (select oid from pg_catalog.pg_largeobject_metadata) limit 1",
+      oids, from);
+  RowBatch found;
+  const auto reader = connection_.CopyOut(query, 1);
+  if (!reader->Next(found)) return;
+  column.obstacle = {
+      "it refers to large objects, which would be left behind",
+      fmt::format("Copy their bytes with the transform lo_get({0}), or only their numbers with {0}::text, or list it "
+                  "in excludeColumns.",
+                  name)};
+}
+
+void Catalog::AddColumns(const TablesByOid& tables, const TextRows& rows) {
   std::vector<Connection::Field> fields;
   for (const TextRow& row : rows) fields.push_back({row[1], row.Number(2), static_cast<int>(row.Number(3))});
   std::vector<Column> columns = Resolve(fields);
@@ -184,43 +223,9 @@ void Catalog::AddColumns(const TablesByOid& tables, const std::string& oids) {
     column.scattered =
         column.type.kind == Kind::kUuid || column.type.kind == Kind::kBytes || column.type.kind == Kind::kText;
     column.order = Order(column.type, row.Flag(9));
-  }
-}
-
-void Catalog::AddIndexes(const TablesByOid& tables, const std::string& oids) {
-  for (const TextRow& row : Query(fmt::format(catalog_sql::kIndexes, oids))) {
-    Table& table = *tables.at(row[0]);
-    if (table.indexes.empty() || table.indexes.back().name != row[1]) {
-      const Index& index = table.indexes.emplace_back(
-          Index{.name = row[1], .unique = row.Flag(3), .primary = row.Flag(2), .partial = row.Flag(4)});
-      if (index.partial && !row.Flag(8)) {
-        const std::string tail = row[7].substr(row[7].find(" USING "));
-        table.extras.push_back(
-            {"the index " + index.name, kFamily, index.unique ? "create unique index on " : "create index on ", tail});
-      }
-    }
-    if (row.cells[5]) table.indexes.back().parts.push_back({row[5], row.Flag(6)});
-  }
-}
-
-void Catalog::AddConstraints(const TablesByOid& tables, const std::string& oids) {
-  const TextRows rows = Query(fmt::format(catalog_sql::kConstraints, oids));
-  ForeignKey key;
-  for (auto next = rows.begin(); next != rows.end();) {
-    const TextRow& row = *next++;
-    if (row.cells[4]) {
-      const std::string tail = fmt::format(" add constraint {} {}", Enclose(row[3], '"'), row[4]);
-      tables.at(row[1])->extras.push_back({"the constraint " + row[3], kFamily, "alter table ", tail});
-      continue;
-    }
-    key.columns.push_back(row[12]);
-    key.parent_columns.push_back(row[13]);
-    if (next != rows.end() && (*next)[0] == row[0]) continue;
-    key = {row[3],         {row[5], row[6]}, key.columns, {row[7], row[8]}, key.parent_columns,
-           Action(row[9]), Action(row[10]),  row.Flag(11)};
-    if (tables.contains(row[1])) tables.at(row[1])->foreign_keys.push_back(key);
-    if (tables.contains(row[2])) tables.at(row[2])->referrers.push_back(key);
-    key = {};
+    if (column.generated) column.expression = row[7];
+    if (row.cells[11]) column.obstacle = {"the user may not read it", "List it in excludeColumns, or run: " + row[11]};
+    if (row.Flag(10)) FindLargeObjects(dialect_.Name(tables.at(row[0])->name), column);
   }
 }
 

@@ -1,9 +1,7 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
-#include <memory>
-#include <set>
-#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -13,39 +11,35 @@
 
 namespace dbsync::postgres {
 
-/// Reads table definitions through libpqxx, on a connection of its own. Use from one thread at a time.
+using TablesByOid = std::map<std::string, Table*>;
+
+/// Reads definitions on a session's own connection, so that they are those of the tables that it has locked.
 class Catalog {
  public:
-  Catalog(Endpoint endpoint, std::stop_token stop);
+  Catalog(Connection& connection, const Dialect& dialect, bool is_source)
+      : connection_(connection), dialect_(dialect), is_source_(is_source) {}
 
-  /// Connects, if it can.
-  void Prepare();
-  Listing List();
   std::vector<Table> Describe(const std::vector<TableName>& names);
-  /// Columns with the fields' names and types.
-  std::vector<Column> Resolve(const std::vector<Connection::Field>& fields);
-
-  /// Does LOCK TABLE take this table, as of `List`? Any thread may ask.
-  bool IsLockable(const TableName& table) const { return lockable_.contains(table); }
-  /// Did `List` come across this schema? Any thread may ask.
-  bool HasSeen(const std::string& schema) const { return schemas_.contains(schema); }
+  /// The columns of a query.
+  std::vector<Column> Describe(const std::string& query);
+  /// The `Type::definition` of the type that has this name here.
+  std::string DefinitionOf(const std::string& type);
 
  private:
-  struct Link;
-  using TablesByOid = std::map<std::string, Table*>;
+  TextRows Query(const std::string& sql) { return connection_.Inspect(sql).at(0); }
+  /// Columns with the fields' names and types.
+  std::vector<Column> Resolve(const std::vector<Connection::Field>& fields);
+  /// `oid` is SQL.
+  void AddDefinition(const std::string& oid, Column& column);
+  void AddColumns(const TablesByOid& tables, const TextRows& rows);
+  /// `from` is a table or a query.
+  void FindLargeObjects(const std::string& from, Column& column);
 
-  TextRows Query(std::string sql);
-  void AddColumns(const TablesByOid& tables, const std::string& oids);
-  void AddIndexes(const TablesByOid& tables, const std::string& oids);
-  void AddConstraints(const TablesByOid& tables, const std::string& oids);
-  std::vector<Prerequisite> Prerequisites(std::int64_t type);
-
-  Endpoint endpoint_;
-  std::stop_token stop_;
-  std::shared_ptr<Link> link_;
-  std::set<TableName> lockable_;
-  std::set<std::string> schemas_;
+  Connection& connection_;
+  const Dialect& dialect_;
+  bool is_source_;
   std::map<std::pair<std::int64_t, int>, Column> types_;  ///< By OID and modifier.
+  std::map<std::string, bool> holds_oids_;                ///< By a type's name: whether they are in an array.
 };
 
 }  // namespace dbsync::postgres

@@ -157,7 +157,8 @@ bool Encode(const Value& value, const Type& type, Buffer& out) {
     default:
       out.Append(value.bytes);
       if (!type.padded) break;
-      const std::size_t blanks = static_cast<std::size_t>(type.max_chars) - CountCharacters(value.bytes);
+      const std::size_t length = type.max_bytes > 0 ? value.bytes.size() : CountCharacters(value.bytes);
+      const std::size_t blanks = static_cast<std::size_t>(type.max_chars) - length;
       std::fill_n(out.Extend(blanks), blanks, ' ');
   }
   return true;

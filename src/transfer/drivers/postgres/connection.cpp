@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 #include <libpq-fe.h>
+#include <poll.h>
 
 #include <cstdlib>
 #include <map>
 
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/objection.h"
+#include "transfer/drivers/postgres/eviction.h"
+#include "transfer/drivers/postgres/grants.h"
+#include "transfer/drivers/postgres/settings.h"
 #include "transfer/support/parallel.h"
 #include "transfer/support/strings.h"
 
@@ -15,6 +19,9 @@ namespace dbsync::postgres {
 namespace {
 
 constexpr std::size_t kCopyHeaderSize = 19;
+constexpr int kOldestVersion = 12;
+constexpr std::string_view kLockNotAvailable = "55P03";
+constexpr std::string_view kInsufficientPrivilege = "42501";
 
 /// libpq takes a keyword from the environment or the home folder only if the string leaves it out.
 void ShutOutAmbientCredentials(std::map<std::string, std::string>& keywords) {
@@ -37,8 +44,12 @@ std::string OneLine(std::string_view message) {
   return line.substr(0, line.find_last_not_of(' ') + 1);
 }
 
-std::shared_ptr<pg_conn> Dial(const std::string& keywords) {
+/// Returns the connection, and its `options`.
+std::pair<std::shared_ptr<pg_conn>, std::string> Dial(const std::string& keywords) {
   std::shared_ptr<pg_conn> handle(PQconnectdb(keywords.c_str()), PQfinish);
+  std::string options = PQoptions(handle.get()) == nullptr ? "" : PQoptions(handle.get());
+  if (Mentions(PQerrorMessage(handle.get()), "unsupported startup parameter"))  // PgBouncer's words.
+    handle.reset(PQconnectdb((keywords + " options=''").c_str()), PQfinish);
   if (PQstatus(handle.get()) != CONNECTION_OK) {
     const std::string cause = OneLine(PQerrorMessage(handle.get()));  // A failed connection has no SQLSTATE.
     const bool passing =
@@ -47,7 +58,43 @@ std::shared_ptr<pg_conn> Dial(const std::string& keywords) {
   }
   PQsetNoticeProcessor(
       handle.get(), [](void*, const char*) {}, nullptr);
-  return handle;
+  if (PQserverVersion(handle.get()) < kOldestVersion * 10'000) {
+    const char* version = PQparameterStatus(handle.get(), "server_version");
+    throw Error(ErrorKind::kConnection,
+                fmt::format("PostgreSQL {} is too old: dbsync needs {} or later", version == nullptr ? "" : version,
+                            kOldestVersion),
+                "Upgrade the server.");
+  }
+  return {handle, options};
+}
+
+std::shared_ptr<pg_conn> Connect(const Endpoint& endpoint, const std::stop_token& stop, std::string& options) {
+  auto dialled = Abandonable(stop, [keywords = ConnectionString(endpoint)] { return Dial(keywords); });
+  options = std::move(dialled.second);
+  return dialled.first;
+}
+
+/// The endpoint's own statements, for one transaction.
+std::string LocalInitSql(const Endpoint& endpoint) {
+  return Join(endpoint.init_sql, "", [](const std::string& sql) {
+    if (const auto name = MarkedName(sql)) return SetLocally({{"application_name", *name}});
+    if (const auto local = AsLocal(sql)) return *local;
+    throw Error(ErrorKind::kConnection, "behind a pooler, initSQL other than a SET would reach its other clients",
+                "Give each SET an entry of its own, or connect to the server itself.");
+  });
+}
+
+TextRows RowsOf(const PGresult* result) {
+  TextRows rows(static_cast<std::size_t>(PQntuples(result)));
+  int number = 0;
+  for (TextRow& row : rows) {
+    for (int i = 0; i < PQnfields(result); ++i) {
+      row.cells.emplace_back();
+      if (PQgetisnull(result, number, i) == 0) row.cells.back() = PQgetvalue(result, number, i);
+    }
+    ++number;
+  }
+  return rows;
 }
 
 std::string ErrorField(const PGresult* result, int code) {
@@ -83,18 +130,6 @@ std::string ConnectionString(const Endpoint& endpoint) {
   });
 }
 
-std::string SessionSettings(const Endpoint& endpoint) {
-  return Join(endpoint.init_sql, "", [](const std::string& sql) { return sql + "\n;"; }) +
-         fmt::format(
-             "set client_encoding = 'UTF8'; set timezone = 'UTC'; set datestyle = 'ISO, MDY'; set intervalstyle = "
-             "'postgres';"
-             "set extra_float_digits = 3; set bytea_output = 'hex'; set lc_monetary = 'C'; set xmloption = content;"
-             "set array_nulls = on; set standard_conforming_strings = on; set row_security = off; set jit = off;"
-             "set default_transaction_isolation = 'read committed'; set statement_timeout = 0;"
-             "set idle_in_transaction_session_timeout = 0; set lock_timeout = '{}s';",
-             kLockTimeout.count());
-}
-
 ErrorKind Classify(std::string_view sqlstate) {
   if (sqlstate.empty() || sqlstate.starts_with("08") || sqlstate.starts_with("40") || sqlstate.starts_with("57P")) {
     return ErrorKind::kTransient;
@@ -126,7 +161,8 @@ std::optional<Row> ParseCopyMessage(std::string_view message, bool first, std::s
 
 class Connection::CopyReader final : public RowReader {
  public:
-  CopyReader(Connection& connection, std::size_t columns) : connection_(connection), columns_(columns) {}
+  CopyReader(Connection& connection, std::size_t columns, bool commits)
+      : connection_(connection), columns_(columns), commits_(commits) {}
 
   bool Next(RowBatch& batch) override {
     batch.Clear();
@@ -137,6 +173,7 @@ class Connection::CopyReader final : public RowReader {
       if (size < -1) connection_.Fail(nullptr);
       if (size == -1) {
         connection_.FinishCopy();
+        if (commits_) connection_.Commit();
         ended_ = true;
       } else if (const auto row = ParseCopyMessage({bytes, static_cast<std::size_t>(size)},
                                                    std::exchange(first_, false), columns_)) {
@@ -149,32 +186,132 @@ class Connection::CopyReader final : public RowReader {
  private:
   Connection& connection_;
   std::size_t columns_;
+  bool commits_;
   bool first_ = true;
   bool ended_ = false;
 };
 
-Connection::Connection(const Endpoint& endpoint, const std::stop_token& stop)
-    : stop_(stop),
-      handle_(Abandonable(stop, [keywords = ConnectionString(endpoint)] { return Dial(keywords); })),
-      breaker_(PQsocket(handle_.get()), stop) {
-  // The check makes the server end a statement once its client has gone, be it cancelled or killed.
-  Run(SessionSettings(endpoint) +
-      (version() >= 14'00'00 ? "set client_connection_check_interval = 250; set idle_session_timeout = 0;" : "") +
-      (version() >= 17'00'00 ? "set transaction_timeout = 0" : ""));
+Connection::Connection(const Endpoint& endpoint, const std::stop_token& stop, std::chrono::seconds patience)
+    : stop_(stop), handle_(Connect(endpoint, stop, options_)), breaker_(PQsocket(handle_.get()), stop) {
+  std::string marking;
+  std::string own;
+  for (const std::string& sql : endpoint.init_sql) MarkedName(sql) ? marking = sql : own += sql + "\n;";
+  bool direct = false;
+  const bool watches_client = !Objection([&] { direct = Configure(marking, true, patience); });
+  if (!watches_client) direct = Configure(marking, false, patience);
+  if (direct) {
+    if (own.empty()) return;
+    Run(own);
+    Configure("", watches_client, patience);
+    return;
+  }
+  // Other clients may have left a path or a role behind.
+  local_settings_ = "set local role to default; set local search_path to default;" +
+                    SetLocally(ParseOptions(options_)) + LocalInitSql(endpoint) +
+                    SetLocally(OwnSettings(version(), watches_client));
+  KeepBackend(patience);
+}
+
+Connection::~Connection() {
+  // A pooler closes a backend that is left in a transaction.
+  const PGTransactionStatusType status = PQtransactionStatus(handle_.get());
+  if (IsPooled() && (status == PQTRANS_INTRANS || status == PQTRANS_INERROR) &&
+      PQsendQuery(handle_.get(), "rollback") == 1)
+    AwaitAnswer(std::chrono::seconds(1));
+}
+
+bool Connection::Configure(const std::string& marking, bool watch_client, std::chrono::seconds patience) {
+  // A pooler makes up the process id that it tells at the start.
+  const std::string direct = fmt::format("pg_catalog.pg_backend_pid() = {}", PQbackendPID(handle_.get()));
+  const std::string calls = Join(OwnSettings(version(), watch_client), ", ", [](const auto& setting) {
+    return fmt::format("pg_catalog.set_config('{}', '{}', not direct)", setting.first, setting.second);
+  });
+  const std::string sql = fmt::format(
+      "set local statement_timeout = 0; set transaction isolation level read committed;"
+      "select direct, {} from (select {}) x(direct); {}",
+      calls, direct, marking.empty() ? "" : marking + " where " + direct);
+  return Exchange(sql, patience).at(0).at(0).Flag(0);
+}
+
+void Connection::KeepBackend(std::chrono::seconds patience) {
+  try {
+    Exchange(Resting(), patience);
+  } catch (const Error& error) {
+    if (!Mentions(error.cause(), "statement pooling")) throw;
+    throw Error(ErrorKind::kConnection, "the pooler is in statement mode, which allows no transactions",
+                "Use pool_mode = transaction or session, or connect to the server itself.");
+  }
+}
+
+std::string Connection::Opening(std::string_view mode) const {
+  return fmt::format("{}begin {}; {}", IsPooled() ? "rollback; " : "", mode, local_settings_);
+}
+
+std::vector<TextRows> Connection::Begin(const std::string& sql, std::string_view mode, const std::string& before) {
+  in_transaction_ = true;
+  const std::string first = before.empty() ? "" : Opening(kReadCommitted) + before + (IsPooled() ? ";" : "; rollback;");
+  return Exchange(first + Opening(mode) + sql);
+}
+
+void Connection::End(const std::string& verb) {
+  in_transaction_ = retries_locks_ = false;
+  Exchange(IsPooled() ? verb + ";" + Resting() : verb);
+}
+
+std::string Connection::Resting() const {
+  return fmt::format("begin; set local idle_in_transaction_session_timeout = 0; {}",
+                     version() >= 17'00'00 ? "set local transaction_timeout = 0" : "");
+}
+
+bool Connection::BeginIfNeeded() {
+  if (!IsPooled() || in_transaction_) return false;
+  Begin("");
+  return true;
+}
+
+std::vector<TextRows> Connection::RunEach(const std::string& sql) {
+  if (!IsPooled() || in_transaction_) return Exchange(sql);
+  return Exchange(Opening(kReadCommitted) + sql + "\n; commit;" + Resting());
+}
+
+std::vector<TextRows> Connection::Inspect(const std::string& sql) {
+  const std::string queries = "set local search_path = pg_catalog;" + sql;
+  return RunEach(in_transaction_ ? "savepoint inspect;" + queries + "; rollback to inspect; release inspect" : queries);
 }
 
 TextRows Connection::Run(const std::string& sql) {
-  const Result result = Check(PQexec(handle_.get(), sql.c_str()));
-  TextRows rows(static_cast<std::size_t>(PQntuples(result.get())));
-  int number = 0;
-  for (TextRow& row : rows) {
-    for (int i = 0; i < PQnfields(result.get()); ++i) {
-      row.cells.emplace_back();
-      if (PQgetisnull(result.get(), number, i) == 0) row.cells.back() = PQgetvalue(result.get(), number, i);
-    }
-    ++number;
+  std::vector<TextRows> answers = RunEach(sql);
+  return answers.empty() ? TextRows() : std::move(answers.back());
+}
+
+std::vector<TextRows> Connection::Exchange(const std::string& sql, std::optional<std::chrono::seconds> patience) {
+  if (PQsendQuery(handle_.get(), sql.c_str()) != 1) Fail(nullptr);
+  if (patience && !AwaitAnswer(*patience)) {
+    throw Error(ErrorKind::kConnection, fmt::format("the connection got no answer in {} seconds", patience->count()),
+                "If a pooler stands in between, its pool is taken or too small. A run needs one of its connections for "
+                "the source, and two for the destination.");
   }
-  return rows;
+  std::vector<TextRows> answers;
+  Result failure(nullptr, PQclear);
+  while (Result result{PQgetResult(handle_.get()), PQclear}) {
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT) Fail(nullptr);
+    if (status == PGRES_TUPLES_OK) answers.push_back(RowsOf(result.get()));
+    if (!failure && (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE)) failure = std::move(result);
+  }
+  if (failure) Fail(failure.get());
+  return answers;
+}
+
+bool Connection::AwaitAnswer(std::chrono::seconds patience) const {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (PQconsumeInput(handle_.get()) == 1 && PQisBusy(handle_.get()) == 1) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    if (left.count() <= 0) return false;
+    pollfd socket{.fd = breaker_.socket(), .events = POLLIN};
+    poll(&socket, 1, static_cast<int>(left.count()));
+  }
+  return true;
 }
 
 std::uint64_t Connection::Affect(const std::string& sql) {
@@ -187,9 +324,13 @@ std::optional<std::string> Connection::Attempt(const std::string& sql) {
   return objection;
 }
 
+void Connection::Parse(const std::string& query) { Check(PQprepare(handle_.get(), "", query.c_str(), 0, nullptr)); }
+
 std::vector<Connection::Field> Connection::Fields(const std::string& query) {
-  Check(PQprepare(handle_.get(), "", query.c_str(), 0, nullptr));
+  const bool commits = BeginIfNeeded();
+  Parse(query);
   const Result result = Check(PQdescribePrepared(handle_.get(), ""));
+  if (commits) Commit();
   std::vector<Field> fields;
   for (int i = 0; i < PQnfields(result.get()); ++i) {
     fields.push_back({PQfname(result.get(), i), PQftype(result.get(), i), PQfmod(result.get(), i)});
@@ -201,11 +342,12 @@ std::unique_ptr<RowReader> Connection::CopyOut(const std::string& query, std::si
   // The server takes a kilobyte for each value that it sends. For a wide row, glibc then hands memory back to the
   // kernel and asks for it again, row after row, unless it has once seen a block of this size freed.
   constexpr std::size_t kWideRow = 60;
+  const bool commits = BeginIfNeeded();
   if (columns >= kWideRow) Run("select octet_length(repeat('x', 4000000))");
   // Unlike PQexec, this call refuses a second statement, which a contract's SQL might otherwise bring in.
   const std::string statement = "copy (" + query + ") to stdout (format binary)";
   Check(PQexecParams(handle_.get(), statement.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0));
-  return std::make_unique<CopyReader>(*this, columns);
+  return std::make_unique<CopyReader>(*this, columns, commits);
 }
 
 std::uint64_t Connection::CopyIn(const std::string& statement, const std::function<bool(Buffer&)>& fill) {
@@ -225,9 +367,9 @@ std::uint64_t Connection::CopyIn(const std::string& statement, const std::functi
 
 int Connection::version() const { return PQserverVersion(handle_.get()); }
 
-bool Connection::IsUtf8() const {
+std::string Connection::encoding() const {
   const char* encoding = PQparameterStatus(handle_.get(), "server_encoding");
-  return encoding != nullptr && std::string_view(encoding) == "UTF8";
+  return encoding == nullptr ? "" : encoding;
 }
 
 Connection::Result Connection::Check(pg_result* result) {
@@ -260,7 +402,10 @@ void Connection::Fail(const pg_result* result) const {
     if (column != std::string::npos)
       cause = context.substr(column + 2, context.find(':', column) - column - 2) + ": " + cause;
   }
-  throw Error(Classify(state), OneLine(cause), OneLine(ErrorField(result, PG_DIAG_MESSAGE_HINT))).AtRow(row);
+  std::string advice = OneLine(ErrorField(result, PG_DIAG_MESSAGE_HINT));
+  if (state == kInsufficientPrivilege && advice.empty()) advice = AdviseGrant(cause, PQuser(handle_.get()));
+  const ErrorKind kind = retries_locks_ && state == kLockNotAvailable ? ErrorKind::kTransient : Classify(state);
+  throw Error(kind, OneLine(cause), advice).AtRow(row).FromServer();
 }
 
 }  // namespace dbsync::postgres

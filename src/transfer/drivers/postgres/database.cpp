@@ -1,7 +1,8 @@
 #include "transfer/drivers/postgres/database.h"
 
-#include "transfer/drivers/postgres/catalog.h"
 #include "transfer/drivers/postgres/dialect.h"
+#include "transfer/drivers/postgres/grants.h"
+#include "transfer/drivers/postgres/listing.h"
 #include "transfer/drivers/postgres/session.h"
 #include "transfer/drivers/postgres/tracker.h"
 
@@ -11,7 +12,7 @@ namespace {
 class PostgresDatabase final : public Database {
  public:
   PostgresDatabase(const Endpoint& endpoint, const Access& access)
-      : endpoint_(endpoint), access_(access), catalog_(endpoint, access.stop) {}
+      : endpoint_(endpoint), access_(access), lister_(endpoint_, access.stop) {}
 
   const Dialect& dialect() const override { return dialect_; }
   bool IsParallel() const override { return true; }
@@ -21,21 +22,33 @@ class PostgresDatabase final : public Database {
   }
 
   std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
-    return std::make_unique<PostgresSession>(endpoint_, access_, *this, catalog_, stop);
+    // A run can do without further sessions, and a pool's backends may all be its own.
+    const std::chrono::seconds patience = is_pooled_ ? std::chrono::seconds(1) : kConnectTimeout;
+    return std::make_unique<PostgresSession>(endpoint_, access_, *this, lister_, stop, patience);
   }
 
-  void Prepare() override { catalog_.Prepare(); }
+  void Prepare() override { lister_.Prepare(); }
 
   Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
-    dialect_.SetUtf8(ConnectionOf(session).IsUtf8());
-    return catalog_.List();
+    Connection& connection = ConnectionOf(session);
+    is_pooled_ = connection.IsPooled();
+    dialect_.SetEncoding(connection.encoding());
+    return lister_.List(connection);
   }
 
-  std::vector<Table> Describe(Session& /*session*/, const std::vector<TableName>& tables) override {
-    return catalog_.Describe(tables);
+  std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) override {
+    return dynamic_cast<PostgresSession&>(session).catalog().Describe(tables);
+  }
+
+  std::vector<std::string> MissingGrants(Session& session, const std::vector<TableUse>& uses) override {
+    return FindMissingGrants(ConnectionOf(session), dialect_, uses);
   }
 
   std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting, std::string& why_not) const override {
+    if (!lister_.FactsOf(scope.table.name).whole) {
+      why_not = "only a user with SELECT on the whole table may read its row versions";
+      return nullptr;
+    }
     return TrackVersions(dialect_, scope, slotting, why_not);
   }
 
@@ -43,7 +56,8 @@ class PostgresDatabase final : public Database {
   Endpoint endpoint_;
   Access access_;
   PostgresDialect dialect_;
-  Catalog catalog_;
+  Lister lister_;
+  bool is_pooled_ = false;
 };
 
 }  // namespace

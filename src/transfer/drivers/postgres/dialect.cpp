@@ -4,6 +4,7 @@
 
 #include "transfer/drivers/postgres/text_hash.h"
 #include "transfer/drivers/postgres/types.h"
+#include "transfer/support/strings.h"
 #include "transfer/values/text.h"
 
 namespace dbsync::postgres {
@@ -17,6 +18,14 @@ std::string QuoteText(std::string_view text) {
   std::string quoted = "E'";
   for (const char letter : text) quoted.append(letter == '\'' || letter == '\\' ? 2 : 1, letter);
   return quoted + "'";
+}
+
+std::string TextArray(const std::vector<std::string>& texts) { return "array[" + Join(texts, ",", QuoteText) + "]"; }
+
+std::string NameRows(const std::vector<TableName>& tables) {
+  return fmt::format("unnest(array[{}]::name[], array[{}]::name[])",
+                     Join(tables, ",", [](const TableName& table) { return QuoteText(table.schema); }),
+                     Join(tables, ",", [](const TableName& table) { return QuoteText(table.name); }));
 }
 
 void AppendInputText(const Value& value, Buffer& out) {
@@ -38,9 +47,15 @@ std::string PostgresDialect::Readable(const std::string& sql, const Type& type) 
   return fmt::format("case when pg_catalog.num_nulls({0}) = 0 then pg_catalog.format('%s', {0}) end", sql);
 }
 
+std::string PostgresDialect::NotStoredIn(const std::vector<TableName>& descendants) const {
+  const auto oid = [&](const TableName& table) { return QuoteText(Name(table)) + "::regclass"; };
+  return descendants.empty() ? "" : "tableoid not in (" + Join(descendants, ", ", oid) + ")";
+}
+
 void PostgresDialect::Adopt(Table& table) const {
   for (Column& column : table.columns) {
     if (column.type.family != kFamily) column.type = HomeFor(column.type);
+    SetLengthUnit(column.type, encoding_ == kNoEncoding);
   }
   for (Index& index : table.indexes) {
     for (Index::Part& part : index.parts)
@@ -48,7 +63,9 @@ void PostgresDialect::Adopt(Table& table) const {
   }
 }
 
-std::optional<TextHash> PostgresDialect::OwnTextHash() const { return utf8_ ? kOwnHash : PortableTextHash(); }
+std::optional<TextHash> PostgresDialect::OwnTextHash() const {
+  return encoding_ == "UTF8" ? kOwnHash : PortableTextHash();
+}
 
 std::string PostgresDialect::Number(const Column& column, Slotting::Term::Form form, const TextHash& hash) const {
   using Form = Slotting::Term::Form;

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "transfer/drivers/dialect.h"
 #include "transfer/drivers/postgres/types.h"
@@ -10,6 +11,12 @@ namespace dbsync::postgres {
 
 /// A string constant, whatever the session's settings.
 std::string QuoteText(std::string_view text);
+
+/// An array of such constants, which needs a cast.
+std::string TextArray(const std::vector<std::string>& texts);
+
+/// What to select from to get a row with the schema and the name of each table.
+std::string NameRows(const std::vector<TableName>& tables);
 
 /// The text that the server reads as this value.
 void AppendInputText(const Value& value, Buffer& out);
@@ -20,19 +27,20 @@ class PostgresDialect final : public Dialect {
   Codec codec() const override { return BinaryCodec(); }
   std::string Literal(const Value& value, const Type& type) const override;
   std::string Readable(const std::string& sql, const Type& type) const override;
+  std::string NotStoredIn(const std::vector<TableName>& descendants) const override;
   void Adopt(Table& table) const override;
   bool HasSchemas() const override { return true; }
   std::optional<TextHash> OwnTextHash() const override;
   std::optional<std::string> Slot(const Scope& scope, const Slotting& slotting) const override;
   std::string InBuckets(const std::string& slot, const BucketSet& chosen) const override;
 
-  /// Says whether the database stores text as UTF-8.
-  void SetUtf8(bool utf8) { utf8_ = utf8; }
+  /// Says in which encoding the database stores text.
+  void SetEncoding(std::string encoding) { encoding_ = std::move(encoding); }
 
  private:
   std::string Number(const Column& column, Slotting::Term::Form form, const TextHash& hash) const;
 
-  bool utf8_ = true;
+  std::string encoding_ = "UTF8";
 };
 
 }  // namespace dbsync::postgres

@@ -7,59 +7,94 @@
 
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
 
 namespace dbsync::postgres {
 namespace {
 
+constexpr std::string_view kSnapshot = "isolation level repeatable read read only";
 // The tracker's counts by bucket must fit in work_mem.
-constexpr const char* kBeginSnapshot = "begin isolation level repeatable read read only; set local work_mem = '64MB';";
+constexpr const char* kWorkMemory = "set local work_mem = '64MB';";
+
+std::string LockToRead(const Dialect& dialect, const std::vector<TableName>& tables, std::string_view how) {
+  const std::string names = Join(tables, ", ", [&](const TableName& table) { return dialect.Name(table); });
+  return tables.empty() ? "" : fmt::format("lock table {} in access share mode {};", names, how);
+}
 
 }  // namespace
 
 PostgresSession::PostgresSession(const Endpoint& endpoint, const Access& access, const Database& database,
-                                 Catalog& catalog, const std::stop_token& stop)
+                                 const Lister& lister, const std::stop_token& stop, std::chrono::seconds patience)
     : access_(access),
       database_(database),
       dialect_(database.dialect()),
-      catalog_(catalog),
-      connection_(endpoint, stop) {}
+      lister_(lister),
+      connection_(endpoint, stop, patience),
+      catalog_(connection_, dialect_, !access.is_dest),
+      run_lock_(connection_, endpoint, stop),
+      budget_(connection_) {}
 
 std::unique_ptr<RowReader> PostgresSession::Read(const std::string& sql, const std::vector<Column>& columns) {
   return connection_.CopyOut(sql, columns.size());
 }
 
-std::vector<Column> PostgresSession::Describe(const std::string& sql) {
-  return catalog_.Resolve(connection_.Fields(sql));
+std::vector<Column> PostgresSession::Describe(const std::string& sql) { return catalog_.Describe(sql); }
+
+bool PostgresSession::HasParent(const std::vector<TableName>& tables) const {
+  return Any(tables, [&](const TableName& table) { return lister_.FactsOf(table).is_parent; });
 }
 
-void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& /*queries*/) {
-  // Locks come before the snapshot: to an older one, a table that was truncated or rewritten since looks empty.
-  std::string locks;
-  std::string reads = "select;";
-  for (const TableName& table : tables) {
-    if (catalog_.IsLockable(table)) {
-      locks += fmt::format("lock table {} in access share mode;", dialect_.Name(table));
-    } else {
-      reads += fmt::format("select from {} limit 0;", dialect_.Name(table));
-    }
+void PostgresSession::ReserveLocks(const std::vector<TableName>& tables, std::int64_t more) {
+  constexpr std::size_t kFewTables = 50;
+  if (tables.size() > kFewTables || HasParent(tables)) budget_.Reserve(tables, more);
+}
+
+void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) {
+  std::vector<TableName> all = tables;
+  std::set<TableName> named(tables.begin(), tables.end());
+  for (const TableName& table : FindRelations(connection_, queries)) {
+    if (named.insert(table).second) all.push_back(table);
   }
-  connection_.Run(kBeginSnapshot + locks + reads);
+  ReserveLocks(all, 0);
+  // Locks come before the snapshot: to an older one, a table that was truncated or rewritten since looks empty. What
+  // LOCK TABLE does not take is waited for first, and `CheckSnapshot` covers the moment in between.
+  locked_.clear();
+  std::string reads;
+  for (const TableName& table : all) {
+    const Lister::Facts facts = lister_.FactsOf(table);
+    if (facts.lockable) locked_.push_back(table);
+    if (facts.readable && !facts.lockable) reads += fmt::format("select from {} limit 0;", dialect_.Name(table));
+  }
+  const std::string open = access_.is_dest ? "" : OpenTransactions::Query() + ";";
+  const std::vector<TextRows> answers =
+      connection_.Begin(kWorkMemory + LockToRead(dialect_, locked_, "") + (open.empty() ? "select;" : open) + reads,
+                        kSnapshot, reads + open);
+  // Each half has the same number of queries.
+  if (!open.empty()) open_ = {answers.at(answers.size() / 2 - 1).at(0), answers.at(answers.size() / 2).at(0)};
+}
+
+void PostgresSession::CheckSnapshot() {
+  if (connection_.InTransaction()) CheckRelations(connection_);
 }
 
 bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {
   if (others.empty()) return true;
+  // Each reader of a partitioned table locks all of it.
+  const bool has_room = budget_.Allows(others.size());
+  if (!has_room && HasParent(tables)) return false;
   // A hosted service may forbid the call, and inside a savepoint it is not allowed.
   if (!connection_.Run("select has_function_privilege('pg_export_snapshot()', 'execute')").at(0).Flag(0)) return false;
   const std::string snapshot = connection_.Run("select pg_export_snapshot()").at(0)[0];
-  std::string sql = kBeginSnapshot + ("set transaction snapshot " + Enclose(snapshot, '\'') + ";");
-  // A session that waited for a lock would wait behind someone who waits for this one.
-  for (const TableName& table : tables) {
-    if (catalog_.IsLockable(table))
-      sql += fmt::format("lock table {} in access share mode nowait;", dialect_.Name(table));
-  }
+  // A session that waited for a lock would wait behind someone who waits for this one. Without room for all locks, it
+  // takes just those that it needs, and the run starts again rather than wait for one.
+  const std::string sql = "set transaction snapshot " + Enclose(snapshot, '\'') + ";" + kWorkMemory +
+                          (has_room ? LockToRead(dialect_, locked_, "nowait") : "set local lock_timeout = '2s'");
   try {
-    for (Session* other : others) ConnectionOf(*other).Run(sql);
+    for (Session* session : others) {
+      auto& other = dynamic_cast<PostgresSession&>(*session);
+      other.connection_.Begin(sql, kSnapshot);
+      if (!has_room) other.connection_.RetryOnLockTimeout();
+      other.open_ = open_;
+    }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kData) throw;
     return false;  // It is so, or a balancer sent that session to another server.
@@ -67,12 +102,12 @@ bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const s
   return true;
 }
 
-void PostgresSession::EndSnapshot() { connection_.Run("rollback"); }
+void PostgresSession::EndSnapshot() { connection_.Rollback(); }
 
 Cuts PostgresSession::Cut(const Scope& scope, const std::vector<double>& shares) {
   Cuts cuts{.column = {.name = "ctid", .nullable = false}};
   // Older servers read the whole table for each range of pages.
-  if (shares.empty() || connection_.version() < 14'00'00) return cuts;
+  if (shares.empty() || connection_.version() < 14'00'00 || !lister_.FactsOf(scope.table.name).whole) return cuts;
   const std::int64_t pages = connection_
                                  .Run(fmt::format("select greatest(pg_relation_size({0}), (select "
                                                   "max(pg_relation_size(relid)) from pg_partition_tree({0})))"
@@ -85,27 +120,16 @@ Cuts PostgresSession::Cut(const Scope& scope, const std::vector<double>& shares)
   return cuts;
 }
 
-std::string PostgresSession::OpenWriters() {
-  // A snapshot ends after the last transaction that has finished; `age` counts on to the last that has begun.
-  return connection_
-      .Run("select x + age((x % 4294967296)::text::xid) from txid_snapshot_xmax(txid_current_snapshot()) x")
-      .at(0)[0];
-}
+std::string PostgresSession::OpenWriters() { return open_.Encode(); }
 
 bool PostgresSession::HaveEnded(const std::string& writers, const Scope& /*scope*/, const Column& /*cursor*/,
                                 const std::string& /*window*/) {
-  return connection_.Run("select txid_snapshot_xmin(txid_current_snapshot())").at(0).Number(0) >=
-         ParseInteger(writers).value_or(0);
+  return open_.Outlasts(writers);
 }
 
 void PostgresSession::Lock(const std::vector<TableName>& tables, const std::string& part) {
-  std::string sql;
-  for (const TableName& table : std::set(tables.begin(), tables.end())) {
-    const auto key = [&](const std::string& suffix) { return FastHash("dbsync " + dialect_.Name(table) + suffix) / 2; };
-    if (!part.empty()) sql += fmt::format("select pg_advisory_lock_shared({});", key(""));
-    sql += fmt::format("select pg_advisory_lock({});", key(part));
-  }
-  connection_.Run(sql);
+  ReserveLocks(tables, part.empty() ? 1 : 2);
+  run_lock_.Take(dialect_, tables, part);
 }
 
 }  // namespace dbsync::postgres

@@ -7,18 +7,23 @@
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/postgres/catalog.h"
 #include "transfer/drivers/postgres/connection.h"
+#include "transfer/drivers/postgres/listing.h"
+#include "transfer/drivers/postgres/locks.h"
+#include "transfer/drivers/postgres/side_effects.h"
+#include "transfer/drivers/postgres/snapshot.h"
 
 namespace dbsync::postgres {
 
 /// Reading is in session.cpp, making tables in session_create.cpp, and changing rows in session_apply.cpp.
 class PostgresSession final : public Session {
  public:
-  PostgresSession(const Endpoint& endpoint, const Access& access, const Database& database, Catalog& catalog,
-                  const std::stop_token& stop);
+  PostgresSession(const Endpoint& endpoint, const Access& access, const Database& database, const Lister& lister,
+                  const std::stop_token& stop, std::chrono::seconds patience);
 
   std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
   std::vector<Column> Describe(const std::string& sql) override;
   void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
+  void CheckSnapshot() override;
   bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
   void EndSnapshot() override;
   Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
@@ -38,19 +43,24 @@ class PostgresSession final : public Session {
   std::string BeginWrite(const std::vector<TableName>& tables) override;
   void AddColumn(const TableName& table, const Column& column) override;
   void Apply(std::span<const Change> changes, bool circular) override;
+  SideEffects FindSideEffects() override;
   void Rollback() override;
   void Commit(const std::vector<const Table*>& created, const Notify& notify) override;
 
   Connection& connection() { return connection_; }
+  Catalog& catalog() { return catalog_; }
 
  private:
-  /// Starts a transaction with `first`, and returns its stamp.
-  std::string Begin(const std::string& first);
+  bool HasParent(const std::vector<TableName>& tables) const;
+  void ReserveLocks(const std::vector<TableName>& tables, std::int64_t more);
+  /// Starts a transaction with `first`, and returns its stamp. `answer` gets the rows of the first query there.
+  std::string Begin(const std::string& first, TextRows* answer = nullptr);
+  void CheckType(const Column& column);
   std::string Definition(const Column& column);
   void CreateIndexes(const Table& table, const Notify& notify);
   void Publish(const std::vector<const Table*>& created, const Notify& notify);
   void RenameParts(const Table& table);
-  void AdvanceSequence(const TableName& table, const Column& column);
+  void AdvanceSequence(const Table& table, const Column& column);
 
   /// `target` is a table's name with a list of the columns.
   std::uint64_t Copy(const std::string& target, const std::vector<Column>& columns, RowReader& rows, bool freeze);
@@ -60,8 +70,14 @@ class PostgresSession final : public Session {
   const Access& access_;
   const Database& database_;
   const Dialect& dialect_;
-  Catalog& catalog_;
+  const Lister& lister_;
   Connection connection_;
+  Catalog catalog_;
+  RunLock run_lock_;
+  LockBudget budget_;
+  std::vector<TableName> locked_;  ///< Before the snapshot.
+  OpenTransactions open_;
+  WriteAudit audit_;
   std::optional<std::string> creating_;  ///< The stamp of the open transaction that makes and loads a table.
 };
 

@@ -41,10 +41,11 @@ std::string DeleteCopies(const Dialect& dialect, const Scope& scope, const std::
   return fmt::format(
       "delete from {0} using (select * from (select {5}.tableoid as dbsync_table, {5}.ctid as dbsync_row, "
       "dbsync_copies,"
-      " row_number() over (partition by dbsync_image) as dbsync_copy from {0} join"
-      " (select {1} as dbsync_image, count(*) as dbsync_copies from {2} group by 1) g on {3} = dbsync_image{4}) x"
+      " row_number() over (partition by dbsync_image) as dbsync_copy from {0},"
+      " (select {1} as dbsync_image, count(*) as dbsync_copies from {2} group by 1) g where {3} = dbsync_image{4}) x"
       " where dbsync_copy <= dbsync_copies) doomed where (tableoid, ctid) = (dbsync_table, dbsync_row)",
-      dialect.From(scope), image(staged), stage, image(scope.columns), Where(scope.filter), dialect.Quote(scope.alias));
+      dialect.From(scope), image(staged), stage, image(scope.columns),
+      scope.filter.empty() ? "" : " and " + AllOf({scope.filter}), dialect.Quote(scope.alias));
 }
 
 /// With no statistics on a temporary table, the planner may scan the whole table for a few keys.
@@ -55,19 +56,23 @@ bool ShouldUseIndex(const Change& change) {
 
 }  // namespace
 
-std::string PostgresSession::Begin(const std::string& first) {
+std::string PostgresSession::Begin(const std::string& first, TextRows* answer) {
   const auto limit = access_.write_timeout.value_or(std::chrono::seconds(0));
-  return " " + connection_
-                   .Run(fmt::format("begin; {}; set local statement_timeout = '{}s'; select txid_current()", first,
-                                    limit.count()))
-                   .at(0)[0];
+  const std::vector<TextRows> answers = connection_.Begin(
+      fmt::format("{}; set local statement_timeout = '{}s'; select txid_current()", first, limit.count()));
+  if (answer != nullptr) *answer = answers.front();
+  return " " + answers.back().at(0)[0];
 }
 
 std::string PostgresSession::BeginWrite(const std::vector<TableName>& tables) {
-  return Begin(
-      Join(tables, "",
-           [&](const TableName& table) { return "lock table " + dialect_.Name(table) + " in row exclusive mode;"; }) +
-      "set constraints all deferred; set local work_mem = '64MB'");
+  const std::string locks = Join(tables, "", [&](const TableName& table) {
+    return "lock table " + dialect_.Name(table) + " in row exclusive mode;";
+  });
+  TextRows counts;
+  std::string stamp =
+      Begin(locks + "set constraints all deferred; set local work_mem = '64MB';" + WriteAudit::Query(), &counts);
+  audit_ = WriteAudit(counts);
+  return stamp;
 }
 
 std::uint64_t PostgresSession::Copy(const std::string& target, const std::vector<Column>& columns, RowReader& rows,
@@ -95,9 +100,10 @@ std::string PostgresSession::Stage(const Change& change, const std::string& stag
   // The columns keep their own names for the load, so that the server's errors name them.
   const std::vector<Column> loaded(scope.columns.begin(), scope.columns.begin() + std::ssize(staged));
   connection_.Run(fmt::format("create temp table {} as select {} from {} with no data", stage, dialect_.Names(loaded),
-                              dialect_.Name(scope.table.name)));
+                              dialect_.RowsOf(scope.table)));
   Copy(stage, staged, *change.open(), false);
-  const std::string from = fmt::format("{} {} ({})", stage, kStage, dialect_.Names(staged));
+  // The subquery hides the system columns, which a filter may name.
+  const std::string from = fmt::format("(table {}) {} ({})", stage, kStage, dialect_.Names(staged));
   if (change.action == Action::kInsert) {
     return fmt::format("insert into {} ({}) overriding system value select * from {}", dialect_.Name(scope.table.name),
                        dialect_.Names(loaded), from);
@@ -148,18 +154,24 @@ void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) 
                     Join(stages, ", "));
   }
   for (const Change& change : changes) {
+    audit_.Expect(change);
+    budget_.Step();
     for (const Column& column : change.scope->columns) {
-      if (column.identity && change.action == Action::kInsert) AdvanceSequence(change.scope->table.name, column);
+      if (column.identity && change.action == Action::kInsert) AdvanceSequence(change.scope->table, column);
     }
   }
 }
 
-void PostgresSession::Rollback() { connection_.Run("rollback"); }
+SideEffects PostgresSession::FindSideEffects() {
+  return audit_.Compare(connection_.Run("set constraints all immediate;" + WriteAudit::Query()));
+}
+
+void PostgresSession::Rollback() { connection_.Rollback(); }
 
 void PostgresSession::Commit(const std::vector<const Table*>& created, const Notify& notify) {
-  connection_.Run("set constraints all immediate");
   if (!created.empty()) Publish(created, notify);
-  connection_.Run("commit");
+  run_lock_.Confirm();
+  connection_.Commit();
 }
 
 }  // namespace dbsync::postgres

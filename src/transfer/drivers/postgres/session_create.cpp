@@ -2,6 +2,7 @@
 
 #include "transfer/drivers/brief_waits.h"
 #include "transfer/drivers/definition.h"
+#include "transfer/drivers/postgres/catalog_sql.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/session.h"
 #include "transfer/drivers/postgres/types.h"
@@ -67,14 +68,26 @@ std::string PostgresSession::Definition(const Column& column) {
   return column.nullable ? text : text + " not null";
 }
 
+/// A type of the same name that was there before may round the values, or read their bytes as something else.
+void PostgresSession::CheckType(const Column& column) {
+  if (column.prerequisites.empty() || catalog_.DefinitionOf(column.type.name) == column.type.definition) return;
+  throw Error(
+      ErrorKind::kData,
+      fmt::format("column {}: the destination has another definition of the type {}", column.name, column.type.name),
+      "Nothing was changed. Make the two alike, or give the column another type with transform.");
+}
+
 void PostgresSession::Create(const Table& table, bool shared, const Notify& /*notify*/) {
   CheckLength(table.name.name);
   const std::string work = dialect_.Name(database_.WorkName(table.name));
   const std::string columns = Join(table.columns, ", ", [&](const Column& column) { return Definition(column); });
-  std::string before = catalog_.HasSeen(table.name.schema) ? "" : EnsureSchema(dialect_, table.name.schema);
+  std::string before = lister_.HasSeen(table.name.schema) ? "" : EnsureSchema(dialect_, table.name.schema);
   before += Join(table.columns, "", EnsureTypes);
   if (!before.empty()) connection_.Run(before);
-  creating_ = Begin(fmt::format("{0}; drop table if exists {1}; create table {1} ({2})", kUnhurried, work, columns));
+  for (const Column& column : table.columns) CheckType(column);
+  // A subscriber would stop at the rows of a table that it does not have, and publications leave out unlogged ones.
+  creating_ = Begin(fmt::format("{0}; drop table if exists {1}; create {2}table {1} ({3})", kUnhurried, work,
+                                lister_.IsPublished(table.name.schema) ? "unlogged " : "", columns));
   if (shared) KeepLoaded();
 }
 
@@ -87,12 +100,13 @@ std::string PostgresSession::Load(const Scope& scope, RowReader& rows) {
 }
 
 void PostgresSession::KeepLoaded() {
-  connection_.Run("commit");
+  connection_.Commit();
   creating_.reset();
 }
 
 void PostgresSession::AwaitWriters(const TableName& work) {
-  connection_.Run("begin; lock table " + dialect_.Name(work) + " in share mode; commit");
+  // Several statements in one message are a transaction, which LOCK TABLE needs.
+  connection_.Run("lock table " + dialect_.Name(work) + " in share mode; select");
 }
 
 void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
@@ -116,10 +130,11 @@ void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
 
 void PostgresSession::Complete(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
-  connection_.Run(
-      fmt::format("{} {}; select set_config('maintenance_work_mem', '256MB', true)"
-                  " where pg_size_bytes(current_setting('maintenance_work_mem')) < 256 << 20",
-                  creating_ ? "" : "begin;", kUnhurried));
+  const std::string settings = fmt::format(
+      "{}; select set_config('maintenance_work_mem', '256MB', true)"
+      " where pg_size_bytes(current_setting('maintenance_work_mem')) < 256 << 20",
+      kUnhurried);
+  creating_ ? connection_.RunEach(settings) : connection_.Begin(settings);
   CreateIndexes(table, notify);
   for (const Column& column : table.columns) {
     if (!column.default_value) continue;
@@ -139,9 +154,9 @@ void PostgresSession::Discard(const TableName& work) { connection_.Run("drop tab
 
 void PostgresSession::Grow(const Prerequisite& type) {
   // A user who may not alter the type still gets every row that has no new label.
-  connection_.Run("begin");
+  connection_.Begin("");
   connection_.Attempt(type.growth);
-  connection_.Run("commit");
+  connection_.Commit();
 }
 
 void PostgresSession::AddColumn(const TableName& table, const Column& column) {
@@ -149,6 +164,7 @@ void PostgresSession::AddColumn(const TableName& table, const Column& column) {
       "set local lock_timeout = '{}s'; {} alter table {} add {}; set local lock_timeout = '{}s'", kBriefWait.count(),
       EnsureTypes(column), dialect_.Name(table), Definition(column), kLockTimeout.count());
   InBriefWaits([&] { return connection_.Attempt(sql); });
+  CheckType(column);
 }
 
 /// The server names an extra's index after the work table, and from version 18 on each NOT NULL too.
@@ -166,18 +182,25 @@ void PostgresSession::RenameParts(const Table& table) {
 }
 
 void PostgresSession::Publish(const std::vector<const Table*>& created, const Notify& notify) {
-  connection_.Run(Join(created, "", [&](const Table* table) {
-    return fmt::format("alter table {} rename to {};", dialect_.Name(database_.WorkName(table->name)),
-                       dialect_.Quote(table->name.name));
-  }));
+  // A table with deferred triggers to run cannot be altered.
+  std::string sql = "set constraints all immediate;";
   for (const Table* table : created) {
+    sql += fmt::format("alter table {0} set logged; alter table {0} rename to {1};",
+                       dialect_.Name(database_.WorkName(table->name)), dialect_.Quote(table->name.name));
+    if (!lister_.IsPublished(table->name.schema)) continue;
+    connection_.Run(std::exchange(sql, ""));  // The table is rewritten, which takes several locks.
+    budget_.Step();
+  }
+  if (!sql.empty()) connection_.Run(sql);
+  for (const Table* table : created) {
+    budget_.Step();
     if (!table->extras.empty() || connection_.version() >= 18'00'00) RenameParts(*table);
     const std::string alter = "alter table " + dialect_.Name(table->name);
     for (const Column& column : table->columns) {
       if (!column.identity) continue;
       const auto objection = connection_.Attempt(AddSequence(dialect_, table->name, column));
       objection ? notify(LeftOut(*table, "the sequence of " + column.name, *objection))
-                : AdvanceSequence(table->name, column);
+                : AdvanceSequence(*table, column);
     }
     for (const ForeignKey& key : table->foreign_keys) {
       const auto objection = connection_.Attempt(fmt::format("{} add {}{}", alter,
@@ -188,22 +211,18 @@ void PostgresSession::Publish(const std::vector<const Table*>& created, const No
   }
 }
 
-void PostgresSession::AdvanceSequence(const TableName& table, const Column& column) {
-  // The sequence belongs to the column, or the column's default names it.
-  const TextRows sequences = connection_.Run(fmt::format(
-      "select seqrelid::regclass, seqincrement > 0, seqmin, seqmax from pg_sequence, pg_attribute"
-      " where attrelid = {0}::regclass and attname = {1} and (seqrelid = pg_get_serial_sequence({0}, {1})::regclass or "
-      "seqrelid in ("
-      "select refobjid from pg_attrdef d join pg_depend on classid = 'pg_attrdef'::regclass and objid = d.oid"
-      " where adrelid = attrelid and adnum = attnum))",
-      QuoteText(dialect_.Name(table)), QuoteText(column.name)));
+void PostgresSession::AdvanceSequence(const Table& table, const Column& column) {
   if (column.type.kind != Kind::kInteger && column.type.kind != Kind::kDecimal) return;
+  const TextRows sequences = connection_.Run(
+      fmt::format("select seqrelid::regclass, seqincrement > 0, seqmin, seqmax from pg_attribute, lateral ({}) q"
+                  " where attrelid = {}::regclass and attname = {}",
+                  catalog_sql::kSequences, QuoteText(dialect_.Name(table.name)), QuoteText(column.name)));
   for (const TextRow& sequence : sequences) {
     connection_.Run(
         fmt::format("select setval({}, k::bigint) from {}, (select {}({}) k from {}) x where k {} last_value and k "
                     "between {} and {}",
                     QuoteText(sequence[0]), sequence[0], sequence.Flag(1) ? "max" : "min", dialect_.Quote(column.name),
-                    dialect_.Name(table), sequence.Flag(1) ? ">=" : "<=", sequence[2], sequence[3]));
+                    dialect_.RowsOf(table), sequence.Flag(1) ? ">=" : "<=", sequence[2], sequence[3]));
   }
 }
 

@@ -126,7 +126,7 @@ class VersionTracker final : public Tracker {
         !scope_.table.HasIndexOn(key.name))
       return {};
     const std::string column = dialect_.Quote(key.name);
-    const std::string table = dialect_.Name(scope_.table.name);
+    const std::string table = dialect_.RowsOf(scope_.table);
     const TextRow ends =
         ConnectionOf(*pool.Take()).Run(fmt::format("select min({0}), max({0}) from {1}", column, table)).at(0);
     const std::int64_t first = ends.Number(0) / term.divisor;

@@ -90,6 +90,8 @@ Type TypeOf(std::int64_t oid, int modifier, std::string name) {
   return type;
 }
 
+void SetLengthUnit(Type& type, bool bytes) { type.max_bytes = bytes ? type.max_chars : 0; }
+
 Type HomeFor(const Type& foreign) {
   constexpr std::int64_t kLongestVarchar = 10'485'760;
   switch (foreign.kind) {

@@ -8,6 +8,7 @@
 namespace dbsync::postgres {
 
 inline constexpr const char* kFamily = "postgres";
+inline constexpr const char* kNoEncoding = "SQL_ASCII";
 
 /// The built-in types that travel in binary. `Type::wire` holds one of them; kTextOid stands in for all others.
 enum TypeOid : int {
@@ -33,6 +34,9 @@ enum TypeOid : int {
 
 /// `oid` and `modifier` are the base type's, if `name` is a domain.
 Type TypeOf(std::int64_t oid, int modifier, std::string name);
+
+/// A database in SQL_ASCII measures and pads text in bytes.
+void SetLengthUnit(Type& type, bool bytes);
 
 /// The closest type that holds every value of another engine's.
 Type HomeFor(const Type& foreign);

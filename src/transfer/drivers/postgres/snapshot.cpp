@@ -1,0 +1,88 @@
+#include "transfer/drivers/postgres/snapshot.h"
+
+#include <fmt/format.h>
+
+#include "transfer/drivers/objection.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::postgres {
+namespace {
+
+constexpr std::string_view kHeld =
+    "(select distinct relation from pg_lock_status() where pid = pg_backend_pid() and relation >= 16384) held";
+
+/// The functions see the newest catalog, and the tables the snapshot's. A row of those whose `xmax` has committed was
+/// changed since: that tells of ATTACH, DETACH and INHERIT, a replaced view, and schemas that were swapped and swapped
+/// back. A GRANT changes a schema's row too, so that counts only if one table name has led into two schemas.
+constexpr std::string_view kChanged = R"(
+with used as (
+  select relation, identity, relnamespace, count(*) over (partition by name) > 1 has_namesake,
+         (quote_ident(nspname), quote_ident(relname), relfilenode) is distinct from
+         (schema, name, coalesce(pg_relation_filenode(relation), 0)) differs
+  from {} cross join pg_identify_object('pg_class'::regclass, relation, 0)
+    left join pg_class c on c.oid = relation left join pg_namespace n on n.oid = relnamespace
+  where type in ('table', 'view', 'materialized view', 'foreign table')),
+part(identity, ender) as (
+  select identity, a.xmax from used join pg_attribute a on attrelid = relation and attnum > 0
+  union all select identity, i.xmax from used join pg_inherits i on inhparent = relation
+  union all select identity, r.xmax from used join pg_rewrite r on ev_class = relation
+  union all select identity, n.xmax from used join pg_namespace n on n.oid = relnamespace where has_namesake)
+select identity from used where differs
+union all select identity from part, txid_current_snapshot() s,
+  lateral (select txid_snapshot_xmax(s) + age((txid_snapshot_xmax(s) % 4294967296)::text::xid) - age(ender)) x(id)
+where ender <> '0' and case when id >= txid_snapshot_xmin(s) then txid_status(id) = 'committed' end
+limit 1)";
+
+/// A snapshot ends after the last transaction that has finished; `age` counts on to the last that has begun to write.
+/// The others have only virtual ids.
+constexpr const char* kOpen = R"(
+select txid_snapshot_xmin(s), ids, txid_snapshot_xmax(s) + age((txid_snapshot_xmax(s) % 4294967296)::text::xid)
+from txid_current_snapshot() s, (
+  select string_agg(virtualxid, ' ') from pg_lock_status() join pg_stat_get_activity(null) using (pid)
+  where virtualxid = virtualtransaction and pid <> pg_backend_pid() and usesysid is not null
+    and datid = (select oid from pg_database where datname = current_database())) x(ids))";
+
+}  // namespace
+
+std::vector<TableName> FindRelations(Connection& connection, const std::vector<std::string>& queries) {
+  std::vector<TableName> relations;
+  if (queries.empty()) return relations;
+  connection.Begin("");
+  const auto find = [&] {
+    for (const std::string& query : queries) connection.Parse(query);
+    const std::string sql = fmt::format(
+        "select nspname, relname from {} join pg_class c on c.oid = relation join pg_namespace n on n.oid = "
+        "relnamespace",
+        kHeld);
+    for (const TextRow& row : connection.Run(sql)) relations.push_back({row[0], row[1]});
+  };
+  Objection(find);
+  connection.Rollback();
+  return relations;
+}
+
+void CheckRelations(Connection& connection) {
+  for (const TextRow& row : connection.Run(fmt::format(kChanged, kHeld))) {
+    throw Error(ErrorKind::kTransient, row[0] + " was replaced, emptied, attached or altered while the run was reading",
+                "Nothing was changed. Run again when that is over.");
+  }
+}
+
+std::string OpenTransactions::Query() { return kOpen; }
+
+OpenTransactions::OpenTransactions(const TextRow& before, const TextRow& after)
+    : oldest_(after.Number(0)), next_(after.Number(2)) {
+  const std::string ids = before[1] + " " + after[1];
+  for (const std::string_view id : text::Split(ids, ' ')) virtual_ids_.emplace(id);
+  virtual_ids_.erase("");
+}
+
+std::string OpenTransactions::Encode() const { return fmt::format("{} {}", next_, Join(virtual_ids_, " ")); }
+
+bool OpenTransactions::Outlasts(const std::string& encoded) const {
+  const std::vector<std::string_view> words = text::Split(encoded, ' ');
+  return oldest_ >= ParseInteger(words.front()).value_or(0) &&
+         !Any(words, [&](std::string_view id) { return virtual_ids_.contains(std::string(id)); });
+}
+
+}  // namespace dbsync::postgres

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "transfer/drivers/postgres/connection.h"
+#include "transfer/drivers/schema.h"
+
+// What a snapshot does not hide or does not show.
+
+namespace dbsync::postgres {
+
+/// The tables and views that the queries read, as far as the server knows without running them.
+std::vector<TableName> FindRelations(Connection& connection, const std::vector<std::string>& queries);
+
+/// Throws a transient error if a relation that the transaction has used is not the one that its snapshot knows.
+/// The server finds a table's name, file and partitions by the newest catalog, and only its rows by the snapshot.
+void CheckRelations(Connection& connection);
+
+/// The transactions that were open when a snapshot was taken, including those that had yet to write.
+class OpenTransactions {
+ public:
+  /// To be run just before the snapshot, and again as its first query.
+  static std::string Query();
+
+  OpenTransactions() = default;
+  OpenTransactions(const TextRow& before, const TextRow& after);
+
+  std::string Encode() const;
+  /// Had all those that were encoded ended before this snapshot?
+  bool Outlasts(const std::string& encoded) const;
+
+ private:
+  std::int64_t oldest_ = 0;  ///< Transaction ids.
+  std::int64_t next_ = 0;
+  std::set<std::string> virtual_ids_;
+};
+
+}  // namespace dbsync::postgres
