@@ -115,6 +115,23 @@ tables: [a, {table: b, where: old, maxDeletes: null, chunk: {size: 9}, mask: {na
   EXPECT_TRUE(contract.tables[2].mask.empty());
 }
 
+TEST(ContractParser, AddsATablesExcludedColumnsToTheTopLevels) {
+  const Contract contract = Parse(R"(
+excludeColumns: password
+tables: [{table: a, excludeColumns: [note], cascades: allow, mask: {id: keep}}, {table: b, excludeColumns: null}]
+)");
+  EXPECT_THAT(contract.tables[0].exclude_columns, ElementsAre("password", "note"));
+  EXPECT_THAT(contract.tables[0].own_excludes, ElementsAre("note"));
+  EXPECT_EQ(contract.tables[0].cascades, Cascades::kAllow);
+  EXPECT_EQ(contract.tables[0].mask.at("id").kind, Mask::Kind::kKeep);
+  EXPECT_TRUE(contract.tables[1].exclude_columns.empty());
+}
+
+TEST(ContractParser, RefusesAnEmptyFilter) {
+  for (const char* keys : {"where: ''", "where: ${EMPTY:-}", "tables: [{table: a, where: ' ;'}]"})
+    EXPECT_THAT(Refusal([&] { Parse(keys); }), HasSubstr("where: the condition is empty")) << keys;
+}
+
 TEST(ContractParser, LetsASideNameItsTableOrQuery) {
   const auto table = [](const char* text) { return ParseContract(text, Origin()).tables.at(0); };
   const TableSpec renamed = table("source: {url: sqlite:a, table: x}\ndest: sqlite:b\ntable: y");

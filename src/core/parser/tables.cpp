@@ -130,7 +130,7 @@ std::vector<TableSpec> ReadList(Fields& root, const Node& list, const TableSpec&
 
 /// Bounds the memory that copying the top-level keys into every table takes.
 void LimitSize(const Node& root, const Node& list) {
-  constexpr std::size_t kMostBytes = std::size_t{256} << 20U;
+  constexpr std::size_t kMostBytes = std::size_t{32} << 20U;
   std::size_t bytes = 0;
   for (std::vector<const Node*> pending{&root}; !pending.empty();) {
     const Node* node = pending.back();

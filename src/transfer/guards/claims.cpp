@@ -74,11 +74,12 @@ void ClaimRows(const std::vector<TablePlan>& plans, const Contract& contract, co
       for (Claim& claim : claims) {
         if (claim.owner == ours.owner) claim = ours;
         if (claim == ours || !Collide(ours, claim, plan, *dest.pool)) continue;
-        throw Error(ErrorKind::kData,
-                    fmt::format("{}: {} fills the same rows from another source, and one would delete the other's",
-                                plan.dest_label, claim.owner),
-                    "Nothing was changed. Give each contract its own rows with destWhere or destTable, or give both "
-                    "mode: upsert.");
+        throw Error(
+            ErrorKind::kData,
+            fmt::format("{}: {} fills the same rows from another source, and one would delete the other's",
+                        plan.dest_label, claim.owner),
+            "Nothing was changed. Keep their rows apart with where or destTable, or give both mode: upsert. To replace "
+            "that contract, use its id or remove it.");
       }
       if (!Contains(claims, ours)) claims.push_back(ours);
       if (claims != before) entries.emplace_back(key, Pack(claims));
