@@ -168,7 +168,7 @@ paths:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: The server's DBSYNC_TOKEN.}
+    token: {type: http, scheme: bearer, description: "The server's DBSYNC_TOKEN. Without one, only root and the server's own user may use other methods than GET."}
 
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string, maxLength: 200}}

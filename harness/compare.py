@@ -51,7 +51,8 @@ def _json(value: Any) -> Any:
     if value is None:
         return None
     document = json.loads(value if isinstance(value, (str, bytes)) else repr(value), parse_float=Decimal)
-    return json.dumps(document, sort_keys=True, default=lambda number: float(number.normalize()))
+    # A fraction in lowest terms is exact, and the same for each spelling of the number.
+    return json.dumps(document, sort_keys=True, default=lambda number: {"\0ratio": number.as_integer_ratio()})
 
 
 def _column(name: str, values: Sequence[Any]) -> list[Any]:

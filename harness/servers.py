@@ -19,6 +19,7 @@ from pymysql.constants import CLIENT
 from harness.waiting import wait_until
 
 READER = "reader"  # The user that has SELECT alone.
+WRITER = "writer"  # The user that has what the manual asks for in a destination.
 Row = tuple[Any, ...]
 AnyServer = TypeVar("AnyServer", bound="Server")
 
@@ -54,7 +55,7 @@ class Server(abc.ABC):
                 self._install()
             self.start()
             if is_new:
-                self._add_reader()
+                self._add_users()
         except BaseException:
             self.__exit__()
             raise
@@ -149,7 +150,7 @@ class Server(abc.ABC):
     def _command(self) -> list[str | Path]: ...
 
     @abc.abstractmethod
-    def _add_reader(self) -> None: ...
+    def _add_users(self) -> None: ...
 
     @abc.abstractmethod
     def _stop_signal(self, crash: bool) -> signal.Signals: ...
@@ -182,7 +183,7 @@ class Postgres(Server):
     def _install(self) -> None:
         self.run_tool(self.program("initdb"), f"--pgdata={self.data}", f"--username={self.admin}", "--auth=trust",
                       "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync")
-        rules = [f"all {self.admin},{READER} %s trust", "replication all %s trust", "all all %s scram-sha-256"]
+        rules = [f"all {self.admin},{READER},{WRITER} %s trust", "replication all %s trust", "all all %s scram-sha-256"]
         lines = [f"{kind} {rule % address}\n" for rule in rules for kind, address in (("local", ""), ("host", "all"))]
         (self.data / "pg_hba.conf").write_text("".join(lines))
 
@@ -190,8 +191,9 @@ class Postgres(Server):
         return [self.program("postgres"), "-D", self.data, f"--port={self.port}", "--listen_addresses=127.0.0.1",
                 f"--unix_socket_directories={self.folder}", f"--fsync={self.durable}", *self.options]
 
-    def _add_reader(self) -> None:
-        self.sql(f"create role {READER} login; grant pg_read_all_data to {READER}")
+    def _add_users(self) -> None:
+        self.sql(f"create role {READER} login; grant pg_read_all_data to {READER};"
+                 f" create role {WRITER} login")
 
     def _stop_signal(self, crash: bool) -> signal.Signals:
         return signal.SIGQUIT if crash else signal.SIGINT
@@ -239,8 +241,9 @@ class Mysql(Server):
         return [*self._program(), f"--port={self.port}", "--bind-address=127.0.0.1", f"--socket={self.folder}/socket",
                 "--character-set-server=utf8mb4", "--max-allowed-packet=1G", *self.options]
 
-    def _add_reader(self) -> None:
-        self.sql(f"create user {READER}@'%'; grant select on *.* to {READER}@'%'")
+    def _add_users(self) -> None:
+        self.sql(f"create user {READER}@'%'; grant select on *.* to {READER}@'%';"
+                 f" create user {WRITER}@'%'")
 
     def _stop_signal(self, crash: bool) -> signal.Signals:
         return signal.SIGKILL if crash else signal.SIGTERM

@@ -1,20 +1,51 @@
 """The fixtures of all end-to-end tests."""
 
 import os
+import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
-from harness.databases import Scratch
-from harness.program import Dbsync
+from harness.databases import ENGINES, Scratch
+from harness.program import ROOT, Dbsync
 from harness.sanitizers import Reports
-from harness.servers import Servers
+from harness.servers import Mysql, Servers
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--thorough", action="store_true", help="try every direction and moment, not a sample")
+    parser.addoption("--sample", help="any text, which picks the conformance sample; by default the commit's id")
+    parser.addoption("--engine", choices=ENGINES, help="keep to the conformance cases with this engine on a side")
     parser.addoption("--seeds", type=int, help="how many seeds the model and fault tests run")
+
+
+def commit_id() -> str:
+    """Outside of a repository, each checkout has one sample."""
+    if shutil.which("git") is None or not (ROOT / ".git").exists():
+        return "none"
+    return subprocess.run(["git", "rev-parse", "--short=12", "HEAD"], cwd=ROOT, capture_output=True,
+                          text=True).stdout.strip() or "none"
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "mariadb(wanted=True): is for MariaDB alone, or else for MySQL itself")
+    if not hasattr(config, "workerinput"):  # Workers inherit it, and so agree even if a commit comes between.
+        os.environ["DBSYNC_TEST_SAMPLE"] = config.getoption("sample") or commit_id()
+    config.option.sample = os.environ["DBSYNC_TEST_SAMPLE"]
+
+
+def pytest_report_header(config: pytest.Config) -> str:
+    return f"conformance: --sample {config.option.sample}"
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """A run has either MariaDB or MySQL, and .ci/run makes one of each."""
+    others = [item for item in items if (mark := item.get_closest_marker("mariadb"))
+              and mark.kwargs.get("wanted", True) != Mysql.is_mariadb()]
+    config.hook.pytest_deselected(items=others)
+    items[:] = [item for item in items if item not in others]
 
 
 @pytest.hookimpl(optionalhook=True)

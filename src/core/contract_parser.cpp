@@ -12,6 +12,8 @@
 #include "core/parser/fields.h"
 #include "core/parser/tables.h"
 #include "core/parser/viant.h"
+#include "core/parser/viant_repeats.h"
+#include "core/parser/yaml_text.h"
 #include "core/text.h"
 
 namespace dbsync {
@@ -54,7 +56,10 @@ std::optional<ScheduleSpec> ReadSchedule(Fields& fields) {
 
 /// The keys that mean the same in dbsync's contracts and in viant/dbsync's.
 void ReadSharedKeys(Fields& root, Contract& contract) {
+  constexpr std::size_t kMostTables = 20'000;
   root.Read("id", contract.id, ReadId);
+  if (const Node* list = root.Find("tables"); list != nullptr && list->children.size() > kMostTables)
+    list->Fail(fmt::format("more than {} are listed", kMostTables), "Use patterns, or split the contract.");
   contract.tables = parser::ReadTables(root, contract.viant ? parser::ViantDefaults() : TableSpec());
   root.Read("exclude", contract.exclude, &Node::Names);
   contract.schedule = ReadSchedule(root.Section("schedule"));
@@ -129,8 +134,10 @@ ContractOrigin FileOrigin(const std::filesystem::path& path) {
 }
 
 Contract ParseContract(std::string_view text, const ContractOrigin& origin) {
-  Node document = parser::ParseDocument(text, origin.name);
+  Node document = parser::ParseDocument(text, origin.name, parser::Repeats::kKeep);
   Contract contract{.viant = parser::IsViant(document)};
+  if (contract.viant) parser::SettleViantRepeats(document, parser::IsJson(parser::PrepareYaml(text)), contract.notices);
+  parser::RefuseRepeats(document);
   if (origin.trusted && !contract.viant) parser::ExpandEnvironment(document, origin);
 
   Fields root(document);

@@ -6,6 +6,7 @@
 #include <array>
 #include <optional>
 
+#include "core/endpoint/misplaced_password.h"
 #include "core/endpoint/odbc_string.h"
 #include "core/endpoint/server_url.h"
 #include "core/error.h"
@@ -51,11 +52,9 @@ std::string SqlitePath(std::string_view path, const std::filesystem::path& base)
 
 /// Drivers name their secrets as they like, so only attributes known to be harmless are shown.
 std::string DisplayOdbc(std::string_view connection) {
-  constexpr std::array kShown{"dsn", "driver", "server", "servername", "host", "port", "database", "dbq"};
   std::vector<OdbcAttribute> attributes = SplitOdbcString(connection);
-  std::erase_if(attributes, [&kShown](const OdbcAttribute& attribute) {
-    return std::find(kShown.begin(), kShown.end(), text::Lower(attribute.key)) == kShown.end() ||
-           attribute.value.find_first_of("@=") != std::string::npos;
+  std::erase_if(attributes, [](const OdbcAttribute& attribute) {
+    return !attribute.IsLocation() || attribute.value.find_first_of("@=") != std::string::npos;
   });
   return JoinOdbcString(attributes);
 }
@@ -106,8 +105,10 @@ Endpoint ParseEndpoint(std::string_view url, const std::filesystem::path& base) 
                 "Start it with postgres://, mysql:// or sqlite:. Other databases are reached through odbc:.");
   }
   const std::string_view rest = url.substr(scheme->prefix.size());
+  if (scheme->engine == Engine::kPostgres || scheme->engine == Engine::kMysql)
+    return ParseServerUrl(scheme->engine, rest);
+  CheckPasswordIsInPlace({.engine = scheme->engine, .database = std::string(rest)});
   if (scheme->engine == Engine::kSqlite) return {.engine = Engine::kSqlite, .database = SqlitePath(rest, base)};
-  if (scheme->engine != Engine::kOdbc) return ParseServerUrl(scheme->engine, rest);
   if (SplitOdbcString(rest).empty()) {
     throw Error(ErrorKind::kContract, "the ODBC URL holds no connection string",
                 "Write it as odbc:DSN=name or odbc:Driver=name;Server=host;Database=name.");

@@ -74,6 +74,9 @@ TEST(Endpoint, DisplaysNoSecret) {
       {"mysql://app:sec@r/et@db/shop?socket=/s", "mysql://app@db/shop?socket=/s"},
       {"odbc:DSN=dw;Pwd={sec}};Server=ret};Token=secret;Port=1", "odbc:DSN=dw;Port=1"},
       {"odbc:Driver={My Driver};PWD=sec;ret;DBQ=me/secret@db", "odbc:Driver=My Driver"},
+      {"odbc:DSN=dw;pqopt={sslmode=require password=secret}", "odbc:DSN=dw"},
+      {"postgres://db/r%3D1&d?options=-c a=b -c c=d", "postgres://db/r=1&d"},
+      {"sqlite:/data/day=1/a@b:c.db", "sqlite:/data/day=1/a@b:c.db"},
   };
   for (const auto& [url, shown] : cases) EXPECT_EQ(Parse(url).Display(), shown);
 }
@@ -99,6 +102,43 @@ TEST(Endpoint, RefusesBadUrlsWithoutRepeatingThePassword) {
     const std::string message = Refusal([&one] { Parse(one.first); });
     EXPECT_THAT(message, HasSubstr(one.second)) << one.first;
     EXPECT_THAT(message, Not(HasSubstr("secret")));
+  }
+}
+
+TEST(Endpoint, RefusesAPasswordThatSlippedIntoAnotherPart) {
+  for (const char* url : {"postgres://app@db/shop&password=secret",
+                          "postgres://app@db/shop;pasword=secret",
+                          "postgres://app@db/shop#secret",
+                          "postgres://app@db/shop password=secret",
+                          "postgres://app@db/shop/secret",
+                          "postgres://app@db/shoppassword=secret",
+                          "postgres://app@db/shop%3Fpassword%3Dsecret",
+                          "postgres://app@db:1/shop&password=a@secret/b",
+                          "postgres://db&password=secret/shop",
+                          "postgres://app%3Asecret%40db/shop",
+                          "postgres://[app:secret]/shop",
+                          "postgres://app%3Asecret@db/shop",
+                          "postgres://app;secret@db/shop",
+                          "postgres://app/secret@db/shop",
+                          "postgres://app secret@db/shop",
+                          "postgres://db/shop?user=app:secret",
+                          "postgres://db/shop?sslmode=require?password=secret",
+                          "postgres://db/shop?sslmode=require,password=secret",
+                          "postgres://db/shop?password=a&secret=b",
+                          "postgres://db/shop?passwordsecret=",
+                          "postgres://db/?dbname=postgres://app:secret@db/shop",
+                          "mysql://db/shop?socket=/s;password=secret",
+                          "sqlite:shop.db?_pragma_key=secret",
+                          "sqlite:shop.db;Password=secret",
+                          "sqlite://app:secret@db/shop",
+                          "odbc:DSN=dw Pwd=secret",
+                          "odbc:DSN=dw;Uid=app,Pwd=secret",
+                          "odbc:DSN=dw;Uid=app:secret",
+                          "odbc:DSN=dw;SSLmode=require&Password=secret",
+                          "odbc:Server=app:secret@db",
+                          "odbc:Driver={My Driver;Token=secret"}) {
+    SCOPED_TRACE(url);
+    EXPECT_THAT(Refusal([url] { Parse(url); }), Not(HasSubstr("secret")));
   }
 }
 

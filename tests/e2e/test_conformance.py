@@ -1,7 +1,7 @@
 """Holds every driver to the cases under conformance/. docs/testing.md describes their keys."""
 
 import contextlib
-import zlib
+import random
 from pathlib import Path
 
 import pytest
@@ -10,6 +10,7 @@ import yaml
 from harness.compare import difference
 from harness.databases import ENGINES, SQL_ERRORS
 from harness.dialect import translate
+from harness.grants import LeastPrivilegePair
 from harness.pair import Pair
 from harness.servers import Mysql
 
@@ -21,7 +22,7 @@ def directions(case):
     sources, dests = (case.get(side, " ".join(ENGINES)).split() for side in ("from", "to"))
     pairs = [(source, dest) for source in sources for dest in dests if dest != "same"]
     pairs += [(source, source) for source in sources if "same" in dests]
-    return [pair for pair in pairs if "mysql" not in pair or Mysql.is_mariadb() or not case.get("mariadb")]
+    return [pair for pair in pairs if "mysql" not in pair or case.get("mariadb") in (None, Mysql.is_mariadb())]
 
 
 def through_odbc(pairs):
@@ -29,9 +30,19 @@ def through_odbc(pairs):
             for pair in ((f"odbc-{engine}", engine), (engine, f"odbc-{engine}"))]
 
 
-def sample(pairs, count, name):
-    """The same few for a case each time, and others for the next case."""
-    return sorted(pairs, key=lambda pair: zlib.crc32(f"{pair}{name}".encode()) % 1009)[:count]
+def trials(case, options):
+    """Each is a source, a destination and its user. A sample has other ones for each case and commit."""
+    native = [pair for pair in directions(case) if options.engine in (None, *pair)]
+    odbc = [(*pair, "admin") for pair in through_odbc(native) if case.get("odbc")]
+    granted = [(*pair, "writer") for pair in native if pair[1] != "sqlite" and not case.get("admin")]
+    native = [(*pair, "admin") for pair in native]
+    if options.thorough:
+        return native + granted + odbc
+    choice = random.Random(f"{options.sample} {case.get('name') or case['type']}")
+    if options.engine:
+        return choice.sample(native + granted, min(1, len(native)))
+    first = choice.sample(granted, min(1, len(granted)))
+    return first + choice.sample(native, min(2 - len(first), len(native))) + choice.sample(odbc, min(1, len(odbc)))
 
 
 def pytest_generate_tests(metafunc):
@@ -39,13 +50,16 @@ def pytest_generate_tests(metafunc):
     parameters = []
     for path in sorted((CASES / metafunc.function.__name__.removeprefix("test_")).glob("*.yaml")):
         for case in yaml.load(path.read_text(encoding="utf-8"), yaml.CSafeLoader):
-            name, native = case.get("name") or case["type"], directions(case)
-            odbc = through_odbc(native) if case.get("odbc") else []
-            if not metafunc.config.getoption("thorough"):
-                native, odbc = sample(native, 2, name), sample(odbc, 1, name)
-            parameters += [pytest.param(case, *pair, id=f"{path.stem}: {name}: {pair[0]}-to-{pair[1]}")
-                           for pair in native + odbc]
-    metafunc.parametrize("case, source, dest", parameters)
+            for source, dest, user in trials(case, metafunc.config.option):
+                name = f"{path.stem}: {case.get('name') or case['type']}: {source}-to-{dest}"
+                name += "" if user == "admin" else f"-as-{user}"
+                parameters.append(pytest.param(case, source, dest, user, id=name))
+    metafunc.parametrize("case, source, dest, user", parameters)
+
+
+@pytest.fixture
+def pair(source, dest, user, database, dbsync):
+    return (Pair if user == "admin" else LeastPrivilegePair)(dbsync, database(source), database(dest))
 
 
 def literals(case, key, engine):
@@ -78,9 +92,9 @@ def assert_alike(first, second, case, column):
     assert not wrong, wrong
 
 
-def test_types(case, source, dest, database, dbsync):
+def test_types(case, source, dest, pair, database, dbsync):
     """Values reach a new table, move between its rows, and come back unchanged into a table like their first."""
-    pair, column = Pair(dbsync, database(source), database(dest)), column_of(case)
+    column = column_of(case)
     values = [*literals(case, "values", pair.source.engine), "null"]
     pair.comparisons = ["select id from items"] if case.get("opaque") else None
     create(pair.source, case, column, case["type"])
@@ -102,9 +116,9 @@ def test_types(case, source, dest, database, dbsync):
     assert_alike(pair.source, home, case, column)
 
 
-def test_conversions(case, source, dest, database, dbsync):
+def test_conversions(case, pair):
     """Into a column of another type, a value arrives exactly or fails the run, both as an insert and an update."""
-    pair, column = Pair(dbsync, database(source), database(dest), table="items"), column_of(case)
+    pair.keys["table"], column = "items", column_of(case)
     create(pair.source, case, column, case["source"])
     create(pair.dest, case, column, case["dest"])
     if "compare" in case:
@@ -178,8 +192,8 @@ class Scenario(contextlib.ExitStack):
         assert len(self._pair.sync().job["Items"]) == count
 
 
-def test_scenarios(case, source, dest, database, dbsync):
-    pair = Pair(dbsync, database(source), database(dest), **case.get("contract", {}))
+def test_scenarios(case, pair):
+    pair.keys.update(case.get("contract", {}))
     pair.comparisons = case.get("equal")
     with Scenario(pair) as scenario:
         for number, step in enumerate(case["steps"], 1):

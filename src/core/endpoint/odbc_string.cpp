@@ -1,6 +1,7 @@
 #include "core/endpoint/odbc_string.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.h"
 
@@ -23,6 +24,17 @@ std::string TakeBraced(std::string_view& rest) {
 
 }  // namespace
 
+bool OdbcAttribute::IsSecret() const {
+  constexpr std::array kWords{"pwd", "pass", "secret", "token", "key"};
+  return std::any_of(kWords.begin(), kWords.end(),
+                     [name = text::Lower(key)](const char* word) { return name.find(word) != std::string::npos; });
+}
+
+bool OdbcAttribute::IsLocation() const {
+  constexpr std::array kKeys{"dsn", "driver", "server", "servername", "host", "port", "database", "dbq"};
+  return std::find(kKeys.begin(), kKeys.end(), text::Lower(key)) != kKeys.end();
+}
+
 std::vector<OdbcAttribute> SplitOdbcString(std::string_view connection) {
   std::vector<OdbcAttribute> attributes;
   for (std::string_view rest = connection; !rest.empty();) {
@@ -31,9 +43,9 @@ std::vector<OdbcAttribute> SplitOdbcString(std::string_view connection) {
     if (rest[stop] == '=') {
       std::string key(text::Trim(rest.substr(0, stop)));
       rest = text::Trim(rest.substr(stop + 1));
-      attributes.push_back({std::move(key), rest.starts_with('{')
-                                                ? TakeBraced(rest)
-                                                : std::string(text::Trim(rest.substr(0, rest.find(';'))))});
+      const bool opens = rest.starts_with('{');
+      std::string value = opens ? TakeBraced(rest) : std::string(text::Trim(rest.substr(0, rest.find(';'))));
+      attributes.push_back({std::move(key), std::move(value), opens && !rest.empty()});
     }
     const std::size_t end = rest.find(';');
     rest.remove_prefix(end == std::string_view::npos ? rest.size() : end + 1);
@@ -43,7 +55,7 @@ std::vector<OdbcAttribute> SplitOdbcString(std::string_view connection) {
 
 std::string JoinOdbcString(const std::vector<OdbcAttribute>& attributes) {
   std::string joined;
-  for (const auto& [key, value] : attributes) {
+  for (const auto& [key, value, is_braced] : attributes) {
     const bool plain = value.find_first_of(";{}") == std::string::npos && text::Trim(value) == value;
     if (!joined.empty()) joined += ';';
     joined.append(key).append("=").append(plain ? value : "{" + text::ReplaceAll(value, "}", "}}") + "}");

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/endpoint/misplaced_password.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -19,10 +20,14 @@ using Keywords = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
 /// All of libpq's keywords, with the values that `text` gives them. Null if libpq cannot read it.
 Keywords ReadKeywords(const char* text) { return {PQconninfoParse(text, nullptr), PQconninfoFree}; }
 
-void RequireKnown(std::string_view key, std::string_view value, const Words& known) {
+void RequireKnown(const Endpoint& endpoint, std::string_view key, std::string_view value, const Words& known) {
   if (std::find(known.begin(), known.end(), key) != known.end()) return;
-  if (value.find('@') != std::string_view::npos) {  // The "option" may be the middle of a password.
-    throw Error(ErrorKind::kContract, "the URL has an unknown option", "Write a ? in a password as %3F.");
+  // The "option" may be a part of a password.
+  const std::string name = text::Lower(key);
+  if (value.find('@') != std::string_view::npos || !endpoint.password.empty() ||
+      endpoint.options.contains("sslpassword") || name.starts_with("pass") || name.starts_with("pwd")) {
+    throw Error(ErrorKind::kContract, "the URL has an unknown option",
+                "Check the options' names. In a password, write ? as %3F and & as %26.");
   }
   throw Error(ErrorKind::kContract, fmt::format("the URL has the unknown option '{}'", key),
               fmt::format("Did you mean '{}'?", text::Nearest(key, known)));
@@ -52,7 +57,7 @@ void SetPostgresOption(Endpoint& endpoint, std::string_view key, const std::stri
   for (const PQconninfoOption* option = keywords.get(); option->keyword != nullptr; ++option) {
     known.emplace_back(option->keyword);
   }
-  RequireKnown(key, value, known);
+  RequireKnown(endpoint, key, value, known);
   endpoint.options[std::string(key)] = value;
 }
 
@@ -83,7 +88,7 @@ std::string MysqlOptionName(std::string_view key) {
 void SetMysqlOption(Endpoint& endpoint, std::string_view key, const std::string& value) {
   if (key == "charset") return;  // Common in URLs, and moot: every session uses utf8mb4.
   const std::string name = MysqlOptionName(key);
-  RequireKnown(name, value, {"socket", "connect_timeout", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key"});
+  RequireKnown(endpoint, name, value, {"socket", "connect_timeout", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key"});
   if (name == "connect_timeout" && (text::ToInteger(value).value_or(-1) < 0 || value.size() > 6)) {
     throw Error(ErrorKind::kContract, "the URL's connect_timeout is not a number of seconds");
   }
@@ -110,6 +115,7 @@ void CheckServer(Endpoint& endpoint) {
                   "If that is a password, the URL lacks its @host.");
     }
   }
+  CheckPasswordIsInPlace(endpoint);
   if (endpoint.engine != Engine::kMysql) return;
   if ((endpoint.host + endpoint.port).find(',') != std::string::npos) {
     throw Error(ErrorKind::kContract, "a MySQL URL takes one host");

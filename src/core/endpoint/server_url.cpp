@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/endpoint/misplaced_password.h"
 #include "core/endpoint/options.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -69,9 +70,15 @@ Endpoint ParseServerUrl(Engine engine, std::string_view rest) {
   // In "host/my@db" the @ may as well be the database's. A wrong guess would send a password to the wrong host.
   if (login.find('/') != kNone && place.find('/') == kNone) RefuseUrl();
 
-  endpoint->user = Decode(Cut(login, ':').first);
-  endpoint->password = Decode(Cut(login, ':').second);
+  const auto [user, password] = Cut(login, ':');
+  if (user.find_first_of("/?&;#= ") != kNone) RefuseMisplacedPassword("user");
+  // In "host:1/db&password=a@b/c", all before the @ looks like a login.
+  const bool ends_early = password.find('/') != kNone && text::Lower(password).find("password=") != kNone;
+  if (ends_early || Cut(place, '/').second.find_first_of("/;#=:") != kNone) RefuseMisplacedPassword("database");
+
+  endpoint->user = Decode(user);
   for (const auto& [key, value] : SplitUrlOptions(query)) SetOption(*endpoint, key, value);
+  if (endpoint->password.empty()) endpoint->password = Decode(password);
   CheckServer(*endpoint);
   return *endpoint;
 }

@@ -44,7 +44,7 @@ std::string AdmitOdbc(std::string_view connection, const ContractOrigin& origin)
   std::string driver;
   std::string file;
   bool has_more = false;
-  for (const auto& [key, value] : SplitOdbcString(connection)) {
+  for (const auto& [key, value, is_braced] : SplitOdbcString(connection)) {
     const std::string name = text::Lower(key);
     if (name == "driver") driver = value;
     if (name == "database") file = value;

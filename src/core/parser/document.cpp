@@ -14,6 +14,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "core/endpoint/misplaced_password.h"
 #include "core/parser/syntax_errors.h"
 #include "core/parser/yaml_text.h"
 #include "core/text.h"
@@ -22,14 +23,29 @@ namespace dbsync::parser {
 namespace {
 
 constexpr std::size_t kMostBytes = std::size_t{2} << 20U;
-constexpr std::size_t kMostExpandedBytes = std::size_t{64} << 20U;
+constexpr std::size_t kMostExpandedBytes = std::size_t{32} << 20U;
 constexpr std::size_t kDeepest = 32;
 constexpr std::ptrdiff_t kMostBrackets = 100'000;
+constexpr std::ptrdiff_t kMostMarks = 200'000;
+
+/// yaml-cpp may hold all that is in brackets, at some 400 bytes a value, before it reports the first of them. Each of
+/// its tokens takes one of these marks.
+void LimitTokens(std::string_view yaml, const Node& start) {
+  const auto count = [yaml](std::string_view marks) {
+    return std::count_if(yaml.begin(), yaml.end(), [marks](char c) { return marks.find(c) != std::string_view::npos; });
+  };
+  if (count("[{") > kMostBrackets)
+    start.Fail(fmt::format("the contract has more than {} nested or listed brackets", kMostBrackets));
+  if (count("[{,:?&*!#") + count("\"'") / 2 > kMostMarks) {
+    start.Fail(fmt::format("the contract has more than {} commas, colons, quoted texts and other marks", kMostMarks),
+               "Use patterns for tables and a subquery for a long list of values, or split the contract.");
+  }
+}
 
 /// Pairs the alternating keys and values of a map, and resolves `<<`.
 std::vector<Node> PairEntries(std::vector<Node> flat) {
   std::vector<Node> entries;
-  std::vector<Node> merged;
+  std::vector<Node> merged;  // Maps.
   std::set<std::string> keys;
   for (std::size_t i = 0; i + 1 < flat.size(); i += 2) {
     const Node& key = flat[i];
@@ -38,18 +54,20 @@ std::vector<Node> PairEntries(std::vector<Node> flat) {
     value.key = key.text;
     value.line = key.line;
     if (key.text == "<<" && !key.quoted) {
-      for (const Node* map : value.Items()) merged.insert(merged.end(), map->Entries().begin(), map->Entries().end());
+      for (const Node* map : value.Items()) merged.push_back(*map);
       continue;
     }
-    if (!keys.insert(key.text).second) value.Fail("duplicate key: it is given twice", "Remove one of them.");
+    keys.insert(key.text);
     if (value.kind == Node::Kind::kList) {
       // A long key is not repeated in full, as each item would hold a copy.
       for (Node& item : value.children) item.key = key.text.substr(0, 32);
     }
     entries.push_back(std::move(value));
   }
-  for (Node& entry : merged) {
-    if (keys.insert(entry.key).second) entries.push_back(std::move(entry));
+  for (const Node& map : merged) {
+    std::copy_if(map.Entries().begin(), map.Entries().end(), std::back_inserter(entries),
+                 [&keys](const Node& entry) { return !keys.contains(entry.key); });
+    for (const Node& entry : map.children) keys.insert(entry.key);
   }
   return entries;
 }
@@ -63,7 +81,9 @@ class Builder : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override { anchors_.clear(); }
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { Add(Make(Node::Kind::kNull, mark), anchor); }
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    AddLeaf(Make(Node::Kind::kNull, mark), anchor);
+  }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
@@ -80,7 +100,7 @@ class Builder : public YAML::EventHandler {
     if (!text::IsUtf8(node.text) || node.text.find('\0') != std::string::npos) {
       node.Fail("the text is not UTF-8, or holds a NUL", "Save the file with the encoding UTF-8.");
     }
-    Add(std::move(node), anchor);
+    AddLeaf(std::move(node), anchor);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -113,6 +133,11 @@ class Builder : public YAML::EventHandler {
     Add(std::move(node), anchor);
   }
 
+  void AddLeaf(Node node, YAML::anchor_t anchor) {
+    Charge(node, 0);
+    Add(std::move(node), anchor);
+  }
+
   void Add(Node node, YAML::anchor_t anchor) {
     if (anchor != YAML::NullAnchor) anchors_[anchor] = Copy(node);
     if (open_.empty()) {
@@ -132,7 +157,7 @@ class Builder : public YAML::EventHandler {
     expanded_bytes_ += sizeof(Node) + node.key.size() + node.text.size();
     if (depth > kDeepest) node.Fail(fmt::format("values are nested more than {} deep", kDeepest));
     if (expanded_bytes_ > kMostExpandedBytes) {
-      node.Fail(fmt::format("aliases expand the contract past {} MiB", kMostExpandedBytes >> 20U));
+      node.Fail(fmt::format("its values and aliases expand the contract past {} MiB", kMostExpandedBytes >> 20U));
     }
     for (const Node& child : node.children) Charge(child, depth + 1);
   }
@@ -163,13 +188,11 @@ Node ReadOnlyDocument(const std::string& yaml, std::string_view file) {
 
 }  // namespace
 
-Node ParseDocument(std::string_view text, std::string_view file) {
+Node ParseDocument(std::string_view text, std::string_view file, Repeats repeats) {
   const Node start{.file = file};
   if (text.size() > kMostBytes) start.Fail(fmt::format("the contract is larger than {} MiB", kMostBytes >> 20U));
-  // yaml-cpp holds all that is in brackets, at 240 bytes a bracket, before it reports the first of them.
-  if (std::count_if(text.begin(), text.end(), [](char c) { return c == '[' || c == '{'; }) > kMostBrackets)
-    start.Fail(fmt::format("the contract has more than {} nested or listed brackets", kMostBrackets));
   const std::string yaml = start.Blame([text] { return PrepareYaml(text); });
+  LimitTokens(yaml, start);
   if (yaml.find_first_of(std::string_view("\0\x04", 2)) != std::string::npos) {  // yaml-cpp stops at the second.
     start.Fail("the contract holds control characters", "Save it as UTF-8 text.");
   }
@@ -182,7 +205,17 @@ Node ParseDocument(std::string_view text, std::string_view file) {
   RefuseLeadingTabs(yaml, file);
   if (root.IsNull()) start.Fail("the contract is empty", "It needs at least source and dest.");
   if (root.kind != Node::Kind::kMap) RefuseSyntax(yaml, "expected a map of keys, such as 'source: URL'", root);
+  if (repeats == Repeats::kRefuse) RefuseRepeats(root);
   return root;
+}
+
+void RefuseRepeats(const Node& node) {
+  std::set<std::string_view> keys;
+  for (const Node& child : node.children) {
+    if (node.kind == Node::Kind::kMap && !keys.insert(child.key).second)
+      child.Fail("duplicate key: it is given twice", "Remove one of them.");
+    RefuseRepeats(child);
+  }
 }
 
 std::string ReadDocumentFile(const std::filesystem::path& path) {
@@ -194,8 +227,9 @@ std::string ReadDocumentFile(const std::filesystem::path& path) {
     bytes.append(block, 0, count);
   }
   if (!file || std::ferror(file.get()) != 0) {
-    throw Error(ErrorKind::kContract,
-                fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
+    const std::string cause = std::generic_category().message(errno);
+    const std::string name = MayHoldPassword(path.native()) ? "a file whose name looks like a URL" : path.string();
+    throw Error(ErrorKind::kContract, fmt::format("cannot read {}: {}", name, cause));
   }
   return bytes;
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/parser/yaml_text.h"
 #include "core/text.h"
 
 namespace dbsync::parser {
@@ -20,8 +21,6 @@ void ForEachLine(std::string_view yaml, std::string_view file, const Check& chec
     ++place.line;
   }
 }
-
-bool IsJson(std::string_view yaml) { return text::Trim(yaml).starts_with('{'); }
 
 [[noreturn]] void RefuseTab(const Node& place) {
   place.Fail("the line is indented with a tab, which YAML forbids", "Indent with spaces.");

@@ -199,7 +199,13 @@ void TranslateViant(Fields& root, const ContractOrigin& origin, Contract& contra
   }
   contract.source = source->endpoint;
   contract.dest = dest->endpoint;
-  for (TableSpec& spec : contract.tables) TranslateTable(root, contract, spec);
+  constexpr std::size_t kMostSql = std::size_t{32} << 20U;
+  std::size_t sql = 0;
+  for (TableSpec& spec : contract.tables) {
+    TranslateTable(root, contract, spec);
+    sql += spec.where.size() + spec.dest_where.value_or("").size();
+    if (sql > kMostSql) root.node().Fail("too many tables for criteria of this size", "Split the contract.");
+  }
   if (contract.schedule) TranslateSchedule(root.Section("schedule"), *contract.schedule);
   if (contract.schedule && (contract.schedule->cron + contract.schedule->every + contract.schedule->once).empty()) {
     contract.schedule.reset();  // viant/dbsync runs such a contract when it is posted.

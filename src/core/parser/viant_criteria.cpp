@@ -40,11 +40,15 @@ std::string CriteriaToSql(const Node& criteria, const std::map<std::string, std:
                           Engine engine) {
   std::map<std::string, std::string> expressions;
   for (const auto& [name, expression] : pseudo_columns) expressions[text::Lower(name)] = "(" + expression + ")";
+  constexpr std::size_t kLongest = std::size_t{8} << 20U;  // Each use of a pseudo column repeats its expression.
   std::vector<std::string> conditions;
+  std::size_t length = 0;
   for (const Node& entry : criteria.Entries()) {
     const auto pseudo = expressions.find(text::Lower(entry.key));
     conditions.push_back("(" + Condition(pseudo == expressions.end() ? entry.key : pseudo->second, entry, engine) +
                          ")");
+    length += conditions.back().size();
+    if (length > kLongest) criteria.Fail(fmt::format("they make over {} MiB of SQL", kLongest >> 20U));
   }
   return fmt::to_string(fmt::join(conditions, " AND "));
 }

@@ -76,7 +76,8 @@ Endpoint ParseGoDescriptor(const std::string& driver, const std::string& descrip
     return ParseEndpoint("sqlite:" + descriptor.substr(start, descriptor.find('?') - start), base);
   }
   if (name != "postgres") {
-    throw Error(ErrorKind::kContract, fmt::format("the driver '{}' is not built in", driver),
+    throw Error(ErrorKind::kContract,
+                fmt::format("the driver '{}' is not built in", text::IsWord(driver, "_-. ") ? driver : "..."),
                 "Use mysql, postgres or sqlite3, or reach the database through its ODBC driver with driverName: odbc.");
   }
   Endpoint endpoint = IsDatabaseUrl(descriptor) ? ParseEndpoint(descriptor, base) : ParsePostgresKeywords(descriptor);

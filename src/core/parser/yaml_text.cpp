@@ -78,10 +78,12 @@ std::string HideIndicators(std::string_view yaml) {
 
 }  // namespace
 
+bool IsJson(std::string_view yaml) { return text::Trim(yaml).starts_with('{'); }
+
 std::string PrepareYaml(std::string_view bytes) {
   std::string yaml = text::ReplaceAll(text::ReplaceAll(ToUtf8(std::string(bytes)), "\r\n", "\n"), "\r", "\n");
   if (yaml.starts_with("\uFEFF")) yaml.erase(0, 3);
-  if (text::Trim(yaml).starts_with('{')) yaml = JoinSurrogates(yaml);
+  if (IsJson(yaml)) yaml = JoinSurrogates(yaml);
   // A quote that is never closed passes unnoticed if the text ends with a line break.
   return HideIndicators(yaml) + "\n#";
 }

@@ -12,4 +12,7 @@ std::string PrepareYaml(std::string_view bytes);
 /// The true text of a scalar that yaml-cpp read from prepared text.
 std::string RestoreScalar(std::string_view scalar);
 
+/// For text in UTF-8, with no byte order mark.
+bool IsJson(std::string_view yaml);
+
 }  // namespace dbsync::parser

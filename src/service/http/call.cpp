@@ -1,9 +1,11 @@
 #include "service/http/call.h"
 
 #include <fmt/format.h>
+#include <pwd.h>
 #include <uriparser/Uri.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <utility>
 
@@ -37,6 +39,14 @@ Call::Call(Request request, std::string subject, Respond respond)
       subject_(Unescape(std::move(subject))),
       respond_(std::move(respond)),
       parameters_(ParseQuery(request_.query)) {}
+
+std::string Call::Caller() const {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> texts{};
+  if (request_.user) getpwuid_r(*request_.user, &entry, texts.data(), texts.size(), &found);
+  return found == nullptr ? request_.Caller() : fmt::format("{}, {}", found->pw_name, request_.Caller());
+}
 
 std::string Call::Id() const {
   ValidateId(subject_);

@@ -17,6 +17,9 @@ class Call {
 
   const std::string& body() const { return request_.body; }
 
+  /// Who sent it, for the log. It may wait for the system's list of users.
+  std::string Caller() const;
+
   /// For a route that answers later.
   const Respond& respond() const { return respond_; }
 

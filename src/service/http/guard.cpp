@@ -2,6 +2,7 @@
 
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -51,6 +52,11 @@ std::optional<Response> Guard::Check(const Request& request, bool is_public) con
   if (is_public) return std::nullopt;
   if (IsFromAnotherSite(request))
     return ErrorResponse(Code::kForbidden, "requests from other sites' pages are refused");
+  if (token_.empty() && request.MayChange() && request.user != 0U && request.user != geteuid()) {
+    return ErrorResponse(Code::kForbidden,
+                         "without DBSYNC_TOKEN, only root and the user who runs the server may change anything; "
+                         "call as one of them, or give the server a token and send it");
+  }
   if (token_.empty() || HasToken(request, token_)) return std::nullopt;
   Response refusal = ErrorResponse(Code::kUnauthorized, "send the server's token as 'Authorization: Bearer TOKEN'");
   refusal.headers["WWW-Authenticate"] = "Bearer";

@@ -10,7 +10,8 @@ namespace dbsync::http {
 /// Decides from a request's head whether it may be served.
 class Guard {
  public:
-  /// With an empty token, only programs on this machine and the server's own page are served.
+  /// With an empty token, only programs on this machine and the server's own page are served, and only those of
+  /// root and of the server's own user may change anything.
   explicit Guard(std::string token) : token_(std::move(token)) {}
 
   /// The refusal, if there is one. `is_public` is for routes that hold no data, and need no token.

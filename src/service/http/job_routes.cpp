@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <utility>
@@ -61,8 +62,8 @@ bool IsKnown(Connection& connection, const std::string& id) {
 
 }  // namespace
 
-Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract) {
-  const Dispatcher::Admission admission = node.dispatcher.Submit(contract, {});
+Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract, Dispatcher::Source source) {
+  const Dispatcher::Admission admission = node.dispatcher.Submit(contract, source, {});
   if (Answer refusal = Refusal(admission.verdict, contract->id)) return *std::move(refusal);
   const RunTicket& ticket = admission.run->ticket();
   // viant/dbsync has no queue, so its clients know no such status.
@@ -77,12 +78,14 @@ Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract) {
 
 Answer PostSync(Node& node, const Call& call) {
   const auto contract = std::make_shared<const Contract>(node.intake.FromRequest(call.body()));
-  if (contract->async) return StartJob(node, contract);
+  spdlog::info("{}: asks to run {} from {} to {}", call.Caller(), QuotedJson(contract->id),
+               QuotedJson(contract->source.Display()), QuotedJson(contract->dest.Display()));
+  if (contract->async) return StartJob(node, contract, Dispatcher::Source::kCaller);
   const auto answer = [respond = call.respond(), viant = contract->viant](const RunRecord& ended,
                                                                           std::optional<ErrorKind> failure) {
     respond({failure && !viant ? CodeOf(ended.job, *failure) : Code::kOk, RunJson(ended)});
   };
-  return Refusal(node.dispatcher.Submit(contract, answer).verdict, contract->id);
+  return Refusal(node.dispatcher.Submit(contract, Dispatcher::Source::kCaller, answer).verdict, contract->id);
 }
 
 Answer GetJobs(Node& node, const Call& call) {

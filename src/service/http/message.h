@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,6 +33,14 @@ struct Request {
   std::string query;                           ///< Likewise, without its `?`.
   std::map<std::string, std::string> headers;  ///< By lower-case name. Repeated ones are joined with commas.
   std::string body;
+  std::string address;        ///< The caller's. This and the next are set unless it is a GET.
+  std::optional<uid_t> user;  ///< The caller's, if it is known to be on this machine.
+
+  /// Every route that changes something has another method than GET.
+  bool MayChange() const { return method != "GET"; }
+
+  /// Who sent it, for the log.
+  std::string Caller() const;
 
   /// Empty if there is none.
   std::string_view Header(const std::string& name) const;

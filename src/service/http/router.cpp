@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/text.h"
 #include "service/http/public_files.h"
 #include "service/http/routes.h"
 
@@ -65,6 +66,18 @@ Response NoRoute(const Request& request) {
   return refusal;
 }
 
+// The request for the log. It repeats nothing of the caller's but a plain id, so it forges no line and shows no secret.
+std::string Deed(const Request& request) {
+  constexpr std::size_t kLongestId = 600;
+  for (const Route& route : kRoutes) {
+    const std::optional<std::string> subject = Match(route.pattern, request.path);
+    if (route.method != request.method || !subject) continue;
+    const bool is_plain = subject->size() <= kLongestId && text::IsWord(*subject, "_-.~%:");
+    return fmt::format("{} {}", route.method, is_plain ? request.path : route.pattern);
+  }
+  return "an unknown route";
+}
+
 Answer Handle(Action action, Node& node, const Call& call) {
   try {
     return action(node, call);
@@ -81,8 +94,22 @@ Answer Handle(Action action, Node& node, const Call& call) {
 Router::Router(Node& node, std::string token)
     : node_(node), guard_(std::move(token)), readers_(kThreads), writers_(kThreads) {}
 
-std::optional<Response> Router::Screen(const Request& request) const {
-  return guard_.Check(request, PublicFile(request).has_value());
+std::optional<Response> Router::Screen(const Request& request) {
+  std::optional<Response> refusal = guard_.Check(request, PublicFile(request).has_value());
+  if (refusal && request.MayChange()) LogRefusal(request, refusal->code);
+  return refusal;
+}
+
+// Anyone can be refused, and must not fill the disk that way.
+void Router::LogRefusal(const Request& request, Code code) {
+  constexpr int kMostInAMinute = 60;
+  if (const auto now = std::chrono::steady_clock::now(); now - refusals_since_ > std::chrono::minutes(1)) {
+    refusals_since_ = now;
+    refusals_ = 0;
+  }
+  if (refusals_ == kMostInAMinute) return;
+  spdlog::warn("{}: {}: refused with {}{}", request.Caller(), Deed(request), static_cast<int>(code),
+               ++refusals_ == kMostInAMinute ? "; further refusals in this minute are not logged" : "");
 }
 
 void Router::Serve(Request request, Respond respond) {
@@ -91,13 +118,19 @@ void Router::Serve(Request request, Respond respond) {
     std::optional<std::string> subject =
         route.method == request.method ? Match(route.pattern, request.path) : std::nullopt;
     if (!subject) continue;
+    std::string deed = request.MayChange() ? Deed(request) : "";
     Call call(std::move(request), *std::move(subject), std::move(respond));
     if (route.shortcut != nullptr) {
       if (Answer answer = Handle(route.shortcut, node_, call)) return call.respond()(*std::move(answer));
     }
-    (route.method == "GET" ? readers_ : writers_).Post([this, &route, posted = std::move(call)] {
-      if (Answer answer = Handle(route.action, node_, posted)) posted.respond()(*std::move(answer));
-    });
+    (route.method == "GET" ? readers_ : writers_)
+        .Post([this, &route, posted = std::move(call), deed = std::move(deed)] {
+          Answer answer = Handle(route.action, node_, posted);
+          if (!deed.empty())
+            spdlog::info("{}: {}: {}", posted.Caller(), deed,
+                         answer ? fmt::to_string(static_cast<int>(answer->code)) : "accepted");
+          if (answer) posted.respond()(*std::move(answer));
+        });
     return;
   }
   respond(NoRoute(request));

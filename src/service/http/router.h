@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 
@@ -15,12 +16,16 @@ class Router {
  public:
   Router(Node& node, std::string token);
 
-  std::optional<Response> Screen(const Request& request) const;
+  std::optional<Response> Screen(const Request& request);
   void Serve(Request request, Respond respond);
 
  private:
+  void LogRefusal(const Request& request, Code code);
+
   Node& node_;
   const Guard guard_;
+  std::chrono::steady_clock::time_point refusals_since_;  // This and the next are the server thread's.
+  int refusals_ = 0;
   // Apart, so that writers that wait for the store's lock never hold up a poller.
   ThreadPool readers_;
   ThreadPool writers_;

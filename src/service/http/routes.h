@@ -23,7 +23,7 @@ Answer GetHistory(Node& node, const Call& call);
 Answer GlanceAtJob(Node& node, const Call& call);
 
 /// Queues a run, and answers with it as it starts.
-Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract);
+Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract, Dispatcher::Source source);
 
 // schedule_routes.cpp
 Answer GetSchedules(Node& node, const Call& call);

@@ -119,7 +119,7 @@ Answer RunSchedule(Node& node, const Call& call) {
   if (!schedule->file.empty() && !node.book.IsOwnFile(*schedule)) {
     return ErrorResponse(Code::kConflict, fmt::format("only a node with --contracts {} can run it", schedule->folder));
   }
-  return StartJob(node, node.ContractOf(*schedule));
+  return StartJob(node, node.ContractOf(*schedule), Dispatcher::Source::kSchedule);
 }
 
 Answer PauseSchedule(Node& node, const Call& call) { return SetActive(node, call, false); }

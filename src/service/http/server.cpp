@@ -23,6 +23,8 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "service/http/connection_budget.h"
+#include "service/http/peer.h"
 
 namespace dbsync::http {
 namespace {
@@ -36,10 +38,16 @@ using std::chrono::seconds;
 constexpr seconds kIdleTimeout(60);  // Also for a whole request to arrive, and for a whole answer to leave.
 constexpr seconds kLinger(2);
 
+std::size_t MostConnections() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return std::min<std::size_t>(Server::kMostConnections, files.rlim_cur / 2);
+}
+
 // What the connections share. It outlives them.
 struct Shared {
   Server::Handler handler;
-  std::atomic<int> connections = 0;
+  ConnectionBudget budget{MostConnections(), Server::kMostBodyBytes};
   std::atomic<int> unanswered = 0;
 };
 
@@ -63,13 +71,9 @@ class Session : public std::enable_shared_from_this<Session> {
       : socket_(std::move(socket)), deadline_(socket_.get_executor()), shared_(shared) {
     error_code ignored;
     socket_.set_option(tcp::no_delay(true), ignored);
-    ++shared_.connections;
   }
 
-  ~Session() {
-    SetAnswering(false);
-    --shared_.connections;
-  }
+  ~Session() { SetAnswering(false); }
 
   void Read() {
     parser_.emplace();
@@ -83,14 +87,15 @@ class Session : public std::enable_shared_from_this<Session> {
   // One type for all completions, so that each of Beast's operations is compiled once.
   std::function<void(error_code, std::size_t)> Then(void (Session::*step)()) {
     return [self = shared_from_this(), step](error_code error, std::size_t /*bytes*/) {
-      error ? self->OnError(error) : std::invoke(step, *self);
+      error || !self->socket_.is_open() ? self->OnError(error) : std::invoke(step, *self);
     };
   }
 
+  // Every connection ends here.
   void OnError(error_code error) {
+    shared_.budget.Remove(share_);
     if (error == wire::error::body_limit) return Refuse(TooLarge());
-    if (error == wire::error::header_limit)
-      return Refuse(ErrorResponse(Code::kHeadersTooLarge, "the head is too large"));
+    if (error == wire::error::header_limit) return Refuse(HeadTooLarge());
     const bool is_syntax = error.category() == make_error_code(wire::error::bad_method).category() &&
                            error != wire::error::end_of_stream && error != wire::error::partial_message;
     if (is_syntax) Refuse(ErrorResponse(Code::kBadRequest, "this is not HTTP/1.1: " + error.message()));
@@ -100,13 +105,26 @@ class Session : public std::enable_shared_from_this<Session> {
     return ErrorResponse(Code::kTooLarge, fmt::format("a body has at most {} bytes", Server::kLargestBody));
   }
 
+  static Response HeadTooLarge() { return ErrorResponse(Code::kHeadersTooLarge, "the head is too large"); }
+
+  void Identify() {
+    error_code ignored;
+    const tcp::endpoint peer = socket_.remote_endpoint(ignored);
+    request_.address = (std::ostringstream() << peer).str();
+    if (peer.address().is_loopback()) request_.user = PeerUser(socket_.native_handle());
+  }
+
   void OnHead() {
-    request_ = ReadHead(parser_->get());
-    if (shared_.connections > Server::kMostConnections) {
-      return Refuse(ErrorResponse(Code::kTooManyRequests, "there are too many connections"));
-    }
+    const auto& head = parser_->get();
+    if (std::cmp_greater(std::distance(head.begin(), head.end()), Server::kMostFields)) return Refuse(HeadTooLarge());
+    request_ = ReadHead(head);
+    if (request_.MayChange()) Identify();
     if (std::optional<Response> refusal = shared_.handler.screen(request_)) return Refuse(*std::move(refusal));
     if (parser_->content_length().value_or(0) > Server::kLargestBody) return Refuse(TooLarge());
+    const std::size_t size = parser_->is_done() ? 0 : parser_->content_length().value_or(Server::kLargestBody);
+    if ((request_.MayChange() && shared_.budget.IsCrowded()) || !shared_.budget.Reserve(share_, size)) {
+      return Refuse(ErrorResponse(Code::kTooManyRequests, "too many requests wait for their answers"));
+    }
     if (parser_->is_done()) return OnBody();
     if (text::Lower(request_.Header("expect")) != "100-continue") return ReadBody();
     static constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -118,6 +136,8 @@ class Session : public std::enable_shared_from_this<Session> {
   void OnBody() {
     deadline_.cancel();  // A job may take hours.
     request_.body = std::move(parser_->get().body());
+    shared_.budget.AwaitServer(share_);
+    shared_.budget.Reserve(share_, request_.body.size());
     SetAnswering(true);
     shared_.handler.serve(std::move(request_), [self = shared_from_this()](Response response) {
       asio::post(self->socket_.get_executor(), [self, answer = std::move(response)]() mutable {
@@ -137,6 +157,9 @@ class Session : public std::enable_shared_from_this<Session> {
     response_.keep_alive(keep_alive);
     response_.content_length(response.body.size());
     if (parser_->get().method() != wire::verb::head) response_.body() = std::move(response.body);
+    parser_->get().clear();
+    std::string().swap(parser_->get().body());
+    shared_.budget.Reserve(share_, 0);
     CloseAfter(kIdleTimeout);
     wire::async_write(socket_, response_, Then(&Session::OnWritten));
   }
@@ -161,15 +184,22 @@ class Session : public std::enable_shared_from_this<Session> {
   }
 
   void CloseAfter(seconds delay) {
+    shared_.budget.AwaitCaller(share_);
     deadline_.expires_after(delay);
     deadline_.async_wait([session = weak_from_this()](error_code error) {
-      if (const std::shared_ptr<Session> self = session.lock(); self && !error) self->socket_.close(error);
+      if (const std::shared_ptr<Session> self = session.lock(); self && !error) self->Close();
     });
+  }
+
+  void Close() {
+    error_code ignored;
+    socket_.close(ignored);
   }
 
   tcp::socket socket_;
   asio::steady_timer deadline_;
   Shared& shared_;
+  ConnectionBudget::Entry share_{.close = [this] { Close(); }};
   boost::beast::flat_buffer buffer_;
   std::optional<wire::request_parser<wire::string_body>> parser_;
   Request request_;

@@ -16,7 +16,9 @@ class Server {
  public:
   static constexpr std::size_t kLargestBody = 1 << 20;
   static constexpr std::size_t kLargestHead = 32 << 10;
-  static constexpr int kMostConnections = 2000;
+  static constexpr std::size_t kMostFields = 200;
+  static constexpr std::size_t kMostConnections = 2000;    ///< Or half of the files that the process may open.
+  static constexpr std::size_t kMostBodyBytes = 64 << 20;  ///< Of all requests that have no answer yet.
 
   /// Both run on the server's thread, and must neither block nor throw.
   struct Handler {

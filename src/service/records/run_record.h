@@ -19,7 +19,11 @@ struct RunTicket {
   Trigger trigger = Trigger::kCommand;
   Time due;  ///< The schedule's time, else when the run was asked for.
   Shard shard;
-  std::string node;  ///< The process that runs it, as "host:pid".
+  std::string node;                ///< The process that runs it, as "host:pid".
+  bool asks_for_schedule = false;  ///< A request to run the id's schedule now. The store does not keep this.
+
+  /// False if someone else gave the contract, even if its id is a schedule's.
+  bool RunsSchedule() const { return trigger == Trigger::kSchedule || asks_for_schedule; }
 };
 
 /// A ticket for a run in this process, with a new run id.
@@ -32,7 +36,8 @@ struct RunRecord {
   std::string items = "[]";   ///< As JSON, since they are many and are only ever passed on.
   std::int64_t position = 0;  ///< In the store; later runs have higher ones.
   std::int64_t batch = 0;     ///< The same for the shards of one job.
-  std::int64_t failures = 0;  ///< How many runs of the id in a row had failed once this one ended.
+  std::int64_t failures = 0;  ///< How many runs of the id in a row had failed once this one ended. For an id
+                              ///< with a schedule, only that schedule's runs count.
 };
 
 }  // namespace dbsync

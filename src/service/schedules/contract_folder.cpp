@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
 
+#include <set>
 #include <utility>
 
 #include "core/error.h"
@@ -106,29 +107,46 @@ ContractFolder::Definitions ContractFolder::Define(std::map<std::string, std::st
     const std::shared_ptr<const Contract>& contract = file->second.contract;
     if (!contract || (contract->id == id && contract->schedule)) wanted[id] = {definition.file, contract};
   }
+  std::set<std::string> outranked;
   for (const auto& [path, file] : files_) {
     if (!file.problem.empty()) problems[path] = file.problem;
     if (!file.contract || !file.contract->schedule) continue;
     const std::string& owner =
         wanted.try_emplace(file.contract->id, Definition{path, file.contract}).first->second.file;
-    if (owner != path) problems[path] = fmt::format("{}: {} already has the id '{}'", path, owner, file.contract->id);
+    if (owner == path) continue;
+    problems[path] = fmt::format("{}: {} already has the id '{}'", path, owner, file.contract->id);
+    outranked.insert(path);
+  }
+  // The other is a broken file like any: its last good version goes on, with its pause and its repeats.
+  for (const auto& [id, definition] : installed_) {
+    if (outranked.contains(definition.file)) wanted.try_emplace(id, definition);
   }
   return wanted;
+}
+
+std::set<std::string> ContractFolder::Retire(Connection& connection, const Definitions& wanted) {
+  std::set<std::string> paused;
+  for (const auto& [id, definition] : installed_) {
+    const auto next = wanted.find(id);
+    if (next != wanted.end() && next->second.file == definition.file) continue;
+    const std::optional<Schedulable> schedule = schedule_table::Lock(connection, id);
+    if (!schedule || !book_.IsOwnFile(*schedule)) continue;
+    if (schedule->spec.active && !schedule->active) paused.insert(definition.file);
+    if (next == wanted.end()) book_.Remove(connection, *schedule);
+  }
+  return paused;
 }
 
 void ContractFolder::Install() {
   std::map<std::string, std::string> problems;
   Definitions wanted = Define(problems);
   store_.Record([&](Connection& connection) {
-    for (const auto& entry : installed_) {
-      if (wanted.contains(entry.first)) continue;
-      const std::optional<Schedulable> schedule = schedule_table::Lock(connection, entry.first);
-      if (schedule && book_.IsOwnFile(*schedule)) book_.Remove(connection, *schedule);
-    }
+    const std::set<std::string> paused = Retire(connection, wanted);
     for (const auto& [id, definition] : wanted) {
       const auto before = installed_.find(id);
       if (before != installed_.end() && before->second == definition) continue;
       book_.PutFile(connection, *definition.contract, definition.file);
+      if (paused.contains(definition.file)) book_.SetActive(connection, *schedule_table::Lock(connection, id), false);
     }
     // Before the commit, so that a run that is due at once finds its new contract.
     const std::lock_guard lock(mutex_);

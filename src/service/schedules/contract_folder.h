@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -57,6 +58,8 @@ class ContractFolder {
   std::map<std::string, Stamp> List() const;
   void Read(const std::string& path, File& file) const;
   Definitions Define(std::map<std::string, std::string>& problems) const;
+  /// Removes the schedules that are not wanted. Returns the files that give up a paused id, and so keep the pause.
+  std::set<std::string> Retire(Connection& connection, const Definitions& wanted);
   void Install();
 
   const std::filesystem::path folder_;

@@ -54,13 +54,15 @@ Dispatcher::Dispatcher(Limits limits, Store& store, Runner& runner, ScheduleBook
 
 Dispatcher::~Dispatcher() { CancelAll(); }
 
-Dispatcher::Admission Dispatcher::Submit(ContractPtr contract, Listener on_end) {
+Dispatcher::Admission Dispatcher::Submit(ContractPtr contract, Source source, Listener on_end) {
   // One at a time, so that the room in the queue is still there when the store has admitted the run.
   const std::lock_guard admitting(admitting_);
   const Load before = load();
   if (is_draining_) return {Verdict::kStopping};
   if (before.running + before.queued >= limits_.workers + limits_.queue) return {Verdict::kQueueFull};
-  std::shared_ptr<Run> run = runner_.Admit(*contract, NewTicket(contract->id, Trigger::kRequest, store_.Now()));
+  RunTicket ticket = NewTicket(contract->id, Trigger::kRequest, store_.Now());
+  ticket.asks_for_schedule = source == Source::kSchedule;
+  std::shared_ptr<Run> run = runner_.Admit(*contract, std::move(ticket));
   if (!run) return {Verdict::kAlreadyRunning};
   const Urgency urgency = {contract->schedule.value_or(ScheduleSpec()).priority, run->ticket().due};
   {
@@ -169,18 +171,21 @@ void Dispatcher::Start(Task task) {
 std::optional<ErrorKind> Dispatcher::Work(const Task& task) {
   Run& run = *task.run;
   ContractPtr contract;
+  SyncOptions options{.memory = &store_.memory()};
   try {
     contract = task.contract();
+    owners_.Introduce(run.ticket(), options);
     const Hooks& hooks = contract->hooks;
     if (run.ticket().trigger == Trigger::kSchedule && !(hooks.on_success.empty() && hooks.on_failure.empty())) {
       store_.Record([&](Connection& connection) { store_.ledger().ArmHooks(connection, run.ticket(), *contract); });
     }
   } catch (const std::exception& error) {
-    runner_.Abandon(run, {Status::kError, fmt::format("cannot start the schedule: {}", error.what())});
-    return ErrorKind::kContract;
+    runner_.Abandon(run, {Status::kError, fmt::format("cannot start the {}: {}",
+                                                      run.ticket().RunsSchedule() ? "schedule" : "job", error.what())});
+    return contract ? ErrorKind::kConnection : ErrorKind::kContract;
   }
   spdlog::debug("{}: started", contract->id);
-  const std::optional<ErrorKind> failure = runner_.Execute(run, *contract, {.memory = &store_.memory()});
+  const std::optional<ErrorKind> failure = runner_.Execute(run, *contract, std::move(options));
   const auto level = contract->verbose ? spdlog::level::info : spdlog::level::debug;
   if (spdlog::should_log(level)) LogItems(run.job().Update(), level);
   return failure;

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "service/jobs/runner.h"
+#include "service/schedules/owners.h"
 #include "service/store/schedule_book.h"
 #include "service/support/thread_pool.h"
 #include "service/support/ticker.h"
@@ -47,8 +48,11 @@ class Dispatcher {
     std::shared_ptr<Run> run;  ///< For kStarting and kWaiting.
   };
 
+  /// Whose contract a request runs.
+  enum class Source { kCaller, kSchedule };
+
   /// Queues a run of `contract`. If it is admitted, `on_end`, which may be empty, hears of its end.
-  Admission Submit(ContractPtr contract, Listener on_end);
+  Admission Submit(ContractPtr contract, Source source, Listener on_end);
 
   /// Looks at the queue and the schedules now.
   void Wake();
@@ -88,6 +92,7 @@ class Dispatcher {
   ScheduleBook& book_;
   const ContractSource contracts_;
   const Listener on_end_;
+  Owners owners_{store_};
   Time last_look_ = Time::max();  // The ticker's own.
 
   mutable std::mutex mutex_;

@@ -27,6 +27,17 @@ std::map<std::string, RunRecord> ById(Connection& connection, std::vector<RunRec
   return by_id;
 }
 
+/// A run of another contract under a schedule's id does not mend that schedule.
+void RestoreFailure(Connection& connection, RunRecord& latest) {
+  if (latest.failures == 0 || latest.job.status == Status::kError) return;
+  if (std::optional<RunRecord> failed = run_table::LastFailure(connection, latest)) {
+    latest = *std::move(failed);
+  } else {
+    latest.job.status = Status::kError;
+    latest.job.error = "the schedule's own last run failed, and has since left the history";
+  }
+}
+
 Health Judge(const ScheduleReport& report, const RunRecord* live, bool is_stalled, Time now) {
   const Schedulable& schedule = report.schedule;
   const bool is_past_sla = live != nullptr && schedule.sla.count() > 0 && now > live->ticket.due + schedule.sla;
@@ -71,6 +82,9 @@ Survey TakeSurvey(Store& store, const std::optional<std::string>& only_id) {
     survey.latest =
         ById(connection, only_id ? run_table::History(connection, *only_id, run_table::kAll, 1, Items::kWithout)
                                  : run_table::Latest(connection));
+    for (const Schedulable& schedule : schedules) {
+      if (survey.latest.contains(schedule.id)) RestoreFailure(connection, survey.latest.at(schedule.id));
+    }
     survey.pending_hooks = hook_table::CountPending(connection);
     stalled = lease_table::Stalled(connection, Survey::kStuckAfter);
   });

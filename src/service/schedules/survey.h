@@ -35,7 +35,7 @@ struct Survey {
 
   std::vector<ScheduleReport> schedules;    ///< By id.
   std::map<std::string, RunRecord> live;    ///< By id.
-  std::map<std::string, RunRecord> latest;  ///< The last run that ended, by id.
+  std::map<std::string, RunRecord> latest;  ///< The last run that ended, by id; for a failing schedule, its own.
   std::int64_t pending_hooks = 0;
 };
 

@@ -76,7 +76,8 @@ struct StoreDialect {
 
 /// One connection to the store, for one thread at a time. Failures throw a connection error.
 ///
-/// While it is open, it marks its node (a number that is drawn for each opened Store) as present.
+/// While it is open, it marks its node (a number that is drawn for each opened Store) as present, unless it goes
+/// through a pooler. Such a node is known by its leases alone.
 class Connection {
  public:
   virtual ~Connection() = default;

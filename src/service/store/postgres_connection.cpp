@@ -28,14 +28,25 @@ constexpr StoreDialect kPostgres = {.now = "CAST(extract(epoch FROM clock_timest
                                     .is_local = false};
 
 // The timeouts free the rows that a frozen node has locked, and the keepalives end a lost machine's presence.
-constexpr std::string_view kSettings = R"(
-  SET client_encoding = 'UTF8'; SET bytea_output = 'hex'; SET client_min_messages = 'error';
-  SET default_transaction_isolation = 'read committed';
-  SET statement_timeout = '5s'; SET idle_in_transaction_session_timeout = '3s';
-  SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3)";
+constexpr std::string_view kSetAll = R"(
+  SELECT set_config(name, value, {}) FROM (VALUES ('statement_timeout', '5s'),
+    ('idle_in_transaction_session_timeout', '3s'), ('default_transaction_isolation', 'read committed'),
+    ('tcp_keepalives_idle', '5'), ('tcp_keepalives_interval', '2'), ('tcp_keepalives_count', '3')) s(name, value))";
+
+// A pooler may give each transaction another session, which it then lends to others. So nothing may outlast one.
+const StoreDialect& PooledDialect() {
+  static const std::string begin = "BEGIN ISOLATION LEVEL READ COMMITTED;" + fmt::format(kSetAll, true);
+  static const StoreDialect dialect = [] {
+    StoreDialect pooled = kPostgres;
+    pooled.begin = pooled.begin_durable = begin;
+    return pooled;
+  }();
+  return dialect;
+}
 
 std::string ConnectionString(const Endpoint& endpoint) {
   std::map<std::string, std::string> keywords = endpoint.options;
+  keywords["client_encoding"] = "UTF8";
   keywords.insert({{"user", endpoint.user},
                    {"password", endpoint.password},
                    {"host", endpoint.host},
@@ -75,7 +86,7 @@ SqlRow ReadRow(const pqxx::row& row) {
     std::optional<std::string>& cell = cells.emplace_back();
     if (field.is_null()) continue;
     cell.emplace(field.c_str(), field.size());
-    if (field.type() == kBytea) cell = boost::algorithm::unhex(cell->substr(2));
+    if (field.type() == kBytea) cell = pqxx::binarystring(field).str();
   }
   return SqlRow(std::move(cells));
 }
@@ -123,24 +134,30 @@ class PostgresConnection final : public Connection {
  public:
   explicit PostgresConnection(const Endpoint& endpoint)
       : connection_(ConnectionString(endpoint)), session_(connection_) {
-    Execute(kSettings);
+    // A pooler makes up the process id that it tells its clients.
+    is_pooled_ =
+        Query(fmt::format(kSetAll, false) + " WHERE pg_backend_pid() = $1", {connection_.backendpid()}).empty();
   }
 
-  const StoreDialect& dialect() const override { return kPostgres; }
+  const StoreDialect& dialect() const override { return is_pooled_ ? PooledDialect() : kPostgres; }
 
   int Version() override {
     if (Query("SELECT 1 FROM pg_class WHERE relname = 'dbsync_version' AND pg_table_is_visible(oid)").empty()) return 0;
     return static_cast<int>(Query("SELECT max(version) FROM dbsync_version").at(0).Number());
   }
 
-  void BeginMigration() override { Execute("BEGIN; SELECT pg_advisory_xact_lock(hashtext('dbsync_version'), 0)"); }
+  void BeginMigration() override {
+    Execute(fmt::format("{}; SELECT pg_advisory_xact_lock(hashtext('dbsync_version'), 0)", dialect().begin));
+  }
 
   void SetVersion(int version) override {
     Execute("CREATE TABLE IF NOT EXISTS dbsync_version (version INTEGER NOT NULL); DELETE FROM dbsync_version");
     Query("INSERT INTO dbsync_version VALUES ($1)", {version});
   }
 
-  void Join(std::int64_t node) override { Query("SELECT pg_advisory_lock_shared($1)", {node}); }
+  void Join(std::int64_t node) override {
+    if (!is_pooled_) Query("SELECT pg_advisory_lock_shared($1)", {node});
+  }
 
   bool IsPresent(std::int64_t node) override {
     return !Query("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND (classid::int8 << 32) + objid::int8 = $1",
@@ -169,8 +186,10 @@ class PostgresConnection final : public Connection {
   }
 
   pqxx::connection connection_;
+  pqxx::quiet_errorhandler no_notices_{connection_};
   pqxx::nontransaction session_;  // StoreDatabase brackets the transactions, for both dialects.
   Watchdog watchdog_{connection_.sock()};
+  bool is_pooled_ = false;
 };
 
 }  // namespace

@@ -117,8 +117,17 @@ void End(Connection& connection, const RunRecord& run) {
            "UPDATE dbsync_runs SET latest = 0 WHERE id = $1 AND latest = 1 RETURNING failures", {run.ticket.id})) {
     failures = before.Number();
   }
-  connection.Query("UPDATE dbsync_runs SET latest = 1, failures = $2 WHERE run_id = $1",
-                   {run.ticket.run_id, run.job.status == Status::kError ? failures + 1 : 0});
+  connection.Query(
+      "UPDATE dbsync_runs SET latest = 1, failures = CASE WHEN $3 = 0 AND EXISTS"
+      " (SELECT 1 FROM dbsync_schedules s WHERE s.id = dbsync_runs.id) THEN CAST($4 AS BIGINT) ELSE $2 END"
+      " WHERE run_id = $1",
+      {run.ticket.run_id, run.job.status == Status::kError ? failures + 1 : 0, run.ticket.RunsSchedule(), failures});
+}
+
+std::optional<RunRecord> LastFailure(Connection& connection, const RunRecord& latest) {
+  return FirstOf(Select(connection, Items::kWithout,
+                        "id = $1 AND status = 'error' AND failures = $2 ORDER BY position DESC LIMIT 1",
+                        {latest.ticket.id, latest.failures}));
 }
 
 void Prune(Connection& connection, const RunRecord& run, Retention retention) {

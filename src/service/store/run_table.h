@@ -34,6 +34,9 @@ void Report(Connection& connection, const RunRecord& run);
 /// Writes a run's end, and makes it its id's latest.
 void End(Connection& connection, const RunRecord& run);
 
+/// The newest failed run among those that `latest.failures` counts, if the history still has it.
+std::optional<RunRecord> LastFailure(Connection& connection, const RunRecord& latest);
+
 /// Removes old runs after `run` has ended: those of its id beyond `retention`, and any beyond kLongestHistory.
 void Prune(Connection& connection, const RunRecord& run, Retention retention);
 

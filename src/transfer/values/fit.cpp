@@ -62,6 +62,7 @@ bool FitsText(std::string_view text, const Type& type) {
 }  // namespace
 
 bool Fitter::Fit(Value& value, const Type& type) {
+  if (value.unmapped) return false;
   if (value.kind == Kind::kNull || type.dynamic) return true;
   switch (type.kind) {
     case Kind::kBool:
@@ -174,7 +175,7 @@ bool Fitter::ToText(Value& value, const Type& type) {
       text = text.substr(0, text.find_last_not_of('0') + 1);
     }
   }
-  value = Value::Of(Kind::kText, text);
+  value = {.kind = Kind::kText, .from_enum = value.from_enum, .bytes = text};
   return FitsText(text, type);
 }
 

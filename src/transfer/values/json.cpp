@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -95,6 +96,78 @@ class Normaliser final : public nlohmann::json_sax<Json> {
   std::vector<Container> open_{1};
 };
 
+class FractionFinder final : public nlohmann::json_sax<Json> {
+ public:
+  explicit FractionFinder(const JsonPatcher& patcher) : patcher_(patcher) {}
+
+  bool null() override { return Pass(); }
+  bool boolean(bool /*value*/) override { return Pass(); }
+  bool number_integer(number_integer_t /*value*/) override { return Pass(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return Pass(); }
+  bool string(string_t& /*value*/) override { return Pass(); }
+  bool binary(binary_t& /*value*/) override { return false; }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
+    return false;
+  }
+
+  bool number_float(number_float_t value, const string_t& text) override {
+    if (std::string patch = patcher_(text, value); !patch.empty()) patches.push_back({Path(), std::move(patch)});
+    return Pass();
+  }
+
+  bool start_object(std::size_t /*size*/) override { return Open(); }
+  bool start_array(std::size_t /*size*/) override { return Open(); }
+  bool key(string_t& name) override {
+    steps_.back().key = std::move(name);
+    return true;
+  }
+  bool end_object() override { return Close(); }
+  bool end_array() override { return Close(); }
+
+  std::vector<JsonPatch> patches;
+
+ private:
+  struct Step {
+    std::optional<std::string> key;  ///< In an object.
+    std::size_t index = 0;
+  };
+
+  bool Pass() {
+    if (!steps_.empty()) ++steps_.back().index;
+    return true;
+  }
+
+  bool Open() {
+    steps_.emplace_back();
+    return true;
+  }
+
+  bool Close() {
+    steps_.pop_back();
+    return Pass();
+  }
+
+  std::string Path() const {
+    std::string path = "$";
+    for (const Step& step : steps_) path += step.key ? "." + Json(*step.key).dump() : fmt::format("[{}]", step.index);
+    return path;
+  }
+
+  const JsonPatcher& patcher_;
+  std::vector<Step> steps_;
+};
+
+/// Spares most documents a parse.
+bool MayHaveFractions(std::string_view text) {
+  constexpr int kAlwaysWhole = 18;
+  int digits = 0;
+  for (const char letter : text) {
+    if (digits > kAlwaysWhole || (digits > 0 && (letter == '.' || letter == 'e' || letter == 'E'))) return true;
+    digits = letter >= '0' && letter <= '9' ? digits + 1 : 0;
+  }
+  return digits > kAlwaysWhole;
+}
+
 /// The parser would stop at a NUL and skip a byte order mark, where servers refuse both.
 bool HasStrayBytes(std::string_view text) {
   return text.find('\0') != std::string_view::npos || text.starts_with('\xEF');
@@ -109,6 +182,12 @@ bool AppendNormalJson(std::string_view text, JsonNumbers numbers, Buffer& out) {
   if (HasStrayBytes(text) || !Json::sax_parse(text, &normaliser)) return false;
   out.Append(normaliser.text());
   return true;
+}
+
+std::vector<JsonPatch> PatchJsonFractions(std::string_view text, const JsonPatcher& patcher) {
+  FractionFinder finder(patcher);
+  if (MayHaveFractions(text)) Json::sax_parse(text, &finder);
+  return std::move(finder.patches);
 }
 
 }  // namespace dbsync

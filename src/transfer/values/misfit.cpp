@@ -26,6 +26,8 @@ Misfit ExplainText(std::string_view text, const Type& type, const std::string& s
 
 Misfit ExplainMisfit(const Value& value, const Type& type, const std::string& sql) {
   if (value.kind == Kind::kNull) return {.transform = fmt::format("coalesce({}, ...)", sql)};
+  if (value.unmapped)
+    return {"Its character set has no Unicode for one of its bytes.", fmt::format("convert({} using utf8mb4)", sql)};
   const std::string text = Printable(value).value_or("");
   const std::string to_null = fmt::format("nullif({}, '{}')", sql, text);
   const bool is_moment = type.kind == Kind::kDate || type.kind == Kind::kTimestamp;

@@ -36,6 +36,8 @@ struct Value {
   bool single = false;     ///< kFloat: it came from 32 bits, which decide its shortest spelling.
   bool zoned = false;      ///< kTimestamp: an instant, given in UTC.
   bool unchecked = false;  ///< kText: it may not be UTF-8.
+  bool from_enum = false;  ///< kText: MySQL's blank, which another enum can hold without a label for it.
+  bool unmapped = false;   ///< kText that Unicode cannot stand for. `bytes` mean something to its own driver alone.
   /// kBool and kInteger. kDate in days and kTimestamp in microseconds, both since 2000-01-01 and possibly
   /// infinite. kTime in microseconds.
   std::int64_t integer = 0;

@@ -1,12 +1,13 @@
 #include "service/http/guard.h"
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 namespace dbsync::http {
 namespace {
 
 Code Verdict(const std::string& token, std::map<std::string, std::string> headers) {
-  return Guard(token).Check({.headers = std::move(headers)}, false).value_or(Response()).code;
+  return Guard(token).Check({.method = "GET", .headers = std::move(headers)}, false).value_or(Response()).code;
 }
 
 TEST(Guard, WithoutATokenTheHostIsLoopback) {
@@ -16,6 +17,16 @@ TEST(Guard, WithoutATokenTheHostIsLoopback) {
   for (const char* host : {"", "localhost.example", "127.0.0.1.example", "localhost:1@example", "0.0.0.0", "[::]:1"}) {
     EXPECT_EQ(Verdict("", {{"host", host}}), Code::kForbidden) << host;
   }
+}
+
+TEST(Guard, WithoutATokenOnlyRootAndTheServersUserChangeAnything) {
+  const auto is_refused = [](std::optional<uid_t> user) {
+    return Guard("").Check({.method = "POST", .headers = {{"host", "localhost"}}, .user = user}, false).has_value();
+  };
+  EXPECT_FALSE(is_refused(0));
+  EXPECT_FALSE(is_refused(geteuid()));
+  EXPECT_TRUE(is_refused(geteuid() + 1));
+  EXPECT_TRUE(is_refused(std::nullopt));
 }
 
 TEST(Guard, AnOriginIsTheServersOwn) {

@@ -7,15 +7,14 @@
 #include <cppconn/resultset_metadata.h>
 #include <cppconn/statement.h>
 #include <fmt/format.h>
-#include <mysqld_error.h>
 
-#include <cstdlib>
 #include <mutex>
 
-#include "transfer/drivers/definition.h"
 #include "transfer/drivers/mysql/connection.h"
 #include "transfer/drivers/mysql/dialect.h"
-#include "transfer/drivers/sql_text.h"
+#include "transfer/drivers/mysql/foreign_keys.h"
+#include "transfer/drivers/mysql/statement_text.h"
+#include "transfer/drivers/objection.h"
 #include "transfer/support/parallel.h"
 #include "transfer/support/strings.h"
 
@@ -72,57 +71,6 @@ TextRows Fetch(sql::Connection& connection, const std::string& sql) {
   return rows;
 }
 
-/// MariaDB gives SQL. MySQL gives a constant's bare text, and marks an expression in `extra`.
-std::optional<Default> ReadDefault(const std::optional<std::string>& text, const std::string& extra, Flavour flavour) {
-  if (!text || (flavour == Flavour::kMariaDb && text == "NULL")) return std::nullopt;
-  const bool is_bits = text->starts_with("b'");
-  const bool bare = flavour == Flavour::kMysql && !Mentions(extra, "default_generated") && !is_bits;
-  Default value = bare ? Default{.sql = QuoteText(*text), .literal = text} : ClassifyDefault(*text, *text);
-  if (!bare && Mentions(*text, "\\")) value.literal.reset();
-  if (is_bits) value.literal = std::to_string(std::strtoull(text->c_str() + 2, nullptr, 2));
-  if (!value.literal && !value.now) value.sql = "(" + value.sql + ")";
-  value.now = value.now || value.sql == "(curdate())";
-  return value;
-}
-
-/// `clause` is such as "on update current_timestamp()". Only a whole definition of the column can add it.
-Extra OnUpdate(const Column& column, const std::string& clause) {
-  return {fmt::format("\"{}\" of {}", clause, column.name), kFamily, "alter table ",
-          fmt::format(" modify {} {} {}{} {}", Enclose(column.name, '`'), column.type.name,
-                      column.nullable ? "null" : "not null",
-                      column.default_value ? " default " + column.default_value->sql : "", clause)};
-}
-
-void AddCheck(Table& table, const Check& check, Flavour flavour) {
-  // MariaDB's JSON is text with this check.
-  for (Column& column : table.columns) {
-    if (check.condition != "json_valid(" + Enclose(column.name, '`') + ")" || column.type.name != "longtext") continue;
-    column = {.name = column.name,
-              .type = TypeOf("json", "utf8mb4", flavour),
-              .nullable = column.nullable,
-              .generated = column.generated,
-              .default_value = column.default_value};
-    return;
-  }
-  table.extras.push_back({DescribeCheck(check), kFamily, "alter table ", " add check (" + check.condition + ")"});
-}
-
-/// Takes the actions from a constraint that SHOW CREATE TABLE printed. InnoDB's RESTRICT is its NO ACTION.
-void ReadActions(const Tokens& constraint, ForeignKey& key) {
-  const std::string words =
-      Lower(Join(constraint, " ", [](std::string_view token) { return text::IsWord(token) ? token : "-"; }));
-  for (const std::string action : {"cascade", "set null"}) {
-    if (Mentions(words, " on delete " + action)) key.on_delete = action;
-    if (Mentions(words, " on update " + action)) key.on_update = action;
-  }
-}
-
-std::string Order(const Column& column) {
-  if (column.type.opaque || IsLargeObject(column.type)) return "";
-  if (column.type.kind == Kind::kText) return "mysql " + column.collation;
-  return column.type.kind == Kind::kBytes && column.type.max_bytes > 0 ? "mysql bytewise" : "";
-}
-
 }  // namespace
 
 /// Shared with a query that may be abandoned.
@@ -130,212 +78,90 @@ struct Catalog::Link {
   std::unique_ptr<sql::Connection> connection;
 };
 
-std::string Catalog::Group::Condition(std::string_view schema_column, std::string_view name_column) const {
-  // Only an equality keeps MariaDB from listing the whole schema. Without the empty name, it would
-  // take a list of names that differ only in case for one.
-  const std::string names = Join(tables, ",", [](const auto& entry) { return QuoteText(entry.first); });
-  return fmt::format("{} = {} and {} {}", schema_column, QuoteText(schema), name_column,
-                     tables.size() == 1 ? "= " + names : "in (''," + names + ")");
-}
-
-Catalog::Catalog(Endpoint endpoint, std::stop_token stop)
-    : endpoint_(std::move(endpoint)), stop_(std::move(stop)), link_(std::make_shared<Link>()) {}
+Catalog::Catalog(Endpoint endpoint, const Access& access)
+    : endpoint_(std::move(endpoint)), stop_(access.stop), is_dest_(access.is_dest), link_(std::make_shared<Link>()) {}
 
 TextRows Catalog::Query(std::string sql) {
-  return Abandonable(
-      stop_, [link = link_, endpoint = endpoint_, flavour = flavour_, encrypted = encrypted_, sql = std::move(sql)] {
-        try {
-          if (!link->connection) {
-            link->connection = Dial(endpoint, encrypted);
-            for (const std::string& setting : SessionSettings(endpoint, flavour)) Fetch(*link->connection, setting);
-          }
-          return Fetch(*link->connection, sql);
-        } catch (const sql::SQLException& error) {
-          const auto code = static_cast<unsigned>(error.getErrorCode());
-          throw Error(link->connection ? Classify(code) : ClassifyRefusal(code), error.what());
-        }
-      });
+  if (querier_) return querier_(std::move(sql));
+  return Abandonable(stop_, [link = link_, endpoint = endpoint_, flavour = flavour_, encrypted = encrypted_,
+                             is_dest = is_dest_, sql = std::move(sql)] {
+    try {
+      if (!link->connection) {
+        link->connection = Dial(endpoint, encrypted);
+        std::vector<std::string> settings = SessionSettings(endpoint, flavour);
+        // A key that the server has generated is in the way of a column of that name, even where it is not shown.
+        if (is_dest && flavour == Flavour::kMysql)
+          settings.back() += " /*!80030 , show_gipk_in_create_table_and_information_schema = 1 */";
+        for (const std::string& setting : settings) Fetch(*link->connection, setting);
+      }
+      return Fetch(*link->connection, sql);
+    } catch (const sql::SQLException& error) {
+      const auto code = static_cast<unsigned>(error.getErrorCode());
+      throw Error(link->connection ? Classify(code) : ClassifyRefusal(code), error.what()).FromServer();
+    }
+  });
+}
+
+void Catalog::ReadGrants(const std::string& account, bool ignores_case) {
+  std::vector<std::string> statements;
+  const auto objection = Objection([&] {
+    for (const TextRow& row : Query("show grants")) statements.push_back(row[0]);
+  });
+  if (objection && !Mentions(*objection, "skip-grant-tables")) throw Error(ErrorKind::kData, *objection).FromServer();
+  if (objection) statements = {"GRANT ALL PRIVILEGES ON *.* TO anyone"};
+  grants_ = Grants(statements, account, flavour_, ignores_case);
 }
 
 Listing Catalog::List(Flavour flavour, bool encrypted, std::vector<std::string> schemas) {
   flavour_ = flavour;
   encrypted_ = encrypted;
-  const TextRow server = Query("select concat_ws(' ', @@hostname, @@port, @@datadir, @@server_id), database()").at(0);
+  const TextRow server = Query(
+                             "select concat_ws(' ', @@hostname, @@port, @@datadir, @@server_id), database(),"
+                             " current_user(), @@lower_case_table_names")
+                             .at(0);
+  ReadGrants(server[2], server.Flag(3));
   Listing listing{.identity = server[0]};
   if (server.cells[1]) listing.path.push_back(server[1]);
   if (server.cells[1] && !Contains(schemas, server[1])) schemas.push_back(server[1]);
   for (const std::string& schema : schemas) {
     for (const TextRow& row :
-         Query("select table_name, table_type from information_schema.tables where table_type <> 'SEQUENCE'"
+         Query("select table_name, table_type, engine from information_schema.tables where table_type <> 'SEQUENCE'"
                " and table_schema = " +
                QuoteText(schema) + " order by 1")) {
       listing.tables.push_back({{schema, row[0]}, !Mentions(row[1], "VIEW")});
+      if (row[2] == "InnoDB") innodb_.insert({schema, row[0]});
     }
+    if (grants_.Has("SELECT", {schema, ""})) continue;
+    listing.incomplete[schema] = {
+        fmt::format("the user may not read all of the database {}, so the server may hide tables and columns", schema),
+        "Name each table in the contract, or run: " + grants_.Statement("SELECT", {schema, ""})};
   }
   return listing;
 }
 
-void Catalog::Visit(const Group& group, std::string sql, const std::function<void(Table&, const TextRow&)>& visit) {
-  for (const TextRow& row : Query(std::move(sql))) {
-    // The catalog compares names whatever their case.
-    if (const auto found = group.tables.find(row[0]); found != group.tables.end()) visit(*found->second, row);
-  }
-}
-
-std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
-  std::vector<Table> tables(names.size());
-  std::map<std::string, Group> groups;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    tables[i].name = names[i];
-    groups.try_emplace(names[i].schema, Group{names[i].schema}).first->second.tables[names[i].name] = &tables[i];
-  }
-  for (const auto& [schema, group] : groups) {
-    AddColumns(group);
-    AddChecks(group);
-    AddIndexes(group);
-    AddForeignKeys(group);
-    Visit(group,
-          "select table_name, engine, table_rows, data_length, update_time from information_schema.tables where " +
-              group.Condition("table_schema", "table_name"),
-          [](Table& table, const TextRow& row) {
-            table.stored = row.cells[1].has_value();
-            table.transactional = !table.stored || row[1] == "InnoDB" || row[1] == "ROCKSDB";
-            table.storage = row[1];
-            table.clustered = row[1] == "InnoDB" && table.PrimaryKey() != nullptr;
-            table.last_write = row[4];
-            table.rows = row.Number(2);
-            table.bytes =
-                std::max(row.Number(3), table.rows * 12 * std::ssize(table.columns));  // The size lags behind a load.
-          });
-    Visit(group,
-          "select event_object_table from information_schema.triggers where " +
-              group.Condition("event_object_schema", "event_object_table"),
-          [](Table& table, const TextRow& /*row*/) { table.has_triggers = true; });
-  }
-  return tables;
-}
-
-void Catalog::AddColumns(const Group& group) {
-  Visit(group,
-        "select table_name, column_name, column_type, character_set_name, collation_name, is_nullable, column_default, "
-        "extra"
-        " from information_schema.columns where " +
-            group.Condition("table_schema", "table_name") + " order by ordinal_position",
-        [&](Table& table, const TextRow& row) {
-          const std::string extra = Lower(row[7]);
-          Column& column = table.columns.emplace_back(
-              Column{.name = row[1], .type = TypeOf(row[2], row[3], flavour_), .collation = row[4]});
-          column.order = Order(column);
-          column.nullable = row[5] == "YES";
-          column.generated = Mentions(extra, "virtual generated") || Mentions(extra, "stored generated");
-          column.identity = Mentions(extra, "auto_increment");
-          if (!column.generated) column.default_value = ReadDefault(row.cells[6], extra, flavour_);
-          if (const std::size_t at = extra.find("on update"); at != std::string::npos)
-            table.extras.push_back(OnUpdate(column, extra.substr(at, extra.find(',', at) - at)));
-        });
-}
-
-TextRows Catalog::ShowCreate(const std::string& schema, const std::set<std::string>& tables) {
-  if (tables.empty() || flavour_ != Flavour::kMariaDb) return {};
-  // One block takes one round trip. Its handler passes over a table of which the user may read only some columns.
-  return Query(fmt::format("begin not atomic declare continue handler for {} begin end; {} end",
-                           ER_TABLEACCESS_DENIED_ERROR, Join(tables, " ", [&](const std::string& table) {
-                             return fmt::format("show create table {}.{};", Enclose(schema, '`'), Enclose(table, '`'));
-                           })));
-}
-
-void Catalog::AddChecks(const Group& group) {
-  const bool mariadb = flavour_ == Flavour::kMariaDb;
-  std::string sql = fmt::format(
-      "select table_name, constraint_name, check_clause from information_schema.check_constraints {} where {}",
-      mariadb ? "" : "join information_schema.table_constraints using (constraint_schema, constraint_name)",
-      group.Condition("constraint_schema", "table_name"));
-  // MariaDB lists no checks to a user whose grants name single tables.
-  if (mariadb) {
-    sql += " union all select distinct table_name, null, null from information_schema.table_privileges where " +
-           group.Condition("table_schema", "table_name");
-  }
-  std::set<std::string> hidden;
-  bool is_listed = false;
-  Visit(group, sql, [&](Table& table, const TextRow& row) {
-    if (!row.cells[2]) return static_cast<void>(hidden.insert(table.name.name));
-    AddCheck(table, {row[1], row[2]}, flavour_);
-    is_listed = true;
+// The server does not tell a user with SELECT alone what a view or a function reads.
+bool Catalog::ReadsSuspect(const std::string& sql, std::set<const Suspect*>& seen) const {
+  return Any(*suspects_, [&](const Suspect& suspect) {
+    if (!RefersTo(sql, suspect.name) || !seen.insert(&suspect).second) return false;
+    if (suspect.is_table || !grants_.Has("SELECT", {})) return true;
+    if (suspect.definition.empty()) return Any(*suspects_, std::mem_fn(&Suspect::is_table));
+    return ReadsSuspect(suspect.definition, seen);
   });
-  if (is_listed) return;
-  for (const TextRow& row : ShowCreate(group.schema, hidden)) {
-    for (const Check& check : FindChecks(SplitCreateTable(row[1], Backslash::kEscapes)))
-      AddCheck(*group.tables.at(row[0]), check, flavour_);
-  }
 }
 
-void Catalog::AddIndexes(const Group& group) {
-  Visit(group,
-        "select table_name, index_name, non_unique, column_name, collation, sub_part, index_type from "
-        "information_schema.statistics where " +
-            group.Condition("table_schema", "table_name") + " order by index_name, seq_in_index",
-        [](Table& table, const TextRow& row) {
-          if (table.indexes.empty() || table.indexes.back().name != row[1]) {
-            table.indexes.push_back({.name = row[1], .unique = !row.Flag(2), .primary = row[1] == "PRIMARY"});
-          }
-          Index& index = table.indexes.back();
-          if (row.cells[3]) index.parts.push_back({row[3], row[4] == "D", static_cast<int>(row.Number(5))});
-          if (row.cells[3] && row[6] != "FULLTEXT" && row[6] != "SPATIAL") return;
-          if (index.partial) table.extras.pop_back();
-          index.partial = true;
-          const std::string columns =
-              Join(index.parts, ", ", [](const Index::Part& part) { return Enclose(part.column, '`'); });
-          table.extras.push_back(
-              !row.cells[3] ? Extra{"the index " + index.name}
-                            : Extra{fmt::format("the {} index {}", Lower(row[6]), index.name), kFamily, "alter table ",
-                                    fmt::format(" add {} index {} ({})", row[6], Enclose(index.name, '`'), columns)});
-        });
-}
-
-void Catalog::AddActions(const Group& group, ForeignKeys& keys) {
-  // MariaDB lists no actions to a user who has SELECT alone.
-  std::set<std::string> hidden;
-  for (const auto& [name, key] : keys) {
-    if (group.tables.contains(key.child.name)) hidden.insert(key.child.name);
+bool Catalog::IsTransactional(const std::string& query) {
+  if (!suspects_) {
+    std::vector<Suspect> suspects;
+    for (const TextRow& row : Query(fmt::format(
+             "select table_name, 1, '' from information_schema.tables where {0} and table_type <> 'SEQUENCE' and engine"
+             " not in ({1}) union all select table_name, 0, view_definition from information_schema.views where {0}"
+             " union all select routine_name, 0, '' from information_schema.routines where {2}",
+             IsUserSchema("table_schema"), Join(kSnapshotEngines, ", ", QuoteText), IsUserSchema("routine_schema"))))
+      suspects.push_back({row[0], row.Flag(1), WithStandardQuotes(row[2])});
+    suspects_ = std::move(suspects);
   }
-  for (const TextRow& row : Query("select table_name, constraint_name, delete_rule, update_rule from"
-                                  " information_schema.referential_constraints where constraint_schema = " +
-                                  QuoteText(group.schema))) {
-    const auto key = keys.find({row[0], row[1]});
-    if (key == keys.end()) continue;
-    key->second.on_delete = Lower(row[2]);
-    key->second.on_update = Lower(row[3]);
-    hidden.erase(row[0]);
-  }
-  for (const TextRow& row : ShowCreate(group.schema, hidden)) {
-    const std::string definition = row[1];
-    for (const Tokens& part : SplitCreateTable(definition, Backslash::kEscapes)) {
-      if (part.size() < 2 || part.front() != "CONSTRAINT") continue;
-      if (const auto key = keys.find({row[0], NameOf(part[1])}); key != keys.end()) ReadActions(part, key->second);
-    }
-  }
-}
-
-void Catalog::AddForeignKeys(const Group& group) {
-  ForeignKeys keys;
-  for (const TextRow& row :
-       Query("select table_name, constraint_name, column_name, referenced_table_schema, referenced_table_name,"
-             " referenced_column_name from information_schema.key_column_usage where referenced_table_name is not null"
-             " and table_schema = " +
-             QuoteText(group.schema) + " order by ordinal_position")) {
-    ForeignKey& key = keys[{row[0], row[1]}];
-    key.name = row[1];
-    key.child = {group.schema, row[0]};
-    key.columns.push_back(row[2]);
-    key.parent = {row[3], row[4]};
-    key.parent_columns.push_back(row[5]);
-  }
-  if (!keys.empty()) AddActions(group, keys);
-  for (const auto& [name, key] : keys) {
-    if (group.tables.contains(key.child.name)) group.tables.at(key.child.name)->foreign_keys.push_back(key);
-    if (key.parent.schema == group.schema && group.tables.contains(key.parent.name))
-      group.tables.at(key.parent.name)->referrers.push_back(key);
-  }
+  std::set<const Suspect*> seen;
+  return !ReadsSuspect(WithStandardQuotes(query), seen);
 }
 
 }  // namespace dbsync::mysql

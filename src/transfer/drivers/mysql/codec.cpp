@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/types.h"
 #include "transfer/values/text.h"
 
@@ -19,7 +20,9 @@ double FloatOf(std::string_view cell) {
 }
 
 Value Decode(std::string_view cell, const Type& type, Buffer& scratch) {
-  return type.kind == Kind::kFloat ? Value::Float(FloatOf(cell), type.single) : ParseTextAs(cell, type, scratch);
+  if (type.kind == Kind::kFloat) return Value::Float(FloatOf(cell), type.single);
+  if (cell.empty() && IsEnumOrSet(type)) return {.kind = Kind::kText, .from_enum = true, .bytes = cell};
+  return type.wire == kLegacy ? LegacyText(cell) : ParseTextAs(cell, type, scratch);
 }
 
 bool Encode(const Value& value, const Type& type, Buffer& out) {
@@ -29,6 +32,7 @@ bool Encode(const Value& value, const Type& type, Buffer& out) {
   } else {
     AppendTextAs(value, type, out);
   }
+  if (type.opaque && value.kind == Kind::kText && value.bytes.empty()) return value.from_enum || !RefusesBlank(type);
   // The cast that loads 64 bits would wrap a negative number around.
   return type.wire != kCounted || !value.bytes.starts_with('-');
 }

@@ -9,9 +9,12 @@
 
 #include <cstring>
 #include <mutex>
+#include <span>
 
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/mysql/fields.h"
+#include "transfer/drivers/mysql/grants.h"
+#include "transfer/drivers/mysql/statement_text.h"
 #include "transfer/drivers/objection.h"
 #include "transfer/support/parallel.h"
 #include "transfer/support/strings.h"
@@ -27,6 +30,26 @@ void EndFile(void* /*state*/) {}
 int FileError(void* /*state*/, char* message, unsigned size) {
   *fmt::format_to_n(message, size - 1, "dbsync sends no files").out = '\0';
   return CR_UNKNOWN_ERROR;
+}
+
+/// The account in such as "Access denied for user 'ann'@'%' to database 'shop'" is the one that the login matched.
+Error Refusal(unsigned code, const std::string& message, const Endpoint& endpoint) {
+  const std::vector<std::string_view> parts = text::Split(message, '\'');
+  if (code != ER_DBACCESS_DENIED_ERROR || parts.size() != 7) return Error(ClassifyRefusal(code), message).FromServer();
+  return {ErrorKind::kConnection, message,
+          "Check the name, or run: " +
+              GrantStatement("SELECT", {endpoint.database, ""}, fmt::format("{}@{}", parts[1], parts[3]))};
+}
+
+/// Older servers lack a collation that compares bytes, a catalog of checks, or settings that every session makes.
+void RequireSupported(MYSQL* handle) {
+  const bool mariadb = mariadb_connection(handle) != 0;
+  const unsigned long version = mysql_get_server_version(handle);
+  if (version >= (mariadb ? 10'04'00 : 8'00'17)) return;
+  throw Error(ErrorKind::kConnection,
+              fmt::format("{} {}.{}.{} is too old", mariadb ? "MariaDB" : "MySQL", version / 10'000, version / 100 % 100,
+                          version % 100),
+              "dbsync needs MySQL 8.0.17 or MariaDB 10.4, or later. Upgrade the server.");
 }
 
 /// With `patience`, no step of the connection waits longer than so many seconds.
@@ -56,8 +79,9 @@ std::shared_ptr<MYSQL> Dial(const Endpoint& endpoint, const Tls& tls, unsigned p
       plain.wanted = false;
       return Dial(endpoint, plain, patience);
     }
-    throw Error(ClassifyRefusal(mysql_errno(handle)), mysql_error(handle));
+    throw Refusal(mysql_errno(handle), mysql_error(handle), endpoint);
   }
+  RequireSupported(handle);
   if (tls.required && mysql_get_ssl_cipher(handle) == nullptr) {
     throw Error(ErrorKind::kConnection, "the server does not offer TLS", "Turn it on there, or set ssl-mode=disabled.");
   }
@@ -76,8 +100,21 @@ Error ServerError(unsigned code, const std::string& message) {
   constexpr std::string_view kAtRow = " at row ";
   const std::size_t at = message.rfind(kAtRow);
   const auto row = at == std::string::npos ? std::nullopt : ParseInteger(message.substr(at + kAtRow.size()));
-  if (!row || *row < 1) return {Classify(code), message};
-  return Error(Classify(code), message.substr(0, at)).AtRow(*row - 1);
+  if (!row || *row < 1) return Error(Classify(code), message).FromServer();
+  return Error(Classify(code), message.substr(0, at)).AtRow(*row - 1).FromServer();
+}
+
+/// The table in such as "SELECT command denied to user 'ann'@'host' for table 't'". MariaDB prints `db`.`t` there. For
+/// MySQL, the database is the one that the statement puts before it, if any.
+TableName DeniedTable(const std::string& message, std::string_view sql, const std::string& database) {
+  const std::string group = Parenthesised(message.substr(message.rfind(" table ") + 1));
+  const Tokens words = SplitGroup(group).at(0);
+  const std::string name = NameOf(words.back());
+  if (words.size() > 3) return {NameOf(words[1]), name};
+  const std::size_t end = sql.find("`." + Enclose(name, '`'));
+  if (end == std::string_view::npos || end == 0) return {database, name};
+  const std::size_t start = sql.rfind('`', end - 1) + 1;
+  return {std::string(sql.substr(start, end - start)), name};
 }
 
 }  // namespace
@@ -104,12 +141,13 @@ std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavo
       "NO_ENGINE_SUBSTITUTION', autocommit = 1, completion_type = 0, foreign_key_checks = 1, unique_checks = 1, "
       "sql_notes = 1,"
       " sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, sql_safe_updates = 0, "
-      "sql_big_selects = 1,"
+      "sql_big_selects = 1, sql_quote_show_create = 1,"
       " net_read_timeout = 86400, net_write_timeout = 86400, wait_timeout = 604800, lock_wait_timeout = {0},"
       " innodb_lock_wait_timeout = {0}, tmp_table_size = 67108864, max_heap_table_size = 67108864, "
       "group_concat_max_len = 67108864, {1}",
       kLockTimeout.count(),
-      flavour == Flavour::kMariaDb ? "max_statement_time = 0"
+      flavour == Flavour::kMariaDb ? "max_statement_time = 0, max_error_count = 65535, idle_transaction_timeout = 0,"
+                                     " idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0"
                                    : "max_execution_time = 0, information_schema_stats_expiry = 0"));
   return statements;
 }
@@ -150,8 +188,8 @@ ErrorKind ClassifyRefusal(unsigned code) {
 
 class Connection::Reader final : public RowReader {
  public:
-  explicit Reader(Connection& connection)
-      : connection_(connection), result_(mysql_use_result(connection.handle_.get()), mysql_free_result) {
+  Reader(Connection& connection, bool whole)
+      : connection_(connection), whole_(whole), result_(mysql_use_result(connection.handle_.get()), mysql_free_result) {
     if (!result_) connection_.Fail();
   }
   ~Reader() override {
@@ -166,6 +204,7 @@ class Connection::Reader final : public RowReader {
         if (mysql_errno(connection_.handle_.get()) != 0) connection_.Fail();
         result_.reset();
         connection_.busy_ = false;
+        if (whole_) connection_.RequireWholeValues();
         break;
       }
       const unsigned long* sizes = mysql_fetch_lengths(result_.get());
@@ -179,6 +218,7 @@ class Connection::Reader final : public RowReader {
 
  private:
   Connection& connection_;
+  bool whole_;
   Result result_;
 };
 
@@ -240,7 +280,7 @@ void Connection::Send(const std::string& sql) {
   ThrowIfStopped(stop_);
   if (mysql_real_query(handle_.get(), sql.data(), sql.size()) == 0) return;
   if (!stop_.stop_requested()) busy_ = false;
-  Fail();
+  Fail(sql);
 }
 
 TextRows Connection::Run(const std::string& sql) {
@@ -248,7 +288,7 @@ TextRows Connection::Run(const std::string& sql) {
   TextRows rows;
   const unsigned count = mysql_field_count(handle_.get());
   if (count > 0) {
-    Reader reader(*this);
+    Reader reader(*this, false);
     ForEachRow(reader, [&](Row row) {
       auto& cells = rows.emplace_back().cells;
       while (cells.size() < count) cells.emplace_back(row.Take());
@@ -258,17 +298,26 @@ TextRows Connection::Run(const std::string& sql) {
   return rows;
 }
 
-std::uint64_t Connection::Write(const std::string& sql) {
+std::uint64_t Connection::WriteLeniently(const std::string& sql) {
+  ++writes_;
   Run(sql);
-  const std::uint64_t affected = mysql_affected_rows(handle_.get());
+  return mysql_affected_rows(handle_.get());
+}
+
+std::uint64_t Connection::Write(const std::string& sql, unsigned blanks) {
+  const std::uint64_t affected = WriteLeniently(sql);
   unsigned unexplained = mysql_warning_count(handle_.get());
-  if (unexplained == 0) return affected;
+  if (unexplained == blanks) return affected;
   for (const TextRow& warning : Run("show warnings")) {
     const auto code = static_cast<unsigned>(warning.Number(1));
-    if (code != ER_BINLOG_UNSAFE_STATEMENT && code != ER_WARN_DEPRECATED_SYNTAX) throw ServerError(code, warning[2]);
+    if (code == WARN_DATA_TRUNCATED && blanks > 0) {
+      --blanks;
+    } else if (code != ER_BINLOG_UNSAFE_STATEMENT && code != ER_WARN_DEPRECATED_SYNTAX) {
+      throw ServerError(code, warning[2]);
+    }
     --unexplained;
   }
-  if (unexplained == 0) return affected;
+  if (unexplained == blanks) return affected;
   throw Error(ErrorKind::kData, "the server changed a value, and kept no warning that says which",
               "Raise its max_error_count.");
 }
@@ -277,19 +326,42 @@ std::optional<std::string> Connection::Attempt(const std::string& sql) {
   return Objection([&] { Run(sql); });
 }
 
-std::unique_ptr<RowReader> Connection::Stream(const std::string& sql) {
+std::unique_ptr<RowReader> Connection::Stream(const std::string& sql, bool whole) {
   Send(sql);
-  return std::make_unique<Reader>(*this);
+  return std::make_unique<Reader>(*this, whole);
+}
+
+/// The server gives NULL or '' for a JSON document or a function's result that is too large, with just a warning.
+void Connection::RequireWholeValues() {
+  if (mysql_warning_count(handle_.get()) == 0) return;
+  for (const TextRow& warning : Run("show warnings")) {
+    if (warning.Number(1) != ER_WARN_ALLOWED_PACKET_OVERFLOWED && warning.Number(1) != ER_CUT_VALUE_GROUP_CONCAT) continue;
+    throw Error(ErrorKind::kData, "the server cannot send a whole value: " + warning[2],
+                "Nothing was changed. Raise max_allowed_packet on the server, or leave out the column.");
+  }
 }
 
 std::vector<Column> Connection::Describe(const std::string& sql) {
-  Send(sql + " limit 0");
-  const Result result(mysql_store_result(handle_.get()), mysql_free_result);
-  if (!result) Fail();
-  busy_ = false;
+  const auto describe = [&] {
+    Send(sql + " limit 0");
+    Result result(mysql_store_result(handle_.get()), mysql_free_result);
+    if (!result) Fail();
+    busy_ = false;
+    return result;
+  };
+  const Result result = describe();
+  const std::span fields(mysql_fetch_fields(result.get()), mysql_num_fields(result.get()));
+  Result unconverted(nullptr, mysql_free_result);
+  if (Any(fields, [&](const MYSQL_FIELD& field) { return TypeOf(field, field, flavour_).kind == Kind::kText; })) {
+    Run("set character_set_results = null");
+    unconverted = describe();
+    Run("set character_set_results = utf8mb4");
+  }
   std::vector<Column> columns;
-  while (const MYSQL_FIELD* field = mysql_fetch_field(result.get()))
-    columns.push_back({.name = field->name, .type = TypeOf(*field, flavour_)});
+  for (const MYSQL_FIELD& field : fields) {
+    const MYSQL_FIELD& own = unconverted ? *mysql_fetch_field(unconverted.get()) : field;
+    columns.push_back({.name = field.name, .type = TypeOf(field, own, flavour_)});
+  }
   return columns;
 }
 
@@ -310,9 +382,17 @@ std::uint64_t Connection::LoadData(const std::string& sql, const Fill& fill) {
 
 bool Connection::IsEncrypted() const { return mysql_get_ssl_cipher(handle_.get()) != nullptr; }
 
-void Connection::Fail() const {
+void Connection::Fail(std::string_view sql) {
   ThrowIfStopped(stop_);
-  throw ServerError(mysql_errno(handle_.get()), mysql_error(handle_.get()));
+  const unsigned code = last_error_ = mysql_errno(handle_.get());
+  const std::string message = mysql_error(handle_.get());
+  const std::size_t verb_end = message.find(" command denied to user ");
+  const bool is_denial = code == ER_TABLEACCESS_DENIED_ERROR || code == ER_COLUMNACCESS_DENIED_ERROR;
+  if (sql.empty() || !is_denial || verb_end == std::string::npos) throw ServerError(code, message);
+  // The message holds names alone. Its host is the client's, which need not be the account's.
+  throw Error(Classify(code), message,
+              "Run: " + GrantStatement(message.substr(0, verb_end), DeniedTable(message, sql, endpoint_.database),
+                                       Run("select current_user()").at(0)[0]));
 }
 
 }  // namespace dbsync::mysql

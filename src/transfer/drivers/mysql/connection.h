@@ -55,11 +55,15 @@ class Connection {
   Connection(const Endpoint& endpoint, const std::stop_token& stop);
 
   TextRows Run(const std::string& sql);
-  /// Returns how many rows the statement matched. Any warning fails it, as the server has then changed a value.
-  std::uint64_t Write(const std::string& sql);
+  /// Returns how many rows the statement matched. Any warning fails it, as the server has then changed a value,
+  /// except one for each of the `blanks` that it gives to enums.
+  std::uint64_t Write(const std::string& sql, unsigned blanks = 0);
+  /// The same, whatever the warnings.
+  std::uint64_t WriteLeniently(const std::string& sql);
   /// Runs a statement that may be refused. Returns the objection, if there is one.
   std::optional<std::string> Attempt(const std::string& sql);
-  std::unique_ptr<RowReader> Stream(const std::string& sql);
+  /// If `whole`, the stream fails at its end when the server has left out a value for its size.
+  std::unique_ptr<RowReader> Stream(const std::string& sql, bool whole);
   std::vector<Column> Describe(const std::string& sql);
 
   /// As `Write`, for a LOAD DATA LOCAL. Whatever file the server asks for, it gets the bytes of `fill`.
@@ -67,6 +71,10 @@ class Connection {
 
   Flavour flavour() const { return flavour_; }
   bool IsEncrypted() const;
+  /// The server's number for the last failure.
+  unsigned last_error() const { return last_error_; }
+  /// How many statements have been sent to write rows.
+  std::uint64_t writes() const { return writes_; }
 
  private:
   class Reader;
@@ -74,13 +82,16 @@ class Connection {
 
   void Send(const std::string& sql);
   void Interrupt();
-  [[noreturn]] void Fail() const;
+  void RequireWholeValues();
+  [[noreturn]] void Fail(std::string_view sql = {});
 
   Endpoint endpoint_;
   std::stop_token stop_;
   std::shared_ptr<st_mysql> handle_;
   Flavour flavour_;
   unsigned long id_;
+  unsigned last_error_ = 0;
+  std::uint64_t writes_ = 0;
   std::atomic<bool> busy_ = false;  ///< The server may be working on a statement.
   std::jthread killer_;
   std::stop_callback<std::function<void()>> on_stop_;

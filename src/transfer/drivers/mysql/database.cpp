@@ -11,7 +11,7 @@ namespace {
 class MysqlDatabase final : public Database {
  public:
   MysqlDatabase(const Endpoint& endpoint, const Access& access)
-      : endpoint_(endpoint), access_(access), catalog_(endpoint, access.stop) {}
+      : endpoint_(endpoint), access_(access), catalog_(endpoint, access) {}
 
   const Dialect& dialect() const override { return dialect_; }
   bool IsParallel() const override { return true; }
@@ -20,7 +20,7 @@ class MysqlDatabase final : public Database {
   }
 
   std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
-    return std::make_unique<MysqlSession>(endpoint_, access_, *this, stop);
+    return std::make_unique<MysqlSession>(endpoint_, access_, *this, catalog_, stop);
   }
 
   Listing List(Session& session, const std::vector<std::string>& schemas) override {
@@ -31,6 +31,10 @@ class MysqlDatabase final : public Database {
 
   std::vector<Table> Describe(Session& /*session*/, const std::vector<TableName>& tables) override {
     return catalog_.Describe(tables);
+  }
+
+  std::vector<std::string> MissingGrants(Session& /*session*/, const std::vector<TableUse>& uses) override {
+    return catalog_.grants().Missing(uses);
   }
 
   std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting,

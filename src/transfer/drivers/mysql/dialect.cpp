@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/decimal.h"
 #include "transfer/values/digest.h"
@@ -58,6 +59,7 @@ std::string MysqlDialect::Quote(std::string_view name) const { return Enclose(na
 std::string MysqlDialect::Literal(const Value& value, const Type& type) const {
   if (value.kind == Kind::kBytes) return "x'" + Hex(value.bytes) + "'";
   if (value.kind == Kind::kFloat) return fmt::format("{:.17e}", value.real);
+  if (value.unmapped) return OwnBytesLiteral(value.bytes, CharsetOf(type));
   Buffer text;
   codec().encode(value, type, text);
   return value.kind == Kind::kInteger || value.kind == Kind::kDecimal ? std::string(text.view())
@@ -69,6 +71,7 @@ std::string MysqlDialect::Readable(const std::string& sql, const Type& type) con
   // cost the server a fifth of what printing a double does.
   if (type.kind == Kind::kFloat) return "substr(st_aswkb(point(" + sql + ", 0)), 6, 8)";
   if (type.wire == kConverted) return "convert(" + sql + " using utf8mb4)";
+  if (type.wire == kLegacy) return LegacyCell(sql, type);
   if (type.wire == kCounted) return "cast(" + sql + " as unsigned)";
   return type.wire == kDisplayed ? "(" + sql + " + 0)" : sql;
 }
@@ -133,7 +136,8 @@ std::optional<TextHash> MysqlDialect::OwnTextHash() const { return kOwnHash; }
 
 std::string MysqlDialect::Number(const Column& column, Slotting::Term::Form form, const TextHash& hash) const {
   using Form = Slotting::Term::Form;
-  std::string sql = Readable(Sql(column), column.type);
+  std::string sql =
+      column.type.wire == kLegacy ? LegacyTextSql(Sql(column), column.type) : Readable(Sql(column), column.type);
   if (form == Form::kInteger) return column.type.kind == Kind::kInteger ? sql : WholeNumber(sql, "signed");
   // The server counts no leap day in the year 0, and gives NULL for a zero date.
   if (form == Form::kSeconds)

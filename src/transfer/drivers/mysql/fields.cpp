@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "transfer/drivers/mysql/legacy_text.h"
+
 namespace dbsync::mysql {
 namespace {
 
@@ -52,10 +54,12 @@ std::string Declare(const MYSQL_FIELD& field) {
 
 }  // namespace
 
-Type TypeOf(const MYSQL_FIELD& field, Flavour flavour) {
+Type TypeOf(const MYSQL_FIELD& field, const MYSQL_FIELD& unconverted, Flavour flavour) {
   const std::string declared = Declare(field);
+  const MARIADB_CHARSET_INFO* charset = mariadb_get_charset_by_nr(unconverted.charsetnr);
+  if (charset != nullptr && IsLegacyCharset(charset->csname)) return TypeOf(declared, charset->csname, flavour);
   Type type = TypeOf(declared, declared == "longblob" ? "" : "utf8mb4", flavour);
-  if (type.kind == Kind::kText) type.wire = kConverted;  // The answer does not tell the expression's own character set.
+  if (type.kind == Kind::kText) type.wire = kConverted;  // The expression itself may have another character set.
   return type;
 }
 

@@ -3,119 +3,107 @@
 #include <fmt/format.h>
 
 #include "transfer/drivers/objection.h"
-#include "transfer/drivers/staging.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
-namespace {
-
-void AppendLines(const RowBatch& batch, const std::vector<Column>& columns, Buffer& out) {
-  for (Row row : batch) {
-    for (const Column& column : columns) {
-      const Cell cell = row.Take();
-      if (!cell) {
-        out.Append("\\N");
-      } else if (column.type.kind == Kind::kFloat) {
-        AppendFloatCell(*cell, out);
-      } else {
-        AppendEscaped(*cell, out);
-      }
-      out.Append(&column == &columns.back() ? '\n' : '\t');
-    }
-  }
-}
-
-void AppendTuple(Row row, const std::vector<Column>& columns, Buffer& out) {
-  for (const Column& column : columns) {
-    out.Append(&column == &columns.front() ? '(' : ',');
-    const Cell cell = row.Take();
-    const Kind kind = column.type.kind;
-    if (!cell || kind == Kind::kInteger || kind == Kind::kDecimal) {
-      out.Append(cell.value_or("NULL"));
-    } else if (kind == Kind::kFloat) {
-      AppendFloatCell(*cell, out);
-    } else {
-      out.Append(kind == Kind::kBytes ? "_binary'" : "'");
-      AppendEscaped(*cell, out);
-      out.Append('\'');
-    }
-  }
-  out.Append(')');
-}
-
-}  // namespace
 
 std::uint64_t Inserter::Insert(const std::string& table, const std::vector<Column>& columns, RowReader& rows,
-                               bool prefer_statements) {
+                               Loading loading) {
   if (!can_load_) {
-    const TextRow settings = connection_.Run("select @@local_infile, @@max_allowed_packet").at(0);
+    const TextRow settings = connection_
+                                 .Run("select @@local_infile, @@max_allowed_packet,"
+                                      " json_extract('0.9999999999999999', '$') = 1")
+                                 .at(0);
     can_load_ = settings.Flag(0);
     packet_bytes_ = static_cast<std::size_t>(settings.Number(1));
+    misreads_doubles_ = settings.Flag(2);
   }
   // A statement cannot be larger than a packet, but a value in a stream can.
   const bool may_be_large = Any(columns, [](const Column& column) {
     return column.type.name.starts_with("long") || column.type.name.starts_with("medium") || column.type.name == "json";
   });
-  return *can_load_ && (!prefer_statements || may_be_large) ? LoadData(table, columns, rows)
-                                                            : InsertValues(table, columns, rows);
+  const bool loads = *can_load_ && (loading == Loading::kAlways || (loading == Loading::kForLargeValues && may_be_large));
+  const TupleWriter writer(columns, misreads_doubles_);
+  const std::string into = fmt::format("into {} ({}) values ", table, dialect_.Names(columns));
+  std::uint64_t inserted = 0;
+  RowBatch batch;
+  for (bool more = rows.Next(batch); more;) {
+    if (!loads || !writer.CanLoad(batch)) {
+      inserted += InsertBatch(into, writer, batch, inserted);
+      more = rows.Next(batch);
+      continue;
+    }
+    try {
+      inserted += connection_.LoadData(LoadStatement(table, columns), [&](Buffer& out) {
+        writer.AppendLines(batch, out);
+        more = rows.Next(batch);
+        return more && writer.CanLoad(batch);
+      });
+    } catch (Error& error) {
+      if (error.row()) error.AtRow(inserted + *error.row());
+      throw;
+    }
+  }
+  return inserted;
 }
 
-std::uint64_t Inserter::LoadData(const std::string& table, const std::vector<Column>& columns, RowReader& rows) {
+std::string Inserter::LoadStatement(const std::string& table, const std::vector<Column>& columns) const {
   std::vector<std::string> targets;
   std::vector<std::string> casts;
   for (const Column& column : columns) {
-    const bool direct = column.type.wire != kCounted && column.type.wire != kConverted;
+    const bool direct = column.type.wire == kPlain || column.type.wire == kDisplayed;
     targets.push_back(direct ? dialect_.Quote(column.name) : fmt::format("@dbsync_{}", targets.size()));
     if (direct) continue;
     const std::string cast = column.type.wire == kCounted ? "cast(" + targets.back() + " as unsigned)"
                                                           : "convert(" + targets.back() + " using utf8mb4)";
     casts.push_back(dialect_.Quote(column.name) + " = " + cast);
   }
-  const std::string sql = fmt::format("load data local infile 'dbsync' into table {} character set binary ({}){}{}",
-                                      table, Join(targets, ", "), casts.empty() ? "" : " set ", Join(casts, ", "));
-  RowBatch batch;
-  return connection_.LoadData(sql, [&](Buffer& out) {
-    const bool more = rows.Next(batch);
-    if (more) AppendLines(batch, columns, out);
-    return more;
-  });
+  return fmt::format("load data local infile 'dbsync' into table {} character set binary ({}){}{}", table,
+                     Join(targets, ", "), casts.empty() ? "" : " set ", Join(casts, ", "));
 }
 
-std::uint64_t Inserter::InsertValues(const std::string& table, const std::vector<Column>& columns, RowReader& rows) {
-  const std::string head = fmt::format("insert into {} ({}) values ", table, dialect_.Names(columns));
-  const std::size_t limit = std::min(packet_bytes_ / 2, RowBatch::kFullBytes);
+std::uint64_t Inserter::InsertBatch(const std::string& into, const TupleWriter& writer, const RowBatch& batch,
+                                    std::uint64_t before) {
+  constexpr std::size_t kVerbBytes = std::string_view("insert ignore ").size();
+  const std::size_t limit = std::min(packet_bytes_ / 2, 2 * RowBatch::kFullBytes);
   std::uint64_t inserted = 0;
   RowBatch pending;  // Each tuple's text is one cell.
+  unsigned blanks = 0;
   const auto send = [&] {
     std::vector<std::string_view> tuples;
     for (Row tuple : pending) tuples.push_back(*tuple.Take());
-    inserted += InsertTuples(head, tuples, inserted);
+    inserted += InsertTuples(into, tuples, std::exchange(blanks, 0), before + inserted);
     pending.Clear();
   };
-  ForEachRow(rows, [&](Row row) {
-    if (!pending.empty() && pending.bytes().size() + row.bytes().size() > limit) send();
+  Buffer tuple;
+  for (const Row row : batch) {
+    tuple.Clear();
+    const unsigned its_blanks = writer.AppendTuple(row, tuple);
+    if (kVerbBytes + into.size() + tuple.size() >= packet_bytes_) {
+      throw Error(ErrorKind::kData, "the row is larger than max_allowed_packet",
+                  *can_load_ ? "Raise that on the server." : "Raise that on the server, or turn on local_infile.")
+          .AtRow(before + inserted + pending.size());
+    }
+    if (!pending.empty() && pending.bytes().size() + tuple.size() > limit) send();
     pending.BeginRow();
-    AppendTuple(row, columns, pending.BeginCell());
-    pending.EndCell();
-    if (head.size() + pending.EndRow().bytes().size() < packet_bytes_) return;
-    throw Error(ErrorKind::kData, "the row is larger than max_allowed_packet",
-                "Raise that on the server, or turn on local_infile.")
-        .AtRow(inserted + pending.size() - 1);
-  });
-  if (!pending.empty()) send();
+    pending.AddCell(tuple.view());
+    pending.EndRow();
+    blanks += its_blanks;
+  }
+  send();
   return inserted;
 }
 
-std::uint64_t Inserter::InsertTuples(const std::string& head, const std::vector<std::string_view>& tuples,
-                                     std::uint64_t before) {
+std::uint64_t Inserter::InsertTuples(const std::string& into, const std::vector<std::string_view>& tuples,
+                                     unsigned blanks, std::uint64_t before) {
   try {
-    return connection_.Write(head + Join(tuples, ","));
+    return connection_.Write((blanks > 0 ? "insert ignore " : "insert ") + into + Join(tuples, ","), blanks);
   } catch (Error& error) {
     if (error.row() || tuples.size() == 1) {
       error.AtRow(before + error.row().value_or(0));
-    } else if (IsRefusal(error)) {
+    } else if (IsRefusal(error) && blanks == 0) {
       // The statement was undone, and the server has not said which row it refused. One by one, it will.
-      for (const std::string_view tuple : tuples) InsertTuples(head, {tuple}, before++);
+      for (const std::string_view tuple : tuples) InsertTuples(into, {tuple}, 0, before++);
     }
     throw;
   }

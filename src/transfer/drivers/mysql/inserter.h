@@ -7,6 +7,7 @@
 
 #include "transfer/drivers/dialect.h"
 #include "transfer/drivers/mysql/connection.h"
+#include "transfer/drivers/mysql/tuples.h"
 
 namespace dbsync::mysql {
 
@@ -15,21 +16,26 @@ class Inserter {
  public:
   Inserter(Connection& connection, const Dialect& dialect) : connection_(connection), dialect_(dialect) {}
 
-  /// Returns how many rows the quoted `table` took. With `prefer_statements`, LOAD DATA is for large values alone.
+  /// When to use LOAD DATA, if the server allows it.
+  enum class Loading { kAlways, kForLargeValues, kNever };
+
+  /// Returns how many rows the quoted `table` took.
   std::uint64_t Insert(const std::string& table, const std::vector<Column>& columns, RowReader& rows,
-                       bool prefer_statements = false);
+                       Loading loading = Loading::kAlways);
 
  private:
-  std::uint64_t LoadData(const std::string& table, const std::vector<Column>& columns, RowReader& rows);
-  std::uint64_t InsertValues(const std::string& table, const std::vector<Column>& columns, RowReader& rows);
-  /// `before` rows have gone in so far.
-  std::uint64_t InsertTuples(const std::string& head, const std::vector<std::string_view>& tuples,
+  std::string LoadStatement(const std::string& table, const std::vector<Column>& columns) const;
+  /// `into` names the table and its columns. In both, `before` rows have gone in so far.
+  std::uint64_t InsertBatch(const std::string& into, const TupleWriter& writer, const RowBatch& batch,
+                            std::uint64_t before);
+  std::uint64_t InsertTuples(const std::string& into, const std::vector<std::string_view>& tuples, unsigned blanks,
                              std::uint64_t before);
 
   Connection& connection_;
   const Dialect& dialect_;
   std::optional<bool> can_load_;
   std::size_t packet_bytes_ = 0;
+  bool misreads_doubles_ = false;
 };
 
 }  // namespace dbsync::mysql

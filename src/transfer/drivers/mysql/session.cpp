@@ -12,11 +12,12 @@
 namespace dbsync::mysql {
 
 MysqlSession::MysqlSession(const Endpoint& endpoint, const Access& access, const Database& database,
-                           const std::stop_token& stop)
+                           Catalog& catalog, const std::stop_token& stop)
     : endpoint_(endpoint),
       access_(access),
       database_(database),
       dialect_(database.dialect()),
+      catalog_(catalog),
       stop_(stop),
       connection_(endpoint, stop) {}
 
@@ -28,21 +29,30 @@ MysqlSession::~MysqlSession() {
 }
 
 std::unique_ptr<RowReader> MysqlSession::Read(const std::string& sql, const std::vector<Column>& /*columns*/) {
-  return connection_.Stream(sql);
+  return connection_.Stream(sql, true);
 }
 
 std::vector<Column> MysqlSession::Describe(const std::string& sql) { return connection_.Describe(sql); }
 
-std::string MysqlSession::PinQuery(const std::vector<TableName>& tables) const {
-  return "select 1" + Join(tables, "", [&](const TableName& table) {
-           return " union all select 1 from " + dialect_.Name(table) + " where 0";
-         });
+std::string MysqlSession::PinQuery(const std::vector<TableName>& tables, const std::vector<std::string>& queries) const {
+  const auto pin = [](const std::string& from) { return " union all select 1 from " + from + " where 0"; };
+  return "select 1" + Join(tables, "", [&](const TableName& table) { return pin(dialect_.Name(table)); }) +
+         Join(queries, "", [&](const std::string& query) { return pin(AllOf({query}) + " q"); });
 }
 
-void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& /*queries*/) {
+// The snapshot must be younger than the pins. A table that was filled after it, and then renamed into the place of a
+// pinned one, would look empty. A statement takes all its locks before it reads, and the first read takes the snapshot.
+void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) {
   connection_.Run("set session transaction isolation level repeatable read");
-  connection_.Run("start transaction with consistent snapshot, read only");
-  connection_.Run(PinQuery(tables));
+  pinned_queries_ = queries;
+  if (tables.empty() && queries.empty())
+    return static_cast<void>(connection_.Run("start transaction with consistent snapshot, read only"));
+  const auto stored = std::find_if(tables.begin(), tables.end(), [&](const auto& name) { return catalog_.IsInnoDb(name); });
+  const std::string read = stored == tables.end() ? "" : " union all (select 1 from " + dialect_.Name(*stored) + " limit 1)";
+  connection_.Run("start transaction read only");
+  if (!queries.empty() && !connection_.Attempt(PinQuery(tables, queries) + read)) return;
+  std::erase_if(pinned_queries_, [&](const std::string& query) { return connection_.Attempt(PinQuery({}, {query})); });
+  connection_.Run(PinQuery(tables, pinned_queries_) + read);
 }
 
 // A commit first writes to InnoDB's log, and then becomes visible, all within one statement. So if the log has not
@@ -50,6 +60,8 @@ void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables, const std
 // sees exactly the commits up to that position. Galera's appliers and RocksDB's commits are outside of this argument.
 bool MysqlSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {
   if (connection_.flavour() != Flavour::kMariaDb) return false;
+  // Without a table to read from, this session's snapshot would begin only later.
+  if (!Any(tables, [&](const TableName& table) { return catalog_.IsInnoDb(table); })) return false;
   const auto exceptions = connection_.Run(
       "select 1 from information_schema.engines where engine = 'ROCKSDB' union all"
       " select 1 from information_schema.global_variables where variable_name = 'wsrep_on' and variable_value = 'ON'");
@@ -62,11 +74,11 @@ bool MysqlSession::ShareSnapshot(const std::vector<Session*>& others, const std:
     const std::int64_t position = status("Innodb_lsn_current");
     if (position <= 0) return false;
     if (status("Threads_running") != 1) continue;
-    BeginSnapshot(tables, {});
+    BeginSnapshot(tables, std::vector(pinned_queries_));
     for (Session* other : others) other->BeginSnapshot({}, {});
     if (status("Innodb_lsn_current") != position) continue;
     // A session that waited for a lock would wait behind someone who waits for this one.
-    const std::string pin = "set statement lock_wait_timeout = 0 for " + PinQuery(tables);
+    const std::string pin = "set statement lock_wait_timeout = 0 for " + PinQuery(tables, pinned_queries_);
     if (Any(others, [&](Session* other) { return ConnectionOf(*other).Attempt(pin).has_value(); })) return false;
     const TextRow server =
         connection_

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
+#include <mysqld_error.h>
 
 #include "transfer/drivers/brief_waits.h"
 #include "transfer/drivers/definition.h"
 #include "transfer/drivers/mysql/dialect.h"
+#include "transfer/drivers/mysql/extras.h"
+#include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/session.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/text.h"
@@ -23,6 +26,29 @@ bool CountsUp(const Table& table, const Column& column) {
   const Index* key = table.PrimaryKey();
   return column.identity && key != nullptr && key->parts.front().column == column.name &&
          Mentions(column.type.name, "int");
+}
+
+std::string CountingClause(const Table& table, const Column& column) { return CountsUp(table, column) ? " auto_increment" : ""; }
+
+/// The clauses of a column that the table can do without.
+std::string OptionalClauses(const Dialect& dialect, const Table& table, const Column& column) {
+  const auto value = column.default_value ? DefaultOf(dialect, column) : std::nullopt;
+  return (value ? " default " + *value : "") + (IsInvisible(table, column) ? " invisible" : "");
+}
+
+std::string CreateTable(const std::string& name, const std::string& columns, const std::string& key) {
+  return fmt::format("create table {} ({}{}) engine = InnoDB row_format = dynamic default charset = utf8mb4", name,
+                     columns, key);
+}
+
+/// InnoDB stores a string apart from its row only if it may have 256 bytes.
+Column Lengthened(Column column) {
+  const std::int64_t length = Mentions(column.type.name, " character set ") || column.type.kind == Kind::kBytes ? 256 : 64;
+  if (column.type.name.starts_with("var") && std::max(column.type.max_chars, column.type.max_bytes) < length) {
+    const std::size_t start = column.type.name.find('(') + 1;
+    column.type.name.replace(start, column.type.name.find(')') - start, std::to_string(length));
+  }
+  return column;
 }
 
 /// Gives a stream a portion at a time. A portion may be twice the usual size, so that a slice of that size fits in one.
@@ -51,53 +77,69 @@ class Portions final : public RowReader {
 
 }  // namespace
 
-std::string MysqlSession::BytewiseCollation() const {
-  return connection_.flavour() == Flavour::kMariaDb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
-}
-
 std::string MysqlSession::Definition(const Column& column) {
   std::string text = dialect_.Quote(column.name) + " " + column.type.name;
   if (column.type.kind == Kind::kText) {
+    const bool mariadb = connection_.flavour() == Flavour::kMariaDb;
     // The source's own collation, where it is known here, keeps the meaning of a `where` and of foreign keys.
-    const bool known = !column.collation.empty() &&
-                       !connection_.Attempt(fmt::format("do convert('' using {}) collate {}",
-                                                        column.collation.substr(0, column.collation.find('_')),
-                                                        dialect_.Quote(column.collation)));
-    if (!known) text = text.substr(0, text.rfind(" character set "));
-    text += " collate " + (known ? column.collation : BytewiseCollation());
+    std::string collation = column.collation;
+    if (collation.empty() && column.type.wire == kLegacy)
+      collation = CharsetOf(column.type) + (mariadb ? "_nopad_bin" : "_bin");
+    if (collation.empty() || connection_.Attempt(fmt::format("do convert('' using {}) collate {}",
+                                                             collation.substr(0, collation.find('_')),
+                                                             dialect_.Quote(collation)))) {
+      text = text.substr(0, text.rfind(" character set "));
+      collation = mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+    }
+    text += " collate " + collation;
   }
   return text + (column.nullable ? " null" : " not null");
 }
 
 void MysqlSession::Create(const Table& table, bool /*shared*/, const Notify& notify) {
+  constexpr unsigned kMysqlRequiresPrimaryKey = 3750;
   const TableName work = database_.WorkName(table.name);
-  std::vector<std::string> bare;
-  std::vector<std::string> full;
   for (const Column& column : table.columns) {
     if (column.identity && !CountsUp(table, column))
       notify(LeftOut(table, "the sequence of " + column.name, "it does not lead the primary key"));
-    bare.push_back(Definition(column) + (CountsUp(table, column) ? " auto_increment" : ""));
-    const auto value = column.default_value ? DefaultOf(dialect_, column) : std::nullopt;
-    if (column.default_value && !value)
+    if (column.default_value && !DefaultOf(dialect_, column))
       notify(LeftOut(table, "the default of " + column.name, "it is another engine's expression"));
-    full.push_back(bare.back() + (value ? " default " + *value : ""));
   }
-  const auto create = [&](const std::vector<std::string>& columns) {
-    const Index* key = table.PrimaryKey();
-    return fmt::format("create table {} ({}{}) engine = InnoDB row_format = dynamic default charset = utf8mb4",
-                       dialect_.Name(work), Join(columns, ", "),
-                       key == nullptr ? "" : ", primary key (" + dialect_.IndexParts(*key) + ")");
-  };
+  const std::string columns = Join(table.columns, ", ", [&](const Column& column) {
+    return Definition(column) + CountingClause(table, column) + OptionalClauses(dialect_, table, column);
+  });
+  const Index* primary = table.PrimaryKey();
+  std::string key = primary == nullptr ? "" : ", primary key (" + dialect_.IndexParts(*primary) + ")";
   Discard(work);
-  if (!connection_.Attempt(create(full))) return;
+  if (!connection_.Attempt(CreateTable(dialect_.Name(work), columns, key))) return;
+  if (connection_.last_error() == kMysqlRequiresPrimaryKey || connection_.last_error() == ER_REQUIRES_PRIMARY_KEY) {
+    notify(table.name.name + ": added the invisible column my_row_id, since the server requires a primary key");
+    key = ", my_row_id bigint unsigned not null auto_increment invisible primary key";
+    if (!connection_.Attempt(CreateTable(dialect_.Name(work), columns, key))) return;
+  }
+  CreateInSteps(table, key, notify);
+}
+
+void MysqlSession::CreateInSteps(const Table& table, const std::string& key, const Notify& notify) {
+  const std::string work = dialect_.Name(database_.WorkName(table.name));
+  std::vector<Column> columns = table.columns;
+  const auto bare = [&](const Column& column) { return Definition(column) + CountingClause(table, column); };
   // Strict mode refuses a table whose widest possible row is too large for a page, even if no real row is.
   connection_.Attempt("set session innodb_strict_mode = 0");
-  connection_.Run(create(bare));
-  for (std::size_t i = 0; i < full.size(); ++i) {
-    const auto objection =
-        full[i] == bare[i] ? std::nullopt
-                           : connection_.Attempt(fmt::format("alter table {} modify {}", dialect_.Name(work), full[i]));
-    if (objection) notify(LeftOut(table, "the default of " + table.columns[i].name, *objection));
+  try {
+    connection_.Run(CreateTable(work, Join(columns, ", ", bare), key));
+  } catch (const Error&) {
+    // MySQL lets only an administrator turn that off.
+    if (connection_.last_error() != ER_TOO_BIG_ROWSIZE) throw;
+    std::transform(columns.begin(), columns.end(), columns.begin(), Lengthened);
+    connection_.Run(CreateTable(work, Join(columns, ", ", bare), key));
+    notify(table.name.name + ": lengthened the short varchar columns, so that a row fits a page of the server");
+  }
+  for (const Column& column : columns) {
+    const std::string clauses = OptionalClauses(dialect_, table, column);
+    if (clauses.empty()) continue;
+    if (const auto objection = connection_.Attempt(fmt::format("alter table {} modify {}{}", work, bare(column), clauses)))
+      notify(LeftOut(table, column.default_value ? "the default of " + column.name : Invisible(column).description, *objection));
   }
 }
 
@@ -108,7 +150,8 @@ std::string MysqlSession::Load(const Scope& scope, RowReader& rows) {
   try {
     for (Portions portions(rows); portions.Advance();) {
       connection_.Run("begin");  // It commits the portion before.
-      loaded += inserter_.Insert(dialect_.Name(scope.table.name), scope.columns, portions, counts_up);
+      loaded += inserter_.Insert(dialect_.Name(scope.table.name), scope.columns, portions,
+ counts_up ? Inserter::Loading::kForLargeValues : Inserter::Loading::kAlways);
     }
   } catch (Error& error) {
     if (error.row()) error.AtRow(loaded + *error.row());
@@ -154,6 +197,7 @@ void MysqlSession::Discard(const TableName& work) {
 
 void MysqlSession::AddColumn(const TableName& table, const Column& column) {
   const std::string sql = fmt::format("alter table {} add {}", dialect_.Name(table), Definition(column));
+  connection_.Attempt("set session innodb_strict_mode = 0");
   connection_.Run(fmt::format("set lock_wait_timeout = {}", kBriefWait.count()));
   InBriefWaits([&] { return connection_.Attempt(sql); });
   undo_.push_back(fmt::format("alter table {} drop {}", dialect_.Name(table), dialect_.Quote(column.name)));

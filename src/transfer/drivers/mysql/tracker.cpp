@@ -10,7 +10,7 @@
 namespace dbsync::mysql {
 namespace {
 
-/// The count and the sum of hashes, 5 and 8 bytes. A row too long to be hashed still counts.
+/// The count and the sum of hashes, 5 and 8 bytes. A row too long to be hashed still counts, so its bucket is read.
 constexpr std::string_view kFingerprint =
     "concat(lpad(hex(count(*)), 10, '0'), lpad(hex(cast(ifnull(sum(cast(conv(left({}, 16), 16, 10) as unsigned)), 0)"
     " % 18446744073709551616 as unsigned)), 16, '0'))";
@@ -65,7 +65,7 @@ class ContentTracker final : public Tracker {
       const std::string sql = fmt::format(
           "select unhex(concat(lpad(hex(b), 6, '0'), f)) from (select {} b, {} f from {}{}{}) x", bucket, fingerprint,
           dialect_.From(scope_), Where(AllOf({scope_.filter, slice})), buckets == 1 ? "" : " group by 1 order by null");
-      ForEachRow(*session.Read(sql, {}), [&](Row row) {
+      ForEachRow(*ConnectionOf(session).Stream(sql, false), [&](Row row) {
         const std::string_view entry = row.Take().value_or("");
         if (entry.size() != 16) throw Error(ErrorKind::kData, "the server sent a malformed fingerprint");
         const auto head = LoadBigEndian<std::uint64_t>(entry.data());

@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "transfer/drivers/mysql/legacy_text.h"
+#include "transfer/drivers/mysql/statement_text.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/calendar.h"
 
@@ -82,6 +84,7 @@ Type StringType(const Declaration& declared, std::string_view charset, Flavour f
   const bool binary = charset.empty() || charset == "binary";
   const bool utf8 = charset.starts_with("utf8");
   Type type{.kind = binary ? Kind::kBytes : Kind::kText, .wire = binary || utf8 ? kPlain : kConverted};
+  if (IsLegacyCharset(charset)) type.wire = kLegacy;
   std::int64_t& limit = binary ? type.max_bytes : type.max_chars;
   if (base.ends_with("char") || base.ends_with("binary")) limit = declared.first;
   for (const auto& [prefix, bits] : kLengths) {
@@ -164,6 +167,13 @@ Type HomeFor(const Type& foreign, Flavour flavour) {
 bool IsLargeObject(const Type& type) {
   const std::string base = Declaration(type.name).base;
   return base.ends_with("text") || base.ends_with("blob") || base == "json";
+}
+
+bool IsEnumOrSet(const Type& type) { return type.name.starts_with("enum(") || type.name.starts_with("set("); }
+
+bool RefusesBlank(const Type& type) {
+  if (!type.name.starts_with("enum(")) return false;
+  return !Any(SplitGroup(type.name), [](const Tokens& label) { return label.front() == "''"; });
 }
 
 }  // namespace dbsync::mysql

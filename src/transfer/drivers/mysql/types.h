@@ -17,6 +17,7 @@ enum Wire : int {
   kDisplayed,  ///< A number that is printed with leading zeros, unless it is part of a sum.
   kCounted,    ///< BIT and YEAR: read as a number, and loaded through a cast, as digits mean something else to them.
   kConverted,  ///< Text that is not stored as UTF-8.
+  kLegacy,     ///< The same, where UTF-8 cannot stand for every value. See legacy_text.h.
 };
 
 /// `declared` is as in information_schema.columns.column_type, such as "int(10) unsigned".
@@ -27,6 +28,10 @@ Type HomeFor(const Type& foreign, Flavour flavour);
 
 /// Does an index on it need a prefix length?
 bool IsLargeObject(const Type& type);
+
+bool IsEnumOrSet(const Type& type);
+/// True for an enum whose '' is no label, but what a lax server stores in place of a wrong one.
+bool RefusesBlank(const Type& type);
 
 /// Cells are the text protocol's, in UTF-8, but a float is its double's eight bytes.
 Codec TextCodec();

@@ -39,11 +39,9 @@ void RunFor(std::chrono::milliseconds patience, std::function<void()> call) {
 }
 
 std::vector<std::string> SecretsOf(const std::string& connection) {
-  constexpr std::array kWords{"pwd", "pass", "secret", "token", "key"};
   std::vector<std::string> secrets;
   for (const OdbcAttribute& attribute : SplitOdbcString(connection)) {
-    const auto is_named = [&](const char* word) { return Mentions(Lower(attribute.key), word); };
-    if (!attribute.value.empty() && Any(kWords, is_named)) secrets.push_back(attribute.value);
+    if (!attribute.value.empty() && attribute.IsSecret()) secrets.push_back(attribute.value);
   }
   return secrets;
 }
@@ -71,8 +69,9 @@ ErrorKind Classify(const Link& link, const std::string& report) {
   for (const std::string& secret : link.secrets) message = text::ReplaceAll(message, secret, "***");
   message = text::ReplaceAll(text::Trim(message), "\n", " ");
   const std::string code(reinterpret_cast<const char*>(state.data()));
-  throw Error(Classify(link, fmt::format("{} {} {}", code, number, message)),
+  Error error(Classify(link, fmt::format("{} {} {}", code, number, message)),
               fmt::format("{} (SQLSTATE {})", message.empty() ? "the ODBC driver failed" : message, code));
+  throw Error(error.FromServer());
 }
 
 void Check(const Link& link, SQLRETURN result) {
