@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,5 +22,8 @@ struct TextRow {
 };
 
 using TextRows = std::vector<TextRow>;
+
+/// Runs SQL whose answer is small, on whatever connection its caller has.
+using TextQuery = std::function<TextRows(const std::string&)>;
 
 }  // namespace dbsync

@@ -87,4 +87,4 @@ def test_bodies_that_never_end_take_bounded_memory(serve):
         def is_closed(upload):
             with contextlib.suppress(BlockingIOError):
                 return upload.recv(1) == b""
-        wait_until(lambda: len(list(filter(is_closed, uploads))) == 100 - 64, "the oldest uploads to be closed", seconds=20)
+        wait_until(lambda: len(list(filter(is_closed, uploads))) == 100 - 64, "the oldest to be closed", seconds=20)

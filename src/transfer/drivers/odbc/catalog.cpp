@@ -4,8 +4,9 @@
 
 #include <array>
 #include <map>
-#include <set>
+#include <tuple>
 
+#include "transfer/drivers/sql_text.h"
 #include "transfer/drivers/sqlite/database.h"
 #include "transfer/support/strings.h"
 
@@ -41,11 +42,19 @@ struct Arguments {
   std::string table;
 };
 
-std::string Rule(std::int64_t code) {
+std::string Rule(const TextRow& row, std::size_t column, const char* unknown) {
+  if (!row.cells.at(column)) return unknown;
+  const std::int64_t code = row.Number(column);
   return code == SQL_CASCADE       ? "cascade"
          : code == SQL_SET_NULL    ? "set null"
          : code == SQL_SET_DEFAULT ? "set default"
                                    : "no action";
+}
+
+/// A time whose driver does not tell may have any fraction.
+int DigitsOf(const TextRow& column) {
+  const bool is_moment = column.Number(kSqlType) == SQL_TYPE_TIME || column.Number(kSqlType) == SQL_TYPE_TIMESTAMP;
+  return is_moment && !column.cells.at(kDigits) ? -1 : static_cast<int>(column.Number(kDigits));
 }
 
 /// The answer to `Quirks::facts`: each fact's subjects, with their values.
@@ -77,11 +86,10 @@ class Describer {
     ReadFacts();
     AddColumns();
     if (!table_.stored) return table_;
-    table_.transactional =
-        !facts_.contains("no rollback") && connection_.Info<SQLUSMALLINT>(SQL_TXN_CAPABLE) != SQL_TC_NONE;
+    table_.transactional = connection_.Info<SQLUSMALLINT>(SQL_TXN_CAPABLE) != SQL_TC_NONE;
     AddPrimaryKey();
     AddIndexes();
-    AddForeignKeys();
+    if (!dialect_.quirks().engine) AddForeignKeys();
     Measure();
     return table_;
   }
@@ -109,25 +117,39 @@ class Describer {
   }
 
   void AddColumns() {
+    if (dialect_.quirks().embedded) return AddStoredColumns();
     for (const TextRow& row : Ask([a = pattern_](SQLHSTMT statement) {
            return SQLColumns(statement, OrNull(a.catalog), SQL_NTS, OrNull(a.schema), SQL_NTS, Chars(a.table), SQL_NTS,
                              nullptr, 0);
          })) {
       const std::string name = row[kName];
       const auto sql_type = static_cast<int>(row.Number(kSqlType));
-      const Declaration declared =
-          facts_["type"].contains(name)
-              ? Declaration::Parse(sql_type, facts_["type"][name])
-              : Declaration{sql_type, row[kTypeName], row.Number(kSize), static_cast<int>(row.Number(kDigits))};
+      const Declaration declared = facts_["type"].contains(name)
+                                       ? Declaration::Parse(sql_type, facts_["type"][name])
+                                       : Declaration{sql_type, row[kTypeName], row.Number(kSize), DigitsOf(row)};
       Column& column = table_.columns.emplace_back(Column{.name = name, .type = dialect_.types().Of(declared)});
       column.nullable = row.Number(kNullable) != SQL_NO_NULLS;
       column.generated = facts_["generated"].contains(name);
+      if (column.generated) column.expression = facts_["generated"][name];
       column.identity = facts_["identity"].contains(name);
       column.immutable = column.identity && facts_["identity"][name] == "a";
       column.scattered = dialect_.quirks().product.empty();  // Key ranges need LIMIT, which not every product has.
       const std::string value = row[kDefault];
       if (!value.empty() && Lower(value) != "null" && !column.identity && !column.generated)
         column.default_value = ClassifyDefault("", value.substr(0, value.rfind("::")));
+    }
+  }
+
+  /// SQLite's driver hides generated columns.
+  void AddStoredColumns() {
+    for (const TextRow& row : connection_.Run(fmt::format(
+             R"(select name, type, "notnull", dflt_value, hidden from pragma_table_xinfo({}) where hidden <> 1)",
+             dialect_.QuoteText(table_.name.name)))) {
+      Column& column =
+          table_.columns.emplace_back(Column{.name = row[0], .type = dialect_.types().Of({.name = row[1]})});
+      column.nullable = !row.Flag(2);
+      column.generated = row.Flag(4);
+      if (row.cells[3] && Lower(row[3]) != "null") column.default_value = ClassifyDefault("", row[3]);
     }
   }
 
@@ -157,32 +179,55 @@ class Describer {
       index.unique = !row.Flag(kNonUnique);
       index.partial = index.partial || !is_column || !row[kFilter].empty() || facts_["partial"].contains(row[kIndex]);
     }
-    for (const auto& [name, index] : indexes) {
+    for (auto& [name, index] : indexes) {
+      if (facts_["partial"].contains(name)) AddColumnsOf(facts_["partial"][name], index);
       if (index.partial) table_.extras.push_back({.description = "the index " + name});
       if (table_.PrimaryKey() == nullptr || index.Columns() != table_.PrimaryKey()->Columns())
         table_.indexes.push_back(index);
     }
   }
 
+  /// Adds the columns that the expressions and the condition in an index's definition use.
+  void AddColumnsOf(std::string_view definition, Index& index) const {
+    definition.remove_prefix(std::min(definition.find('('), definition.size()));
+    for (const Column& column : table_.columns) {
+      if (!Contains(index.Columns(), column.name) && RefersTo(definition, column.name))
+        index.parts.push_back({column.name});
+    }
+  }
+
+  /// `unknown` stands for an action that the driver does not tell.
+  std::vector<ForeignKey> ReadKeys(const TextRows& rows, const char* unknown) const {
+    std::vector<ForeignKey> keys;
+    std::map<std::tuple<TableName, TableName, std::string>, std::size_t> latest;  // Two keys' parts may come mixed.
+    for (const TextRow& row : rows) {
+      const TableName child = NameAt(dialect_, row, kChildTable);
+      const TableName parent = NameAt(dialect_, row);
+      const auto [place, is_new] = latest.try_emplace({child, parent, row[kKeyName]});
+      if (is_new || row.Number(kPosition) == 1) {
+        place->second = keys.size();
+        keys.push_back({.child = child,
+                        .parent = parent,
+                        .on_delete = Rule(row, kOnDelete, unknown),
+                        .on_update = Rule(row, kOnUpdate, unknown)});
+      }
+      keys[place->second].columns.push_back(row[kChild]);
+      keys[place->second].parent_columns.push_back(row[kParent]);
+    }
+    return keys;
+  }
+
   void AddForeignKeys() {
-    std::map<std::pair<TableName, std::string>, std::size_t> latest;  // The parts of two keys may come mixed.
-    const auto ask = [a = exact_](SQLHSTMT statement) {
+    const auto own = [a = exact_](SQLHSTMT statement) {
       return SQLForeignKeys(statement, nullptr, 0, nullptr, 0, nullptr, 0, OrNull(a.catalog), SQL_NTS, OrNull(a.schema),
                             SQL_NTS, Chars(a.table), SQL_NTS);
     };
-    for (const TextRow& row : Ask(ask, kChildTable)) {
-      const TableName parent = NameAt(dialect_, row);
-      const auto [place, is_new] = latest.try_emplace({parent, row[kKeyName]});
-      if (is_new || row.Number(kPosition) == 1) {
-        place->second = table_.foreign_keys.size();
-        table_.foreign_keys.push_back({.child = table_.name,
-                                       .parent = parent,
-                                       .on_delete = Rule(row.Number(kOnDelete)),
-                                       .on_update = Rule(row.Number(kOnUpdate))});
-      }
-      table_.foreign_keys[place->second].columns.push_back(row[kChild]);
-      table_.foreign_keys[place->second].parent_columns.push_back(row[kParent]);
-    }
+    const auto others = [a = exact_](SQLHSTMT statement) {
+      return SQLForeignKeys(statement, OrNull(a.catalog), SQL_NTS, OrNull(a.schema), SQL_NTS, Chars(a.table), SQL_NTS,
+                            nullptr, 0, nullptr, 0, nullptr, 0);
+    };
+    table_.foreign_keys = ReadKeys(Ask(own, kChildTable), "no action");
+    table_.referrers = ReadKeys(Ask(others), "cascade");
   }
 
   void Measure() {
@@ -227,6 +272,16 @@ Declaration ResultType(const Handle& handle, SQLUSMALLINT column, const Quirks& 
   return declared;
 }
 
+/// ODBC does not tell where a bare name leads. While none of the usual schemas has a table, the server chooses.
+std::string DefaultSchema(const Connection& connection, const Listing& listing) {
+  for (const std::string& schema : {Lower(connection.Text(SQL_USER_NAME)), std::string("dbo"), std::string("public")}) {
+    for (const Listing::Entry& entry : listing.tables) {
+      if (Lower(entry.name.schema) == schema) return entry.name.schema;
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 Listing ListTables(Connection& connection, const OdbcDialect& dialect, std::string identity) {
@@ -237,20 +292,15 @@ Listing ListTables(Connection& connection, const OdbcDialect& dialect, std::stri
     listing = {.identity = quirks.embedded ? sqlite::IdentityOf(row[0]) : row[0]};
     if (row.cells.at(1)) listing.path.push_back(row[1]);
   }
-  std::set<TableName> parts;
-  if (!quirks.partitions.empty()) {
-    for (const TextRow& row : connection.Run(std::string(quirks.partitions))) parts.insert({row[0], row[1]});
-  }
   const std::string catalog = dialect.HasSchemas() || listing.path.empty() ? "" : listing.path.front();
   const std::string schema = dialect.HasSchemas() ? "%" : "";
   for (const TextRow& row : connection.Ask([catalog, schema](SQLHSTMT statement) {
          return SQLTables(statement, OrNull(catalog), SQL_NTS, OrNull(schema), SQL_NTS, Chars("%"), SQL_NTS, nullptr,
                           0);
        })) {
-    const TableName name = NameAt(dialect, row);
-    const bool internal = quirks.embedded && name.name.starts_with("sqlite_");
-    listing.tables.push_back({name, Describer::IsStored(row) && !internal && !parts.contains(name)});
+    listing.tables.push_back({NameAt(dialect, row), Describer::IsStored(row)});
   }
+  if (!quirks.engine && dialect.HasSchemas()) listing.path = {DefaultSchema(connection, listing)};
   return listing;
 }
 

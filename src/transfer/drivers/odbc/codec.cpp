@@ -22,8 +22,8 @@ bool Encode(const Value& value, const Type& type, Buffer& out) {
   return true;
 }
 
-/// Drivers write "007.50" and ".5".
-void AppendDecimal(std::string_view text, Buffer& out) {
+/// Drivers write "007.50" and ".5", and "1.5" where the type has two decimals.
+void AppendDecimal(std::string_view text, const Type& type, Buffer& out) {
   if (text.starts_with('-')) {
     out.Append('-');
     text.remove_prefix(1);
@@ -31,6 +31,11 @@ void AppendDecimal(std::string_view text, Buffer& out) {
   text.remove_prefix(std::min(text.find_first_not_of('0'), text.size()));
   if (text.empty() || text.front() == '.') out.Append('0');
   out.Append(text);
+  if (type.has_nan || type.precision == 0 || type.scale <= 0) return;
+  const std::size_t point = text.find('.');
+  if (point == std::string_view::npos) out.Append('.');
+  const std::size_t decimals = point == std::string_view::npos ? 0 : text.size() - point - 1;
+  for (auto written = static_cast<int>(decimals); written < type.scale; ++written) out.Append('0');
 }
 
 }  // namespace
@@ -40,7 +45,9 @@ Codec TextCodec() { return {ParseTextAs, Encode}; }
 void AppendCell(std::string_view text, const Type& type, Buffer& out) {
   switch (type.kind) {
     case Kind::kDecimal:
-      return AppendDecimal(text, out);
+      return AppendDecimal(text, type, out);
+    case Kind::kDate:
+      return out.Append(text.substr(0, text.find(" 00:00:00")));
     case Kind::kText:
       return out.Append(type.padded ? text.substr(0, text.find_last_not_of(' ') + 1) : text);
     case Kind::kInteger:

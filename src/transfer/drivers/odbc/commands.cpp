@@ -27,20 +27,15 @@ auto Equals(const OdbcDialect& dialect) {
 /// Not every product takes an alias here, so there is one only if the filter needs it.
 std::string Target(const OdbcDialect& dialect, const Scope& scope) {
   const bool needs_alias = scope.alias != scope.table.name.name && Mentions(scope.KeyFilter(), scope.alias + ".");
-  return dialect.Name(scope.table.name) + (needs_alias ? " as " + dialect.Quote(scope.alias) : "");
+  return dialect.RowsOf(scope.table) + (needs_alias ? " as " + dialect.Quote(scope.alias) : "");
 }
 
 std::string ByKey(Command& command, const OdbcDialect& dialect, const Scope& scope) {
   return Where(AllOf({Take(command, scope, 0, scope.key_size, " and ", Equals(dialect)), scope.KeyFilter()}));
 }
 
-// "or abort" overrides an SQLite table's own ON CONFLICT clause, which would replace or skip rows.
-std::string Verb(const OdbcDialect& dialect, const std::string& verb) {
-  return verb + (dialect.quirks().embedded ? " or abort" : "");
-}
-
-std::string Into(const OdbcDialect& dialect, const Scope& scope) {
-  return fmt::format("{} into {} ({}){}", Verb(dialect, "insert"), dialect.Name(scope.table.name),
+std::string Into(const OdbcDialect& dialect, const Scope& scope, std::string_view on_conflict = {}) {
+  return fmt::format("insert{} into {} ({}){}", on_conflict, dialect.Name(scope.table.name),
                      dialect.Names(scope.columns), dialect.quirks().overriding);
 }
 
@@ -61,9 +56,9 @@ Command LoadInGroups(const OdbcDialect& dialect, const Scope& scope) {
 
 }  // namespace
 
-Command InsertCommand(const OdbcDialect& dialect, const Scope& scope) {
+Command InsertCommand(const OdbcDialect& dialect, const Scope& scope, std::string_view on_conflict) {
   Command command;
-  command.sql = Into(dialect, scope) + " values " + Tuple(command, dialect, scope);
+  command.sql = Into(dialect, scope, on_conflict) + " values " + Tuple(command, dialect, scope);
   return command;
 }
 
@@ -76,9 +71,9 @@ Command LoadCommand(const OdbcDialect& dialect, const Scope& scope) {
   return command;
 }
 
-Command UpdateCommand(const OdbcDialect& dialect, const Scope& scope) {
+Command UpdateCommand(const OdbcDialect& dialect, const Scope& scope, std::string_view on_conflict) {
   Command command;
-  command.sql = fmt::format("{} {} set {}", Verb(dialect, "update"), Target(dialect, scope),
+  command.sql = fmt::format("update{} {} set {}", on_conflict, Target(dialect, scope),
                             Take(command, scope, scope.key_size, scope.columns.size(), ", ", Equals(dialect)));
   command.sql += ByKey(command, dialect, scope);
   return command;

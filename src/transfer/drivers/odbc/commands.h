@@ -8,10 +8,11 @@
 
 namespace dbsync::odbc {
 
-Command InsertCommand(const OdbcDialect& dialect, const Scope& scope);
+/// `on_conflict` follows the verb.
+Command InsertCommand(const OdbcDialect& dialect, const Scope& scope, std::string_view on_conflict = {});
 /// The fastest insert, for a table that dbsync has made.
 Command LoadCommand(const OdbcDialect& dialect, const Scope& scope);
-Command UpdateCommand(const OdbcDialect& dialect, const Scope& scope);
+Command UpdateCommand(const OdbcDialect& dialect, const Scope& scope, std::string_view on_conflict);
 /// Without a key, it deletes one copy of the row.
 Command DeleteCommand(const OdbcDialect& dialect, const Scope& scope);
 

@@ -98,6 +98,19 @@ void Close(Link& link) {
   SQLFreeHandle(SQL_HANDLE_ENV, std::exchange(link.environment, nullptr));
 }
 
+void AppendResult(const Handle& handle, TextRows& rows) {
+  SQLSMALLINT count = 0;
+  handle.Check(SQLNumResultCols(handle.raw, &count));
+  Buffer cell;
+  while (count > 0 && handle.Check(SQLFetch(handle.raw))) {
+    auto& cells = rows.emplace_back().cells;
+    for (; std::ssize(cells) < count; cell.Clear()) {
+      const bool is_there = handle.Get(cells.size(), SQL_C_CHAR, cell);
+      cells.push_back(is_there ? std::optional<std::string>(cell.view()) : std::nullopt);
+    }
+  }
+}
+
 }  // namespace
 
 bool Handle::Check(SQLRETURN result) const {
@@ -131,7 +144,10 @@ Connection::Connection(const Endpoint& endpoint, bool write, std::stop_token sto
       stop_(std::move(stop)) {
   Call([text = WithDriverOptions(endpoint.database, write)](Link& link) { Open(link, text); });
   link_->quirks = &QuirksOf(Text(SQL_DBMS_NAME));
-  for (const std::string& sql : endpoint.init_sql) Run(sql);
+}
+
+void Connection::SetUp(const std::vector<std::string>& init_sql) {
+  for (const std::string& sql : init_sql) Run(sql);
   for (const std::string_view sql : quirks().setup) Run(std::string(sql));
 }
 
@@ -176,16 +192,10 @@ TextRows Connection::Run(std::string sql) {
 TextRows Connection::Ask(std::function<SQLRETURN(SQLHSTMT)> ask) {
   const auto rows = std::make_shared<TextRows>();
   Statement(*this).Call([rows, ask = std::move(ask)](const Handle& handle) {
-    SQLSMALLINT count = 0;
-    if (handle.Check(ask(handle.raw))) handle.Check(SQLNumResultCols(handle.raw, &count));
-    Buffer cell;
-    while (count > 0 && handle.Check(SQLFetch(handle.raw))) {
-      auto& cells = rows->emplace_back().cells;
-      for (; std::ssize(cells) < count; cell.Clear()) {
-        const bool is_there = handle.Get(cells.size(), SQL_C_CHAR, cell);
-        cells.push_back(is_there ? std::optional<std::string>(cell.view()) : std::nullopt);
-      }
-    }
+    if (!handle.Check(ask(handle.raw))) return;
+    do {
+      AppendResult(handle, *rows);
+    } while (handle.link.quirks->engine && handle.Check(SQLMoreResults(handle.raw)));
   });
   return std::move(*rows);
 }

@@ -40,9 +40,12 @@ struct Handle {
 /// Use from one thread at a time. Ending it rolls back.
 class Connection {
  public:
+  /// Changes nothing in the session until `SetUp`.
   Connection(const Endpoint& endpoint, bool write, std::stop_token stop);
   Connection(const Connection&) = delete;
   ~Connection();
+
+  void SetUp(const std::vector<std::string>& init_sql);
 
   const Quirks& quirks() const;
   std::string Text(SQLUSMALLINT info) const;
@@ -53,7 +56,7 @@ class Connection {
     return number;
   }
 
-  /// Runs a statement whose result, if it has one, is small.
+  /// Runs statements whose results, if they have any, are small.
   TextRows Run(std::string sql);
   /// The same for a catalog function. `ask` must own all that it uses.
   TextRows Ask(std::function<SQLRETURN(SQLHSTMT)> ask);

@@ -9,6 +9,7 @@ namespace dbsync::odbc {
 namespace {
 
 Connection& ConnectionOf(Session& session) { return static_cast<OdbcSession&>(session).connection(); }
+Product& ProductOf(Session& session) { return static_cast<OdbcSession&>(session).product(); }
 
 class OdbcDatabase final : public Database {
  public:
@@ -19,8 +20,10 @@ class OdbcDatabase final : public Database {
   std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
     auto connection = std::make_unique<Connection>(endpoint_, access_.write, stop);
     const std::lock_guard lock(mutex_);
+    if (!dialect_) RefusePooler(*connection, stop);
+    connection->SetUp(endpoint_.init_sql);
     if (!dialect_) dialect_.emplace(*connection);
-    return std::make_unique<OdbcSession>(std::move(connection), *dialect_, *this);
+    return std::make_unique<OdbcSession>(std::move(connection), *dialect_, *this, endpoint_, access_);
   }
 
   /// ODBC cannot share a snapshot, so more sessions serve only to load new tables.
@@ -31,13 +34,16 @@ class OdbcDatabase final : public Database {
   }
 
   Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
-    return ListTables(ConnectionOf(session), *dialect_, endpoint_.Display());
+    Listing listing = ListTables(ConnectionOf(session), *dialect_, endpoint_.Display());
+    ProductOf(session).Amend(listing);
+    return listing;
   }
 
   std::vector<Table> Describe(Session& session, const std::vector<TableName>& names) override {
     std::vector<Table> tables;
     tables.reserve(names.size());
     for (const TableName& name : names) tables.push_back(DescribeTable(ConnectionOf(session), *dialect_, name));
+    if (!tables.empty()) ProductOf(session).Amend(tables);
     return tables;
   }
 
@@ -48,6 +54,27 @@ class OdbcDatabase final : public Database {
   }
 
  private:
+  /// Locks and settings must last from one transaction to the next, and reach no other client. Behind a pooler in
+  /// transaction mode, two clients that take turns get the same session, or changing ones.
+  void RefusePooler(Connection& first, const std::stop_token& stop) const {
+    const auto ask = [](Connection& connection) {
+      return connection.Run(std::string(connection.quirks().session_id)).at(0)[0];
+    };
+    if (first.quirks().session_id.empty()) return;
+    std::optional<Connection> second;
+    try {
+      second.emplace(endpoint_, access_.write, stop);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kConnection) throw;
+      return;  // The user may have only one session.
+    }
+    const std::string own = ask(first);
+    const std::string other = ask(*second);
+    if (own != other && ask(first) == own && ask(*second) == other) return;
+    throw Error(ErrorKind::kConnection, "a pooler in transaction mode, such as PgBouncer, shares this connection",
+                "Nothing was changed. Connect to the server itself, or through a pool in session mode.");
+  }
+
   Endpoint endpoint_;
   Access access_;
   std::mutex mutex_;

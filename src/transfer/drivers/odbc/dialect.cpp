@@ -7,6 +7,7 @@
 
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/odbc/stored.h"
+#include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/decimal.h"
@@ -28,7 +29,7 @@ OdbcDialect::OdbcDialect(Connection& connection)
       types_(quirks_, connection.Text(SQL_DBMS_NAME), OfferedTypes(connection)),
       quote_(connection.Text(SQL_IDENTIFIER_QUOTE_CHAR)),
       has_schemas_(!quirks_.embedded && connection.Info<SQLUINTEGER>(SQL_SCHEMA_USAGE) != 0),
-      rolls_back_definitions_(connection.Info<SQLUSMALLINT>(SQL_TXN_CAPABLE) == SQL_TC_ALL) {}
+      rolls_back_definitions_(quirks_.has_savepoints && connection.Info<SQLUSMALLINT>(SQL_TXN_CAPABLE) == SQL_TC_ALL) {}
 
 Codec OdbcDialect::codec() const { return quirks_.embedded ? sqlite::TaggedCodec() : TextCodec(); }
 
@@ -52,6 +53,14 @@ std::string OdbcDialect::Literal(const Value& value, const Type& type) const {
 
 std::string OdbcDialect::Readable(const std::string& sql, const Type& type) const {
   return quirks_.embedded ? SelectStored(sql) : fmt::format(fmt::runtime(types_.QuirkOf(type).read), sql);
+}
+
+// SQLite has one writer, and other products are serializable.
+std::string OdbcDialect::ForUpdate() const { return quirks_.engine && !quirks_.embedded ? Dialect::ForUpdate() : ""; }
+
+// No other product has inheritance.
+std::string OdbcDialect::NotStoredIn(const std::vector<TableName>& descendants) const {
+  return postgres::PostgresDialect().NotStoredIn(descendants);
 }
 
 void OdbcDialect::Adopt(Table& table) const {

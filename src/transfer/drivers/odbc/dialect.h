@@ -19,6 +19,8 @@ class OdbcDialect final : public Dialect {
   std::string Quote(std::string_view name) const override;
   std::string Literal(const Value& value, const Type& type) const override;
   std::string Readable(const std::string& sql, const Type& type) const override;
+  std::string ForUpdate() const override;
+  std::string NotStoredIn(const std::vector<TableName>& descendants) const override;
   void Adopt(Table& table) const override;
   bool HasSchemas() const override { return has_schemas_; }
 
@@ -27,7 +29,7 @@ class OdbcDialect final : public Dialect {
   std::string Marker(const Type& type) const { return std::string(types_.QuirkOf(type).marker); }
   const Quirks& quirks() const { return quirks_; }
   const Types& types() const { return types_; }
-  /// False if a statement that defines something commits.
+  /// False if a statement that defines something commits, or may.
   bool RollsBackDefinitions() const { return rolls_back_definitions_; }
 
  private:

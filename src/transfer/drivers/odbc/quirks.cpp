@@ -10,10 +10,12 @@ with t as (select c.* from pg_class c join pg_namespace n on n.oid = relnamespac
   a as (select a.* from pg_attribute a join t on attrelid = t.oid where attnum > 0 and not attisdropped)
 select 'type', attname::text, case when typtype = 'd' then format_type(typbasetype, typtypmod)
   else format_type(atttypid, atttypmod) end from a join pg_type y on y.oid = atttypid
-union all select 'generated', attname, '' from a where attgenerated <> ''
+union all select 'generated', attname, pg_get_expr(adbin, adrelid) from a
+  join pg_attrdef on (adrelid, adnum) = (attrelid, attnum) where attgenerated <> ''
 union all select 'identity', attname, attidentity::text from a
   where pg_get_serial_sequence(attrelid::regclass::text, attname) is not null
-union all select 'partial', indexrelid::regclass::text, '' from pg_index join t on indrelid = t.oid
+union all select 'partial', i.relname, pg_get_indexdef(indexrelid)
+  from pg_index join t on indrelid = t.oid join pg_class i on i.oid = indexrelid
   where indpred is not null or indexprs is not null or not indisvalid
 union all select 'size', greatest(reltuples, 0)::int8::text, pg_table_size(oid)::text from t)";
 
@@ -21,21 +23,20 @@ constexpr std::string_view kMysqlFacts = R"(
 with t as (select * from information_schema.tables where table_schema = {0} and table_name = {1}),
   c as (select * from information_schema.columns where table_schema = {0} and table_name = {1})
 select 'type', column_name, convert(column_type using utf8mb4) from c
-union all select 'generated', column_name, '' from c where generation_expression <> ''
 union all select 'identity', column_name, '' from c where extra like '%auto_increment%'
-union all select 'no rollback', '', '' from t join information_schema.engines using (engine) where transactions <> 'YES'
 union all select 'size', concat(table_rows), concat(data_length) from t)";
 
 constexpr std::string_view kSqliteFacts = R"(
-select 'type', name, type from pragma_table_info({1})
-union all select 'not key', name, '' from pragma_table_info({1}) where pk = 0
-union all select 'partial', l.name, '' from pragma_index_list({1}) l
+select 'not key', name, '' from pragma_table_info({1}) where pk = 0
+union all select 'partial', l.name, (select sql from sqlite_master where name = l.name) from pragma_index_list({1}) l
   where partial or exists (select 1 from pragma_index_info(l.name) where name is null))";
 
 Quirks Postgres() {
   constexpr std::string_view kText = "cast({0} as text)";
   return {
       .product = "PostgreSQL",
+      .engine = Engine::kPostgres,
+      .session_id = "select pg_catalog.pg_backend_pid()",
       .setup = {"set client_encoding = 'UTF8'",
                 "set timezone = 'UTC'; set datestyle = 'ISO, MDY'; set intervalstyle = 'postgres';"
                 " set extra_float_digits = 3; set bytea_output = hex; set lc_monetary = 'C';"
@@ -44,10 +45,7 @@ Quirks Postgres() {
                 " set idle_in_transaction_session_timeout = 0; set lock_timeout = '120s'"},
       .whereabouts =
           "select concat(extract(epoch from pg_postmaster_start_time()), ' ', current_database()),"
-          " coalesce(current_schema, 'public')",
-      .partitions =
-          "select nspname, relname from pg_class join pg_namespace n on n.oid = relnamespace"
-          " where relispartition",
+          " coalesce(current_schema, btrim(regexp_replace(current_setting('search_path'), '.*,', ''), '\" '))",
       .facts = kPostgresFacts,
       .lock = "select 1 from pg_advisory_lock({0})",
       .transient = {"57P", "55P03"},
@@ -92,6 +90,7 @@ Quirks MariaDb() {
   constexpr std::string_view kDouble = "concat(cast({0} as double))";  // A FLOAT is printed with six digits.
   return {
       .product = "MariaDB",
+      .engine = Engine::kMysql,
       .setup =
           {"set character_set_client = utf8mb4, character_set_connection = utf8mb4, character_set_results = utf8mb4",
            "set time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,"
@@ -131,9 +130,19 @@ Quirks MariaDb() {
   };
 }
 
+Quirks Mysql() {
+  Quirks quirks = MariaDb();
+  quirks.product = "MySQL";
+  std::erase_if(quirks.types, [](const TypeQuirk& type) { return type.sql_type == kPickyUuid; });
+  quirks.types.push_back({"json", kNormalJson});
+  quirks.table_options = " engine = InnoDB row_format = dynamic charset = utf8mb4 collate = utf8mb4_0900_bin";
+  return quirks;
+}
+
 Quirks Sqlite() {
   return {
       .product = "SQLite",
+      .engine = Engine::kSqlite,
       .whereabouts = "select file, '' from pragma_database_list where name = 'main'",
       .facts = kSqliteFacts,
       .duplicate = {"HY000 19 UNIQUE"},
@@ -145,10 +154,13 @@ Quirks Sqlite() {
   };
 }
 
+/// Not every product can add a primary key to a table, or have one on long text.
+Quirks Unknown() { return {.key_chars = 450}; }
+
 }  // namespace
 
 const Quirks& QuirksOf(std::string_view product) {
-  static const std::vector<Quirks> all = {Postgres(), MariaDb(), Sqlite(), Quirks()};
+  static const std::vector<Quirks> all = {Postgres(), MariaDb(), Mysql(), Sqlite(), Unknown()};
   for (const Quirks& quirks : all) {
     if (quirks.product == product) return quirks;
   }

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/endpoint.h"
 
 namespace dbsync::odbc {
 
@@ -29,12 +32,13 @@ enum class Paging { kNone, kCursor, kRanges };
 /// All that is particular to one product. The defaults are standard SQL, or do without. In the texts, {0} and {1}
 /// stand for what the comment names.
 struct Quirks {
-  std::string_view product;  ///< As SQL_DBMS_NAME gives it; empty for one that is unknown.
+  std::string_view product;      ///< As SQL_DBMS_NAME gives it; empty for one that is unknown.
+  std::optional<Engine> engine;  ///< The native driver for it, which lends its queries: see product.h.
+  /// Names the server's session, if a pooler may share that among clients.
+  std::string_view session_id;
   std::vector<std::string_view> setup;
   /// One row: `Listing::identity` as the native driver has it, and the current schema.
   std::string_view whereabouts;
-  /// The schemas and names of the tables that are parts of others.
-  std::string_view partitions;
   /// What ODBC's catalog does not tell of the table whose schema and name are the literals {0} and {1}. Each row has
   /// a fact's name, its subject and its value: see catalog.cpp.
   std::string_view facts;

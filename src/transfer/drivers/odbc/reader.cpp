@@ -1,5 +1,7 @@
 #include "transfer/drivers/odbc/reader.h"
 
+#include <cstring>
+
 #include "core/error.h"
 #include "transfer/drivers/odbc/record.h"
 #include "transfer/drivers/odbc/spelling.h"
@@ -27,13 +29,14 @@ std::size_t WidthOf(const Type& type) {
 /// so results with a column of no limit are fetched by row.
 class Fetcher {
  public:
-  Fetcher(const std::vector<Column>& columns, bool in_records) : in_records_(in_records) {
+  Fetcher(const std::vector<Column>& columns, const Quirks& quirks) : in_records_(quirks.reads_records) {
     for (const Column& column : columns) {
-      const bool binary = column.type.kind == Kind::kBytes && !column.type.dynamic;
-      fields_.push_back(
-          {column.type, static_cast<SQLSMALLINT>(binary ? SQL_C_BINARY : SQL_C_CHAR), WidthOf(column.type)});
+      Field& field = fields_.emplace_back(Field{.type = column.type, .width = WidthOf(column.type)});
+      if (column.type.kind == Kind::kBytes && !column.type.dynamic) field.c_type = SQL_C_BINARY;
+      // An unknown driver may print too few digits.
+      if (column.type.kind == Kind::kFloat && !quirks.engine) field = {column.type, SQL_C_DOUBLE, sizeof(double)};
     }
-    in_blocks_ = !in_records && All(fields_, [](const Field& field) { return field.width > 0; });
+    in_blocks_ = !in_records_ && All(fields_, [](const Field& field) { return field.width > 0; });
   }
 
   void Open(const Handle& handle, const std::string& sql) {
@@ -85,7 +88,13 @@ class Fetcher {
 
   void Add(const Field& field, Cell text) {
     if (!text) return rows.AddCell(text);
-    field.type.dynamic ? AppendStoredCell(*text, rows.BeginCell()) : AppendCell(*text, field.type, rows.BeginCell());
+    if (field.c_type == SQL_C_DOUBLE) {
+      double real = 0;
+      std::memcpy(&real, text->data(), std::min(text->size(), sizeof(real)));
+      TextCodec().encode(Value::Float(real), field.type, rows.BeginCell());
+    } else {
+      field.type.dynamic ? AppendStoredCell(*text, rows.BeginCell()) : AppendCell(*text, field.type, rows.BeginCell());
+    }
     rows.EndCell();
   }
 
@@ -96,7 +105,7 @@ class Fetcher {
       for (const Field& field : fields_) {
         const auto length = static_cast<std::size_t>(field.lengths[row]);
         const bool is_null = field.lengths[row] == SQL_NULL_DATA;
-        if (!is_null && length >= field.width) {
+        if (!is_null && length >= field.width && field.c_type != SQL_C_DOUBLE) {
           throw Error(ErrorKind::kData,
                       "the ODBC driver gave a value that is too long for its type, " + field.type.name,
                       "Read the column through a transform.");
@@ -138,7 +147,7 @@ class Fetcher {
 class PageReader final : public RowReader {
  public:
   PageReader(Connection& connection, const std::vector<Column>& columns, Pager pager)
-      : fetcher_(std::make_shared<Fetcher>(columns, connection.quirks().reads_records)),
+      : fetcher_(std::make_shared<Fetcher>(columns, connection.quirks())),
         statement_(connection),
         pager_(std::move(pager)) {}
 

@@ -12,9 +12,24 @@
 #include "transfer/values/digest.h"
 
 namespace dbsync::odbc {
+namespace {
 
-OdbcSession::OdbcSession(std::unique_ptr<Connection> connection, const OdbcDialect& dialect, const Database& database)
-    : connection_(std::move(connection)), dialect_(dialect), quirks_(dialect.quirks()), database_(database) {
+std::unique_ptr<Product> ProductFor(const Product::Context& context) {
+  const std::optional<Engine> engine = context.dialect.quirks().engine;
+  if (engine == Engine::kPostgres) return PostgresProduct(context);
+  if (engine == Engine::kMysql) return MysqlProduct(context);
+  return engine == Engine::kSqlite ? SqliteProduct(context) : std::make_unique<Product>();
+}
+
+}  // namespace
+
+OdbcSession::OdbcSession(std::unique_ptr<Connection> connection, const OdbcDialect& dialect, const Database& database,
+                         const Endpoint& endpoint, const Access& access)
+    : connection_(std::move(connection)),
+      dialect_(dialect),
+      quirks_(dialect.quirks()),
+      database_(database),
+      product_(ProductFor({*connection_, dialect, endpoint, access})) {
   if (!quirks_.embedded) connection_->UseTransactions();
 }
 
@@ -32,11 +47,16 @@ std::unique_ptr<RowReader> OdbcSession::Read(const std::string& sql, const std::
 }
 
 std::unique_ptr<RowReader> OdbcSession::Scan(const Dialect& dialect, const Scope& scope, std::string_view condition) {
-  if (quirks_.paging != Paging::kRanges || !scope.table.stored) return Session::Scan(dialect, scope, condition);
+  // Only one statement sees one state of a table that has no snapshots.
+  if (quirks_.paging != Paging::kRanges || !scope.table.stored || !scope.table.transactional)
+    return Session::Scan(dialect, scope, condition);
   return ReadPages(*connection_, scope.columns, ByRanges(*this, dialect_, scope, condition));
 }
 
-std::vector<Column> OdbcSession::Describe(const std::string& sql) { return DescribeQuery(*connection_, dialect_, sql); }
+std::vector<Column> OdbcSession::Describe(const std::string& sql) {
+  product_->CheckQuery(sql);
+  return DescribeQuery(*connection_, dialect_, sql);
+}
 
 void OdbcSession::Survey(Scope& scope, const std::vector<std::size_t>& columns) {
   sqlite::Survey(*this, dialect_, scope, columns);  // Only SQLite's types are ever in doubt.
@@ -46,9 +66,10 @@ void OdbcSession::Pin(const std::vector<TableName>& tables) {
   for (const TableName& table : tables) connection_->Run("select 1 from " + dialect_.Name(table) + " where 1 = 0");
 }
 
-void OdbcSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& /*queries*/) {
+void OdbcSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) {
   if (holds_file_) return;
   quirks_.embedded ? static_cast<void>(connection_->Run("begin")) : connection_->Rollback();
+  product_->BeginSnapshot(queries);
   Pin(tables);
 }
 
@@ -57,16 +78,7 @@ void OdbcSession::EndSnapshot() {
   quirks_.embedded ? static_cast<void>(connection_->Run("rollback")) : connection_->Rollback();
 }
 
-void OdbcSession::LockFile(const std::vector<TableName>& tables) {
-  // As in the native driver, only a key that crosses to a table outside of the contract is enforced.
-  const auto is_synced = [&](const std::string& name) {
-    return Any(tables, [&](const TableName& table) { return Lower(table.name) == Lower(name); });
-  };
-  const bool crosses =
-      Any(connection_->Run(
-              R"(select name, "table" from sqlite_master, pragma_foreign_key_list(name) where type = 'table')"),
-          [&](const TextRow& key) { return is_synced(key[0]) != is_synced(key[1]); });
-  connection_->Run(fmt::format("pragma foreign_keys = {}", crosses));
+void OdbcSession::LockFile() {
   connection_->Run("begin immediate");
   connection_->Run("pragma defer_foreign_keys = on");
   holds_file_ = true;
@@ -74,7 +86,8 @@ void OdbcSession::LockFile(const std::vector<TableName>& tables) {
 
 // Shards take turns: their locks are those of a whole run.
 void OdbcSession::Lock(const std::vector<TableName>& tables, const std::string& /*part*/) {
-  if (quirks_.embedded) return LockFile(tables);
+  product_->Lock(tables);
+  if (quirks_.embedded) return LockFile();
   if (quirks_.lock.empty()) return;
   for (const TableName& table : std::set(tables.begin(), tables.end())) {
     const std::string name = dialect_.Name(table);

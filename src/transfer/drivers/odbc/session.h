@@ -10,6 +10,7 @@
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/odbc/connection.h"
 #include "transfer/drivers/odbc/dialect.h"
+#include "transfer/drivers/odbc/product.h"
 #include "transfer/drivers/odbc/writer.h"
 
 namespace dbsync::odbc {
@@ -18,17 +19,29 @@ namespace dbsync::odbc {
 /// `Commit`, which SQL starts and ends: its driver reads whole results into memory inside a transaction of its own.
 class OdbcSession final : public Session {
  public:
-  OdbcSession(std::unique_ptr<Connection> connection, const OdbcDialect& dialect, const Database& database);
+  OdbcSession(std::unique_ptr<Connection> connection, const OdbcDialect& dialect, const Database& database,
+              const Endpoint& endpoint, const Access& access);
   ~OdbcSession() override;
 
   Connection& connection() { return *connection_; }
+  Product& product() { return *product_; }
 
   std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
   std::unique_ptr<RowReader> Scan(const Dialect& dialect, const Scope& scope, std::string_view condition) override;
   std::vector<Column> Describe(const std::string& sql) override;
   void Survey(Scope& scope, const std::vector<std::size_t>& columns) override;
   void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
+  bool IsTransactional(const std::string& query) override { return product_->IsTransactional(query); }
+  void CheckSnapshot() override { product_->CheckSnapshot(); }
   void EndSnapshot() override;
+  std::string OpenWriters() override { return product_->OpenWriters(); }
+  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
+                 const std::string& window) override {
+    return product_->HaveEnded(writers, scope, cursor, window);
+  }
+  void ExpectWrites(const std::vector<TableName>& deleting, const std::vector<TableName>& keeping) override {
+    product_->ExpectWrites(deleting, keeping);
+  }
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 
   // In session_create.cpp.
@@ -41,6 +54,7 @@ class OdbcSession final : public Session {
   // In session_apply.cpp.
   std::string BeginWrite(const std::vector<TableName>& tables) override;
   void Apply(std::span<const Change> changes, bool circular) override;
+  SideEffects FindSideEffects() override { return product_->FindSideEffects(); }
   bool SurvivesErrors() const override { return quirks_.has_savepoints; }
   void Rollback() override;
   void Commit(const std::vector<const Table*>& created, const Notify& notify) override;
@@ -48,7 +62,7 @@ class OdbcSession final : public Session {
  private:
   struct Backlog;
 
-  void LockFile(const std::vector<TableName>& tables);
+  void LockFile();
   /// Keeps the tables' definitions as they are, for this transaction.
   void Pin(const std::vector<TableName>& tables);
   /// Commits what was done to work tables.
@@ -58,6 +72,7 @@ class OdbcSession final : public Session {
   std::optional<std::string> Attempt(const std::string& sql);
   void SetChecks(bool on);
   std::string Definition(const Table& table, const Column& column, const Notify& notify) const;
+  void Rename(const TableName& from, const TableName& to);
   void Publish(const std::vector<const Table*>& created, const Notify& notify);
 
   /// Returns the number of rows affected. Unless `backlog` is null, it takes the rows that the server refuses.
@@ -71,6 +86,7 @@ class OdbcSession final : public Session {
   const OdbcDialect& dialect_;
   const Quirks& quirks_;
   const Database& database_;
+  std::unique_ptr<Product> product_;
   bool holds_file_ = false;
   std::vector<std::string> undo_;  // Takes back definitions that a rollback does not.
 };

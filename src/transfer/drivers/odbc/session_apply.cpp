@@ -15,10 +15,11 @@ using Action = Change::Action;
 
 constexpr std::size_t kSpoolBytes = std::size_t{4} << 20U;
 
-Command CommandFor(const OdbcDialect& dialect, const Change& change) {
-  return (change.action == Action::kInsert   ? InsertCommand
-          : change.action == Action::kUpdate ? UpdateCommand
-                                             : DeleteCommand)(dialect, *change.scope);
+Command CommandFor(Product& product, const OdbcDialect& dialect, const Change& change) {
+  const Scope& scope = *change.scope;
+  if (change.action == Action::kDelete) return DeleteCommand(dialect, scope);
+  return (change.action == Action::kInsert ? InsertCommand : UpdateCommand)(dialect, scope,
+                                                                            product.OnConflict(scope.table.name));
 }
 
 }  // namespace
@@ -32,6 +33,7 @@ struct OdbcSession::Backlog {
 
 std::string OdbcSession::BeginWrite(const std::vector<TableName>& tables) {
   holds_file_ ? static_cast<void>(connection_->Run("savepoint dbsync_apply")) : Pin(tables);
+  product_->BeginWrite();
   return {};
 }
 
@@ -114,21 +116,23 @@ void OdbcSession::Apply(std::span<const Change> changes, bool circular) {
     const Scope& scope = *change.scope;
     if (change.action == Action::kDelete && scope.key_size == 0 && !quirks_.row_address.empty()) {
       ExpectAffected(change, DeleteCopies(change));
+      product_->Note(change, change.count);
       continue;
     }
-    const Command command = CommandFor(dialect_, change);
+    const Command command = CommandFor(*product_, dialect_, change);
     const std::uint64_t affected = circular ? WriteInAnyOrder(command, *change.open()) : Write(command, *change.open());
     // Some products do not count a row that stays as it was, and the engine reads back what it has written. Nor is a
     // row counted that a cascade has deleted first.
     const bool is_exact = change.action == Action::kDelete && !circular;
     ExpectAffected(change, is_exact ? affected : std::max(affected, change.count));
+    product_->Note(change, affected);
     if (change.action == Action::kInsert) AdvanceSequences(scope);
   }
 }
 
 void OdbcSession::Rollback() {
   holds_file_ ? static_cast<void>(connection_->Run("rollback to dbsync_apply")) : connection_->Rollback();
-  for (const std::string& sql : std::exchange(undo_, {})) connection_->Run(sql);
+  for (const std::string& sql : std::exchange(undo_, {})) Attempt(sql);
 }
 
 void OdbcSession::Commit(const std::vector<const Table*>& created, const Notify& notify) {

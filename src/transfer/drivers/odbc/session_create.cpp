@@ -14,6 +14,13 @@ namespace {
 /// The names of keys and indexes may be shared by all tables, and ODBC cannot list those that are taken.
 std::string Unique(const std::string& name) { return fmt::format("{}_{:08x}", name, std::random_device()()); }
 
+/// Not every product has words for the default action.
+std::string WithoutNoAction(std::string clause) {
+  const std::size_t start = clause.rfind(" on delete ");
+  const std::string actions = text::ReplaceAll(clause.substr(start), " on delete no action", "");
+  return clause.replace(start, clause.size(), text::ReplaceAll(actions, " on update no action", ""));
+}
+
 }  // namespace
 
 void OdbcSession::Settle() {
@@ -25,7 +32,10 @@ std::optional<std::string> OdbcSession::Attempt(const std::string& sql) {
     const auto objection = Try([&] { connection_->Run(sql); });
     return objection ? std::optional(objection->cause()) : std::nullopt;
   }
-  return Objection([&] { connection_->Run(sql); });
+  auto objection = Objection([&] { connection_->Run(sql); });
+  // An unknown product may keep definitions in a transaction, and go no further in one that has had an error.
+  if (!quirks_.engine) objection ? connection_->Rollback() : connection_->Commit();
+  return objection;
 }
 
 void OdbcSession::SetChecks(bool on) {
@@ -107,13 +117,24 @@ void OdbcSession::Publish(const std::vector<const Table*>& created, const Notify
   for (const Table* table : created) {
     for (const ForeignKey& key : table->foreign_keys) {
       const std::string clause =
-          "constraint " + dialect_.Quote(Unique("fkey")) + " " + dialect_.ForeignKeyClause(key, work(key.parent));
+          "constraint " + dialect_.Quote(Unique("fkey")) + " " + WithoutNoAction(dialect_.ForeignKeyClause(key, work(key.parent)));
       if (const auto objection = Attempt(fmt::format("alter table {} add {}", work(table->name), clause)))
         notify(LeftOut(*table, DescribeForeignKey(key), *objection));
     }
   }
-  for (const Table* table : created)
-    connection_->Run(fmt::format("alter table {} rename to {}", work(table->name), dialect_.Quote(table->name.name)));
+  for (const Table* table : created) Rename(database_.WorkName(table->name), table->name);
+}
+
+void OdbcSession::Rename(const TableName& from, const TableName& to) {
+  const std::string usual = fmt::format("alter table {} rename to {}", dialect_.Name(from), dialect_.Quote(to.name));
+  if (quirks_.engine) return static_cast<void>(connection_->Run(usual));
+  // The standard has no words for it.
+  const auto objection = Attempt(usual);
+  if (!objection || !Attempt(fmt::format("alter table {} rename {}", dialect_.Name(from), dialect_.Name(to))) ||
+      !Attempt(fmt::format("rename table {} to {}", dialect_.Name(from), dialect_.Quote(to.name))))
+    return;
+  throw Error(ErrorKind::kData, fmt::format("cannot give the new table {} its name: {}", to.name, *objection),
+              "Create the table yourself.");
 }
 
 }  // namespace dbsync::odbc

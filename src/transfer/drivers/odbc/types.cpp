@@ -50,12 +50,13 @@ Types::Types(const Quirks& quirks, std::string_view product, const TextRows& off
     : quirks_(quirks), family_(quirks.embedded ? sqlite::kFamily : fmt::format("odbc {}", product)) {
   for (const TypeQuirk& type : quirks.types) offers_.emplace(type.sql_type, Offer{std::string(type.name)});
   // The driver lists the closest match first.
-  for (const TextRow& row : offered) offers_.emplace(row.Number(1), Offer{Lower(row[0]), row.Number(2)});
+  for (const TextRow& row : offered)
+    offers_.emplace(row.Number(1), Offer{Lower(row[0]), row.Number(2), quirks.engine || !row[5].empty()});
 }
 
 Type Types::Moment(const Declaration& declared) const {
   constexpr int kMicroDigits = 6;
-  const int usual = quirks_.has_nan ? kMicroDigits : 0;
+  const int usual = quirks_.has_nan || !quirks_.engine ? kMicroDigits : 0;  // What is written is read back.
   Type type{.kind = Kind::kTimestamp,
             .scale = declared.digits < 0 ? usual : std::min(declared.digits, kMicroDigits),
             .zoned = declared.sql_type == kInstant};
@@ -144,7 +145,8 @@ TypeQuirk Types::QuirkOf(const Type& type) const {
 std::optional<Type> Types::Make(int sql_type, const std::string& sizes, std::int64_t size) const {
   const auto found = offers_.find(sql_type);
   if (found == offers_.end() || (found->second.size > 0 && size > found->second.size)) return std::nullopt;
-  return Of(Declaration::Parse(sql_type, found->second.name + (sizes.empty() ? "" : "(" + sizes + ")")));
+  return Of(Declaration::Parse(
+      sql_type, found->second.name + (sizes.empty() || !found->second.takes_sizes ? "" : "(" + sizes + ")")));
 }
 
 std::optional<Type> Types::Closest(const Type& foreign, std::int64_t room) const {
@@ -154,7 +156,7 @@ std::optional<Type> Types::Closest(const Type& foreign, std::int64_t room) const
     case Kind::kBool:
       return Make(SQL_BIT);
     case Kind::kInteger:
-      return Make(IntegerFor(foreign));
+      return offers_.contains(IntegerFor(foreign)) ? Make(IntegerFor(foreign)) : Make(SQL_NUMERIC, "19,0", 19);
     case Kind::kDecimal:
       if (foreign.precision > 0) return Make(SQL_NUMERIC, fmt::format("{},{}", precision, scale), precision);
       if (quirks_.any_decimal.empty()) return std::nullopt;
@@ -165,7 +167,8 @@ std::optional<Type> Types::Closest(const Type& foreign, std::int64_t room) const
       return room > 0 ? Make(SQL_VARBINARY, std::to_string(room)) : Make(SQL_LONGVARBINARY);
     case Kind::kDate:
       return Make(SQL_TYPE_DATE);
-    case Kind::kTime:
+    case Kind::kTime:  // One that takes no precision may have no fraction.
+      if (offers_.contains(SQL_TYPE_TIME) && !offers_.at(SQL_TYPE_TIME).takes_sizes) return Make(SQL_VARCHAR, "20");
       return Make(SQL_TYPE_TIME, std::to_string(scale));
     case Kind::kTimestamp:  // A type for instants that ends in 2038 is no home for them.
       return Make(foreign.zoned && quirks_.has_nan ? int{kInstant} : SQL_TYPE_TIMESTAMP, std::to_string(scale));

@@ -39,6 +39,7 @@ class Types {
   struct Offer {
     std::string name;
     std::int64_t size = 0;
+    bool takes_sizes = true;
   };
 
   Type Plain(const Declaration& declared) const;

@@ -9,6 +9,26 @@
 namespace dbsync::odbc {
 namespace {
 
+/// The known products take any value as text. Another driver may pass text for a number or a date on unconverted.
+std::optional<SQLSMALLINT> ConvertedTo(const Type& type) {
+  switch (type.kind) {
+    case Kind::kBool:
+      return SQL_SMALLINT;
+    case Kind::kInteger:
+      return type.max > INT32_MAX ? SQL_BIGINT : SQL_INTEGER;
+    case Kind::kFloat:
+      return SQL_DOUBLE;
+    case Kind::kDate:
+      return SQL_TYPE_DATE;
+    case Kind::kTime:
+      return SQL_TYPE_TIME;
+    case Kind::kTimestamp:
+      return SQL_TYPE_TIMESTAMP;
+    default:
+      return std::nullopt;
+  }
+}
+
 /// One parameter's values, each in `width` bytes.
 struct Array {
   SQLSMALLINT c_type = SQL_C_CHAR;
@@ -82,8 +102,11 @@ struct Array {
 /// All that a write uses, so that it can be abandoned.
 class Binder {
  public:
-  Binder(Command command, bool stored)
-      : command_(std::move(command)), stored_(stored), cells_(command_.parameters.size()) {}
+  Binder(Command command, const Quirks& quirks)
+      : command_(std::move(command)),
+        stored_(quirks.embedded),
+        is_known_(quirks.engine.has_value()),
+        cells_(command_.parameters.size()) {}
 
   void Run(const Handle& handle) {
     affected = 0;
@@ -140,9 +163,11 @@ class Binder {
     } else {
       array.Fill(type.kind == Kind::kBytes ? SQL_C_BINARY : SQL_C_CHAR, cells_[parameter]);
     }
+    const SQLSMALLINT sql_type = is_known_ ? array.SqlType() : ConvertedTo(type).value_or(array.SqlType());
+    const auto digits = static_cast<SQLSMALLINT>(sql_type == SQL_TYPE_TIMESTAMP ? type.scale : 0);
     handle.Check(SQLBindParameter(handle.raw, static_cast<SQLUSMALLINT>(index + 1), SQL_PARAM_INPUT, array.c_type,
-                                  array.SqlType(), array.width, 0, array.values.data(),
-                                  static_cast<SQLLEN>(array.width), array.lengths.data()));
+                                  sql_type, array.width, digits, array.values.data(), static_cast<SQLLEN>(array.width),
+                                  array.lengths.data()));
   }
 
   void Execute(const Handle& handle) {
@@ -165,7 +190,8 @@ class Binder {
   }
 
   Command command_;
-  bool stored_;                           // SQLite's values each have their own type, so each is bound alone.
+  bool stored_;  // SQLite's values each have their own type, so each is bound alone.
+  bool is_known_;
   std::vector<Array> arrays_;             // One for each marker of the prepared statement.
   std::vector<std::vector<Cell>> cells_;  // For each parameter, of the rows that wait.
   std::vector<Cell> row_;
@@ -173,7 +199,7 @@ class Binder {
 };
 
 Writer::Writer(Connection& connection, Command command)
-    : binder_(std::make_shared<Binder>(std::move(command), connection.quirks().embedded)), statement_(connection) {}
+    : binder_(std::make_shared<Binder>(std::move(command), connection.quirks())), statement_(connection) {}
 
 std::uint64_t Writer::Write(const RowBatch& rows) {
   binder_->rows.Clear();

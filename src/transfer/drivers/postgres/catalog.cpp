@@ -116,6 +116,18 @@ void AddConstraints(const TablesByOid& tables, Holders holders, const TextRows& 
 
 }  // namespace
 
+void AddRelations(const TablesByOid& tables, const TextRows& relatives, const TextRows& constraints) {
+  AddConstraints(tables, AddRelatives(tables, relatives), constraints);
+}
+
+Obstacle LargeObjectsIn(const std::string& name) {
+  return {
+      "it refers to large objects, which would be left behind",
+      fmt::format("Copy their bytes with the transform lo_get({0}), or only their numbers with {0}::text, or list it "
+                  "in excludeColumns.",
+                  name)};
+}
+
 std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
   std::vector<Table> tables;
   for (const TableName& name : names) tables.push_back({.name = name});
@@ -139,7 +151,7 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
                   fmt::format(catalog_sql::kConstraints, oids, "'{" + Join(families, ",") + "}'")));
   AddColumns(by_oid, answers.at(0));
   AddIndexes(by_oid, answers.at(1));
-  AddConstraints(by_oid, AddRelatives(by_oid, answers.at(2)), answers.at(3));
+  AddRelations(by_oid, answers.at(2), answers.at(3));
   for (Table& table : tables) {
     if (table.rows == 0) table.rows = table.bytes / (28 + 12 * std::ssize(table.columns));  // It was never analysed.
   }
@@ -200,11 +212,7 @@ void Catalog::FindLargeObjects(const std::string& from, Column& column) {
   RowBatch found;
   const auto reader = connection_.CopyOut(query, 1);
   if (!reader->Next(found)) return;
-  column.obstacle = {
-      "it refers to large objects, which would be left behind",
-      fmt::format("Copy their bytes with the transform lo_get({0}), or only their numbers with {0}::text, or list it "
-                  "in excludeColumns.",
-                  name)};
+  column.obstacle = LargeObjectsIn(name);
 }
 
 void Catalog::AddColumns(const TablesByOid& tables, const TextRows& rows) {

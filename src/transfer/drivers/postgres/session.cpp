@@ -73,7 +73,7 @@ void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables, const 
 }
 
 void PostgresSession::CheckSnapshot() {
-  if (connection_.InTransaction()) CheckRelations(connection_);
+  if (connection_.InTransaction()) CheckRelations([&](const std::string& sql) { return connection_.Run(sql); });
 }
 
 bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {

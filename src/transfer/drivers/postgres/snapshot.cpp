@@ -61,8 +61,8 @@ std::vector<TableName> FindRelations(Connection& connection, const std::vector<s
   return relations;
 }
 
-void CheckRelations(Connection& connection) {
-  for (const TextRow& row : connection.Run(fmt::format(kChanged, kHeld))) {
+void CheckRelations(const TextQuery& query) {
+  for (const TextRow& row : query(fmt::format(kChanged, kHeld))) {
     throw Error(ErrorKind::kTransient, row[0] + " was replaced, emptied, attached or altered while the run was reading",
                 "Nothing was changed. Run again when that is over.");
   }

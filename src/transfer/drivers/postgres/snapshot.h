@@ -17,7 +17,7 @@ std::vector<TableName> FindRelations(Connection& connection, const std::vector<s
 
 /// Throws a transient error if a relation that the transaction has used is not the one that its snapshot knows.
 /// The server finds a table's name, file and partitions by the newest catalog, and only its rows by the snapshot.
-void CheckRelations(Connection& connection);
+void CheckRelations(const TextQuery& query);
 
 /// The transactions that were open when a snapshot was taken, including those that had yet to write.
 class OpenTransactions {

@@ -90,32 +90,6 @@ void AddIndexes(Connection& connection, Table& table) {
   for (Column& column : table.columns) column.nullable = column.nullable && column.name != key[0][0];
 }
 
-void AddChecksAndExpressions(Table& table, const std::string& definition) {
-  const std::vector<Tokens> parts = SplitCreateTable(definition, Backslash::kPlain);
-  for (const Check& check : FindChecks(parts))
-    table.extras.push_back({DescribeCheck(check), kFamily, "", "check (" + check.condition + ")"});
-  for (Column& column : table.columns) {
-    for (const Tokens& part : parts) {
-      if (!column.generated || NameOf(part.front()) != column.name) continue;
-      const auto word =
-          std::find_if(part.begin() + 1, part.end(), [](std::string_view token) { return Lower(token) == "as"; });
-      if (word != part.end() && word + 1 != part.end()) column.expression = word[1];
-    }
-  }
-}
-
-/// Other tables refer to a full-text table's rows by their rowid, and to a spatial index's by its first column.
-void AddVirtualKey(Table& table, const std::string& definition) {
-  if (IsFullText(definition)) table.columns.insert(table.columns.begin(), {.name = "rowid", .type = TypeOf("integer")});
-  if (IsFullText(definition) || Mentions(Lower(definition), "rtree")) {
-    table.columns.front().nullable = false;
-    table.indexes.push_back({.parts = {{table.columns.front().name}}, .unique = true, .primary = true});
-  }
-  // The module may round or ignore what it is given, as a trigger may.
-  table.has_triggers = true;
-  table.extras.push_back({"its being a virtual table", kFamily});
-}
-
 Table Describe(Connection& connection, const TableName& name, const std::string& encoding) {
   Table table{.name = name};
   const std::string text = Enclose(name.name, '\'');
@@ -139,10 +113,35 @@ Table Describe(Connection& connection, const TableName& name, const std::string&
 
 }  // namespace
 
-std::vector<Listing::Entry> ListTables(Connection& connection) {
+void AddChecksAndExpressions(Table& table, const std::string& definition) {
+  const std::vector<Tokens> parts = SplitCreateTable(definition, Backslash::kPlain);
+  for (const Check& check : FindChecks(parts))
+    table.extras.push_back({DescribeCheck(check), kFamily, "", "check (" + check.condition + ")"});
+  for (Column& column : table.columns) {
+    for (const Tokens& part : parts) {
+      if (!column.generated || NameOf(part.front()) != column.name) continue;
+      const auto word =
+          std::find_if(part.begin() + 1, part.end(), [](std::string_view token) { return Lower(token) == "as"; });
+      if (word != part.end() && word + 1 != part.end()) column.expression = word[1];
+    }
+  }
+}
+
+void AddVirtualKey(Table& table, const std::string& definition) {
+  if (IsFullText(definition)) table.columns.insert(table.columns.begin(), {.name = "rowid", .type = TypeOf("integer")});
+  if (IsFullText(definition) || Mentions(Lower(definition), "rtree")) {
+    table.columns.front().nullable = false;
+    table.indexes.push_back({.parts = {{table.columns.front().name}}, .unique = true, .primary = true});
+  }
+  // The module may round or ignore what it is given, as a trigger may.
+  table.has_triggers = true;
+  table.extras.push_back({"its being a virtual table", kFamily});
+}
+
+std::vector<Listing::Entry> ListTables(const TextQuery& query) {
   std::vector<Listing::Entry> tables;
   // A virtual table that stores rows keeps them in tables that are named after it.
-  for (const TextRow& row : connection.Run(R"(
+  for (const TextRow& row : query(R"(
       select name, type, iif(type = 'virtual', (
         select sql from sqlite_master m where name = l.name and exists (
           select 1 from sqlite_master where type = 'table' and substr(name, 1, length(l.name) + 1) = l.name || '_'
@@ -153,9 +152,9 @@ std::vector<Listing::Entry> ListTables(Connection& connection) {
   return tables;
 }
 
-std::vector<ForeignKey> ListForeignKeys(Connection& connection) {
+std::vector<ForeignKey> ListForeignKeys(const TextQuery& query) {
   std::vector<ForeignKey> keys;
-  for (const TextRow& row : connection.Run(R"(
+  for (const TextRow& row : query(R"(
       select c.name, f.seq, p.name, f."from", lower(f.on_delete), lower(f.on_update),
              (select name from pragma_table_xinfo(p.name) where iif(f."to" is null, pk = f.seq + 1, name = f."to" collate nocase))
       from sqlite_master c, pragma_foreign_key_list(c.name) f

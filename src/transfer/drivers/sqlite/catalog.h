@@ -7,7 +7,11 @@
 
 namespace dbsync::sqlite {
 
-std::vector<Listing::Entry> ListTables(Connection& connection);
+std::vector<Listing::Entry> ListTables(const TextQuery& query);
+inline std::vector<Listing::Entry> ListTables(Connection& connection) {
+  return ListTables(std::bind_front(&Connection::Run, &connection));
+}
+
 /// How the file stores text: UTF-8, UTF-16le or UTF-16be.
 std::string EncodingOf(Connection& connection);
 
@@ -15,6 +19,14 @@ std::string EncodingOf(Connection& connection);
 std::vector<Table> DescribeTables(Connection& connection, const std::vector<TableName>& names);
 
 /// All of the file's, with names as their tables spell them.
-std::vector<ForeignKey> ListForeignKeys(Connection& connection);
+std::vector<ForeignKey> ListForeignKeys(const TextQuery& query);
+inline std::vector<ForeignKey> ListForeignKeys(Connection& connection) {
+  return ListForeignKeys(std::bind_front(&Connection::Run, &connection));
+}
+
+/// `definition` is the table's CREATE statement.
+void AddChecksAndExpressions(Table& table, const std::string& definition);
+/// Other tables refer to a full-text table's rows by their rowid, and to a spatial index's by its first column.
+void AddVirtualKey(Table& table, const std::string& definition);
 
 }  // namespace dbsync::sqlite

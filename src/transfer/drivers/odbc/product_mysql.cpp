@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include "transfer/drivers/mysql/catalog.h"
+#include "transfer/drivers/mysql/side_effects.h"
+#include "transfer/drivers/objection.h"
+#include "transfer/drivers/odbc/product.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::odbc {
+namespace {
+
+class Mysql final : public Product {
+ public:
+  explicit Mysql(const Context& context)
+      : context_(context), catalog_(std::bind_front(&Connection::Run, &context.connection), context.access.is_dest) {}
+
+  void Amend(Listing& listing) override { listing.incomplete = List().incomplete; }
+
+  void Amend(std::vector<Table>& tables) override {
+    List();
+    std::vector<TableName> names;
+    for (const Table& table : tables) names.push_back(table.name);
+    const std::vector<Table> native = catalog_.Describe(names);
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+      CopyRelations(native[i], tables[i]);
+      tables[i].transactional = native[i].transactional;
+      std::erase_if(tables[i].indexes, std::mem_fn(&Index::partial));
+      std::copy_if(native[i].indexes.begin(), native[i].indexes.end(), std::back_inserter(tables[i].indexes),
+                   std::mem_fn(&Index::partial));
+      for (Column& column : tables[i].columns) {
+        const Column* same = native[i].Find(column.name);
+        if (same == nullptr) continue;
+        column.generated = same->generated;
+        column.expression = same->expression;
+      }
+    }
+  }
+
+  // The first read of a row takes the snapshot. A table that was swapped in after that would look empty.
+  void BeginSnapshot(const std::vector<std::string>& queries) override {
+    for (const std::string& query : queries)
+      Objection([&] { context_.connection.Run("select 1 from " + AllOf({query}) + " q where 0"); });
+  }
+
+  bool IsTransactional(const std::string& query) override {
+    List();
+    return catalog_.IsTransactional(query);
+  }
+
+  bool HaveEnded(const std::string& /*writers*/, const Scope& scope, const Column& cursor,
+                 const std::string& window) override {
+    const std::string sql = fmt::format("select count(*), sum(crc32({})) from {}{}", context_.dialect.Sql(cursor),
+                                        context_.dialect.From(scope), Where(window));
+    Connection dirty(context_.endpoint, false, context_.access.stop);
+    dirty.SetUp(context_.endpoint.init_sql);
+    dirty.Run("set session transaction isolation level read uncommitted");
+    return dirty.Run(sql).at(0).cells == context_.connection.Run(sql).at(0).cells;
+  }
+
+  void BeginWrite() override { written_.clear(); }
+  void Note(const Change& change, std::uint64_t /*affected*/) override { written_.insert(change.scope->table.name); }
+
+  SideEffects FindSideEffects() override {
+    List();
+    return mysql::FollowTriggers(catalog_, {written_.begin(), written_.end()});
+  }
+
+ private:
+  /// The catalog needs this first.
+  const Listing& List() {
+    const bool is_mariadb = context_.dialect.quirks().product == "MariaDB";
+    if (!listing_) listing_ = catalog_.List(is_mariadb ? mysql::Flavour::kMariaDb : mysql::Flavour::kMysql, false, {});
+    return *listing_;
+  }
+
+  Context context_;
+  mysql::Catalog catalog_;
+  std::optional<Listing> listing_;
+  std::set<TableName> written_;
+};
+
+}  // namespace
+
+std::unique_ptr<Product> MysqlProduct(const Product::Context& context) { return std::make_unique<Mysql>(context); }
+
+}  // namespace dbsync::odbc

@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include "transfer/drivers/odbc/product.h"
+#include "transfer/drivers/postgres/catalog.h"
+#include "transfer/drivers/postgres/catalog_sql.h"
+#include "transfer/drivers/postgres/dialect.h"
+#include "transfer/drivers/postgres/side_effects.h"
+#include "transfer/drivers/postgres/snapshot.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::odbc {
+namespace {
+
+class Postgres final : public Product {
+ public:
+  explicit Postgres(const Context& context) : context_(context), connection_(context.connection) {}
+
+  void Amend(Listing& listing) override {
+    std::set<TableName> partitions;
+    for (const TextRow& row : connection_.Run(
+             "select nspname, relname from pg_class join pg_namespace n on n.oid = relnamespace where relispartition"))
+      partitions.insert({row[0], row[1]});
+    for (Listing::Entry& entry : listing.tables) entry.ordinary = entry.ordinary && !partitions.contains(entry.name);
+  }
+
+  void Amend(std::vector<Table>& tables) override {
+    namespace sql = postgres::catalog_sql;
+    std::vector<TableName> names;
+    std::vector<Table> native;
+    for (Table& table : tables) {
+      names.push_back(table.name);
+      native.push_back({.name = table.name});
+      for (Column& column : table.columns) FindLargeObjects(table.name, column);
+    }
+    postgres::TablesByOid by_oid;
+    std::vector<std::string> families;
+    for (const TextRow& row : connection_.Run(fmt::format(sql::kTables, postgres::NameRows(names)))) {
+      by_oid[row[1]] = &native.at(static_cast<std::size_t>(row.Number(0) - 1));
+      families.push_back(row[6]);
+    }
+    const std::string oids = "'{" + Join(by_oid, ",", [](const auto& entry) { return entry.first; }) + "}'";
+    const TextRows relatives = connection_.Run(fmt::format(sql::kRelatives, oids));
+    postgres::AddRelations(by_oid, relatives,
+                           connection_.Run(fmt::format(sql::kConstraints, oids, "'{" + Join(families, ",") + "}'")));
+    for (std::size_t i = 0; i < tables.size(); ++i) CopyRelations(native[i], tables[i]);
+  }
+
+  // The snapshot is older than its locks, so `CheckSnapshot` must find what happened while they were waited for.
+  void BeginSnapshot(const std::vector<std::string>& /*queries*/) override {
+    if (context_.access.is_dest) return;
+    const TextRow before = connection_.Run(postgres::OpenTransactions::Query()).at(0);
+    connection_.Rollback();
+    open_ = {before, connection_.Run(postgres::OpenTransactions::Query()).at(0)};
+  }
+
+  void CheckSnapshot() override { postgres::CheckRelations(std::bind_front(&Connection::Run, &connection_)); }
+  std::string OpenWriters() override { return open_.Encode(); }
+
+  bool HaveEnded(const std::string& writers, const Scope& /*scope*/, const Column& /*cursor*/,
+                 const std::string& /*window*/) override {
+    return open_.Outlasts(writers);
+  }
+
+  void BeginWrite() override { audit_ = postgres::WriteAudit(connection_.Run(postgres::WriteAudit::Query())); }
+  void Note(const Change& change, std::uint64_t /*affected*/) override { audit_.Expect(change); }
+
+  SideEffects FindSideEffects() override {
+    connection_.Run("set constraints all immediate");
+    return audit_.Compare(connection_.Run(postgres::WriteAudit::Query()));
+  }
+
+ private:
+  void FindLargeObjects(const TableName& table, Column& column) {
+    if (context_.access.is_dest || (column.type.name != "oid" && column.type.name != "oid[]")) return;
+    const std::string name = context_.dialect.Quote(column.name);
+    const TextRows found = connection_.Run(
+        fmt::format("select 1 from (select {}({}) from {}) x(id) join pg_largeobject_metadata m on m.oid = id limit 1",
+                    column.type.name == "oid" ? "" : "unnest", name, context_.dialect.Name(table)));
+    if (!found.empty()) column.obstacle = postgres::LargeObjectsIn(name);
+  }
+
+  Context context_;
+  Connection& connection_;
+  postgres::OpenTransactions open_;
+  postgres::WriteAudit audit_;
+};
+
+}  // namespace
+
+std::unique_ptr<Product> PostgresProduct(const Product::Context& context) {
+  return std::make_unique<Postgres>(context);
+}
+
+}  // namespace dbsync::odbc

@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+
+#include "transfer/drivers/odbc/product.h"
+#include "transfer/drivers/sql_text.h"
+#include "transfer/drivers/sqlite/catalog.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::odbc {
+namespace {
+
+/// A name in double quotes that is no column is taken for a string, but never one in backticks.
+std::string WithBackticks(const Tokens& tokens) {
+  std::string sql;
+  const char* last_end = nullptr;
+  for (const std::string_view token : tokens) {
+    if (std::exchange(last_end, token.data() + token.size()) != token.data()) sql += ' ';
+    if (token.starts_with('(')) {
+      sql += "(" + Join(SplitCreateTable(token, Backslash::kPlain), ",", WithBackticks) + ")";
+    } else {
+      sql += token.starts_with('"') ? Enclose(NameOf(token), '`') : std::string(token);
+    }
+  }
+  return sql;
+}
+
+class Sqlite final : public Product {
+ public:
+  explicit Sqlite(const Context& context) : query_(std::bind_front(&Connection::Run, &context.connection)) {}
+
+  void Amend(Listing& listing) override { listing.tables = sqlite::ListTables(query_); }
+
+  void Amend(std::vector<Table>& tables) override {
+    const std::vector<ForeignKey> keys = sqlite::ListForeignKeys(query_);
+    for (Table& table : tables) {
+      if (table.columns.empty() || !table.stored) continue;
+      Table native{.columns = table.columns};
+      const std::string definition = DefinitionOf(table.name);
+      definition.starts_with("CREATE VIRTUAL") ? sqlite::AddVirtualKey(table, definition)
+                                               : sqlite::AddChecksAndExpressions(native, definition);
+      for (Column& column : table.columns) {
+        if (column.generated) column.expression = native.Find(column.name)->expression;
+      }
+      for (const ForeignKey& key : keys) {
+        if (key.child == table.name) table.foreign_keys.push_back(key);
+        if (key.parent == table.name && enforces_keys_) table.referrers.push_back(key);
+      }
+    }
+  }
+
+  void CheckQuery(const std::string& query) override {
+    const std::string group = AllOf({query});
+    query_("explain select 1 from " + WithBackticks({group}));
+  }
+
+  void ExpectWrites(const std::vector<TableName>& deleting, const std::vector<TableName>& keeping) override {
+    deleting_ = deleting;
+    keeping_ = keeping;
+  }
+
+  // As in the native driver, only a key that crosses to rows outside of the contract is enforced.
+  void Lock(const std::vector<TableName>& tables) override {
+    enforces_keys_ = Any(sqlite::ListForeignKeys(query_), [&](const ForeignKey& key) {
+      return Contains(tables, key.child) != Contains(tables, key.parent) ||
+             (Contains(deleting_, key.parent) && Contains(keeping_, key.child));
+    });
+    query_(fmt::format("pragma foreign_keys = {}", enforces_keys_));
+  }
+
+  void BeginWrite() override { expected_ = TotalChanges(); }
+
+  // "or abort" overrides a table's own ON CONFLICT clause, which would replace or skip rows. It also overrides the
+  // "or ignore" of its triggers, so other tables do without.
+  std::string OnConflict(const TableName& table) override {
+    return RefersTo(DefinitionOf(table), "conflict") ? " or abort" : "";
+  }
+
+  void Note(const Change& /*change*/, std::uint64_t affected) override { expected_ += affected; }
+
+  SideEffects FindSideEffects() override {
+    if (TotalChanges() == expected_) return {.counts_cascades = true};
+    return {.tables = ReachOfTriggers()};
+  }
+
+ private:
+  std::string DefinitionOf(const TableName& table) {
+    const TextRows found =
+        query_("select sql from sqlite_master where type = 'table' and name = " + Enclose(table.name, '\''));
+    return found.empty() ? "" : found[0][0];
+  }
+
+  std::uint64_t TotalChanges() { return static_cast<std::uint64_t>(query_("select total_changes()").at(0).Number(0)); }
+
+  /// The tables that any trigger's body mentions, and those that cascades reach from there.
+  std::set<TableName> ReachOfTriggers() {
+    std::string bodies;
+    for (const TextRow& row :
+         query_("select substr(sql, instr(lower(sql), 'begin')) from sqlite_master where type = 'trigger'"))
+      bodies += Lower(row[0]) + "\n";
+    std::set<TableName> reached;
+    for (const Listing::Entry& entry : sqlite::ListTables(query_)) {
+      const std::string name = Lower(entry.name.name);
+      // A quote inside a name may be doubled there.
+      if (!bodies.empty() && Mentions(bodies, name.substr(0, name.find_first_of("'\"`")))) reached.insert(entry.name);
+    }
+    const std::vector<ForeignKey> keys = sqlite::ListForeignKeys(query_);
+    for (std::size_t before = 0; std::exchange(before, reached.size()) != reached.size();) {
+      for (const ForeignKey& key : keys) {
+        if (reached.contains(key.parent) && (key.ActsOnDelete() || key.ActsOnUpdate())) reached.insert(key.child);
+      }
+    }
+    return reached;
+  }
+
+  TextQuery query_;
+  std::vector<TableName> deleting_;
+  std::vector<TableName> keeping_;
+  bool enforces_keys_ = false;
+  std::uint64_t expected_ = 0;  ///< What total_changes() says if only dbsync has written.
+};
+
+}  // namespace
+
+std::unique_ptr<Product> SqliteProduct(const Product::Context& context) { return std::make_unique<Sqlite>(context); }
+
+}  // namespace dbsync::odbc
