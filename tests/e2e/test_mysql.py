@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -10,6 +11,7 @@ from harness.databases import ServerDatabase
 from harness.grants import MYSQL_PRIVILEGES, LeastPrivilegePair
 from harness.pair import Pair
 from harness.servers import Mysql
+from harness.waiting import wait_until
 
 on_mariadb, on_mysql = pytest.mark.mariadb, pytest.mark.mariadb(wanted=False)
 _numbers = itertools.count(1)
@@ -143,6 +145,41 @@ def test_a_cascade_into_another_database_is_refused(pair, database, grant):
         other.sql("drop table `chi-ld`")
 
 
+@pytest.mark.parametrize("action", ["cascade", "set null", "restrict"])
+def test_a_cascade_into_a_hidden_table_is_refused(pair, database, action):
+    """MySQL before 9.6 leaves no trace of it."""
+    other = database("mysql")
+    pair.both("create table t (id int primary key); insert into t values (1), (2), (3)")
+    other.sql(f"create table child (t int, foreign key (t) references {pair.dest.name}.t (id) on delete {action});"
+              f" insert into child values ({1 if action == 'restrict' else 2})")
+    pair.dest_url = writer(pair.dest)
+    pair.source.sql("delete from t where id = 2")
+    try:
+        if action != "restrict":
+            pair.fails("cannot see", "GRANT PROCESS")
+            pair.keys["cascades"] = "allow"
+        pair.sync()
+    finally:
+        other.sql("drop table child")
+
+
+def test_a_cursor_waits_for_a_statement_that_has_not_written_yet(pair):
+    pair.source.sql("create table t (id int primary key, at datetime(6)); insert into t values (1, now(6))")
+    pair.source_url = login(pair.source, "grant select, process on *.* to {user}")
+    pair.keys.update(table="t", cursor="at", cursorOverlap=0)
+    waiting = "select count(*) from information_schema.processlist where state = 'User lock'"
+    with contextlib.closing(pair.source.connect()) as holder, ThreadPoolExecutor() as pool:
+        holder.cursor().execute("do get_lock('late', 0)")
+        late = pool.submit(pair.source.sql, "insert into t values (1 + get_lock('late', 60), now(6))")
+        wait_until(lambda: pair.source.value(waiting), "the insert to wait")
+        pair.source.sql("insert into t values (3, now(6))")
+        pair.sync()
+        pair.sync()
+        holder.cursor().execute("do release_lock('late')")
+        late.result()
+    assert pair.sync().writes == (1, 0, 0)
+
+
 @pytest.mark.parametrize("body, reads_all", [
     ("insert into log values (new.id, now())", False),
     ("call note(new.id)", True),
@@ -158,7 +195,6 @@ def test_a_trigger_costs_a_full_comparison_only_if_it_may_write_anywhere(pair, b
     pair.settle()
     pair.source.sql("insert into t values (1)")
     relay = pair.relay("dest")
-    pair.keys["tables"] = ["*"]
     pair.run().expect(0)
     pair.source.sql("insert into t values (2)")
     before = relay.traffic

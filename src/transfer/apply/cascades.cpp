@@ -168,6 +168,13 @@ void CascadeGuard::CheckParking(const TableRun& parent, const std::vector<std::s
 }
 
 std::set<TableName> CascadeGuard::Finish(const SideEffects& effects) const {
+  for (const auto& [name, grant] : effects.unseen_cascades) {
+    const TablePlan& plan = tables_.at(name)->plan;
+    if (plan.spec->cascades == Cascades::kAllow) continue;
+    throw Error(ErrorKind::kData,
+                plan.label + ": deleting rows here cascades into a table that the destination's user cannot see",
+                "Nothing was changed. Set cascades: allow, or let dbsync find that table: " + grant);
+  }
   for (const auto& [child, error] : unread_) {
     if (effects.tables.contains(child)) throw Error(error);
     if (effects.counts_cascades) continue;

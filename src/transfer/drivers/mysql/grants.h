@@ -26,6 +26,9 @@ class Grants {
   /// True if it is granted on the table, or on each of these columns.
   bool Has(const std::string& privilege, const TableName& on, const std::vector<std::string>& columns) const;
 
+  /// False if the server may keep quiet about a table that refers to one of the user's.
+  bool SeesAllForeignKeys() const { return Has("PROCESS", {}) || Has("SELECT", {}); }
+
   std::string Statement(std::string_view privileges, const TableName& on) const {
     return GrantStatement(privileges, on, account_);
   }
@@ -45,7 +48,7 @@ class Grants {
   bool ignores_case_ = false;
   bool merges_roles_ = false;  ///< Each role's grants are listed as the user's own.
   Privileges global_;
-  std::map<std::string, Privileges> revoked_;                         ///< From the global ones, by database.
+  std::map<std::string, Privileges> revoked_;                           ///< From the global ones, by database.
   std::map<std::string, std::map<std::string, Privileges>> databases_;  ///< By grantee, then by pattern.
   std::map<TableName, Privileges> tables_;
 };

@@ -11,8 +11,8 @@
 
 namespace dbsync::mysql {
 
-MysqlSession::MysqlSession(const Endpoint& endpoint, const Access& access, const Database& database,
-                           Catalog& catalog, const std::stop_token& stop)
+MysqlSession::MysqlSession(const Endpoint& endpoint, const Access& access, const Database& database, Catalog& catalog,
+                           const std::stop_token& stop)
     : endpoint_(endpoint),
       access_(access),
       database_(database),
@@ -34,7 +34,8 @@ std::unique_ptr<RowReader> MysqlSession::Read(const std::string& sql, const std:
 
 std::vector<Column> MysqlSession::Describe(const std::string& sql) { return connection_.Describe(sql); }
 
-std::string MysqlSession::PinQuery(const std::vector<TableName>& tables, const std::vector<std::string>& queries) const {
+std::string MysqlSession::PinQuery(const std::vector<TableName>& tables,
+                                   const std::vector<std::string>& queries) const {
   const auto pin = [](const std::string& from) { return " union all select 1 from " + from + " where 0"; };
   return "select 1" + Join(tables, "", [&](const TableName& table) { return pin(dialect_.Name(table)); }) +
          Join(queries, "", [&](const std::string& query) { return pin(AllOf({query}) + " q"); });
@@ -47,8 +48,10 @@ void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables, const std
   pinned_queries_ = queries;
   if (tables.empty() && queries.empty())
     return static_cast<void>(connection_.Run("start transaction with consistent snapshot, read only"));
-  const auto stored = std::find_if(tables.begin(), tables.end(), [&](const auto& name) { return catalog_.IsInnoDb(name); });
-  const std::string read = stored == tables.end() ? "" : " union all (select 1 from " + dialect_.Name(*stored) + " limit 1)";
+  const auto stored =
+      std::find_if(tables.begin(), tables.end(), [&](const auto& name) { return catalog_.IsInnoDb(name); });
+  const std::string read =
+      stored == tables.end() ? "" : " union all (select 1 from " + dialect_.Name(*stored) + " limit 1)";
   connection_.Run("start transaction read only");
   if (!queries.empty() && !connection_.Attempt(PinQuery(tables, queries) + read)) return;
   std::erase_if(pinned_queries_, [&](const std::string& query) { return connection_.Attempt(PinQuery({}, {query})); });
@@ -106,9 +109,19 @@ Cuts MysqlSession::Cut(const Scope& scope, const std::vector<double>& shares) {
   return CutAtKeys(*this, dialect_, scope, key, shares);
 }
 
-// SELECT alone does not show open transactions, but it does show their rows.
-bool MysqlSession::HaveEnded(const std::string& /*writers*/, const Scope& scope, const Column& cursor,
+std::string MysqlSession::OpenWriters() {
+  return catalog_.grants().Has("PROCESS", {}) ? connection_.Run("select unix_timestamp()").at(0)[0] : "";
+}
+
+// SELECT alone does not show open transactions, but it does show their rows. A row gets the time at which its
+// statement began, so one that is still waiting counts too. Only a user with PROCESS sees those of others.
+bool MysqlSession::HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
                              const std::string& window) {
+  const std::string waiting = fmt::format(
+      "select 1 from information_schema.processlist where unix_timestamp() - time <= {} + 1"
+      " and lower(convert(info using utf8mb4)) not regexp '^[[:space:](]*(select|show)' limit 1",
+      ParseInteger(writers).value_or(0));
+  if (catalog_.grants().Has("PROCESS", {}) && !connection_.Run(waiting).empty()) return false;
   const std::string sql = fmt::format("select count(*), sum(crc32({})) from {}{}", dialect_.Sql(cursor),
                                       dialect_.From(scope), Where(window));
   Connection dirty(endpoint_, stop_);

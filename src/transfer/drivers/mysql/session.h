@@ -19,7 +19,8 @@ inline constexpr std::int64_t kPortionBytes = std::int64_t{16} << 20U;
 /// session_keyless.cpp for tables without a key and session_circular.cpp for cycles of foreign keys.
 class MysqlSession final : public Session {
  public:
-  MysqlSession(const Endpoint& endpoint, const Access& access, const Database& database, Catalog& catalog, const std::stop_token& stop);
+  MysqlSession(const Endpoint& endpoint, const Access& access, const Database& database, Catalog& catalog,
+               const std::stop_token& stop);
   ~MysqlSession() override;
 
   std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
@@ -29,6 +30,7 @@ class MysqlSession final : public Session {
   bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
   void EndSnapshot() override;
   Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
+  std::string OpenWriters() override;
   bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
                  const std::string& window) override;
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
@@ -67,11 +69,15 @@ class MysqlSession final : public Session {
   void Publish(const std::vector<const Table*>& created, const Notify& notify);
 
   void ApplyOne(const Change& change);
+  std::uint64_t Insert(const Change& change, const std::string& table, const std::vector<Column>& columns,
+                       Inserter::Loading loading);
   /// Puts the change's rows into the temporary table. Without a key, it returns no pairs.
   Pairs Stage(const Change& change);
   std::uint64_t Count(const Pairs& pairs);
   /// `values` has SQL by column.
   std::string UpdateOf(const Scope& scope, const Pairs& pairs, std::map<std::string, std::string> values) const;
+  /// Returns what `remove` does, and notes cascades that the plan cannot know of.
+  std::uint64_t Delete(const Table& table, const std::function<std::uint64_t()>& remove);
   std::uint64_t ChangeByKey(const Change& change, const Pairs& pairs);
 
   std::uint64_t DeleteCopies(const Scope& scope, const std::vector<Column>& staged);
@@ -97,6 +103,7 @@ class MysqlSession final : public Session {
   std::vector<std::string> pinned_queries_;
   bool shares_tables_ = false;  ///< Other parts of the run may be writing to them.
   std::vector<TableName> written_;
+  std::map<TableName, std::string> unseen_cascades_;
   std::vector<std::string> undo_;  ///< Drops the columns that were added, since a rollback does not.
 };
 

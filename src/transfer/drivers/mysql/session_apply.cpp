@@ -6,6 +6,7 @@
 #include "transfer/drivers/mysql/stage.h"
 #include "transfer/drivers/staging.h"
 #include "transfer/support/strings.h"
+#include "transfer/values/text.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -58,6 +59,22 @@ Inserter::Loading LoadingFor(const Scope& scope) {
   return Inserter::Loading::kAlways;
 }
 
+/// The server's error about a staged or inserted row, with real names, and the label that an enum has refused.
+Error Explained(const Error& error, const Change& change) {
+  const Scope& scope = *change.scope;
+  std::string cause = WithRealNames(error.cause(), scope);
+  for (std::size_t i = 0; i < scope.columns.size() && error.row(); ++i) {
+    const Column& column = scope.columns[i];
+    if (!IsEnumOrSet(column.type) || cause != "Data truncated for column '" + column.name + "'") continue;
+    std::uint64_t position = 0;
+    ForEachRow(*change.open(), [&](Row row) {
+      if (position++ == error.row()) cause += ": it has no label " + Mention(Value::RawText(row.At(i).value_or("")));
+    });
+  }
+  Error explained(error.kind(), cause, error.advice());
+  return (error.is_from_server() ? explained.FromServer() : explained).AtRow(error.row());
+}
+
 }  // namespace
 
 std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
@@ -68,10 +85,20 @@ std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
   // Checking our own work must see others' commits too. The first level locks no gaps for that, but a log of statements
   // rules it out.
   const bool logs_statements = connection_.Run("select @@log_bin and @@binlog_format = 'STATEMENT'").at(0).Flag(0);
-  connection_.Run(fmt::format("set transaction isolation level {}", logs_statements ? "serializable" : "read committed"));
+  connection_.Run(
+      fmt::format("set transaction isolation level {}", logs_statements ? "serializable" : "read committed"));
   connection_.Run("begin");
   connection_.Run(PinQuery(tables));
   return {};
+}
+
+std::uint64_t MysqlSession::Insert(const Change& change, const std::string& table, const std::vector<Column>& columns,
+                                   Inserter::Loading loading) {
+  try {
+    return inserter_.Insert(table, columns, *change.open(), loading);
+  } catch (const Error& error) {
+    throw Explained(error, change);
+  }
 }
 
 MysqlSession::Pairs MysqlSession::Stage(const Change& change) {
@@ -79,12 +106,7 @@ MysqlSession::Pairs MysqlSession::Stage(const Change& change) {
   const std::vector<Column> staged = StagedColumns(change);
   const std::string index = StageIndex(change, staged, shares_tables_);
   CreateStage(connection_, dialect_, {kStage, scope, staged, index});
-  try {
-    inserter_.Insert(std::string(kStage), staged, *change.open());
-  } catch (const Error& error) {
-    Error named(error.kind(), WithRealNames(error.cause(), scope), error.advice());
-    throw (error.is_from_server() ? named.FromServer() : named).AtRow(error.row());
-  }
+  Insert(change, std::string(kStage), staged, Inserter::Loading::kAlways);
   if (scope.key_size == 0) return {};
   // Statistics lag behind a load, and with those of an empty table the server would scan it for each staged row.
   return {index.empty() ? fmt::format("{} straight_join {} force index ({})", kStage, dialect_.From(scope),
@@ -94,11 +116,15 @@ MysqlSession::Pairs MysqlSession::Stage(const Change& change) {
 }
 
 std::uint64_t MysqlSession::Count(const Pairs& pairs) {
-  return static_cast<std::uint64_t>(connection_.Run("select count(*) from " + pairs.join + pairs.where).at(0).Number(0));
+  return static_cast<std::uint64_t>(
+      connection_.Run("select count(*) from " + pairs.join + pairs.where).at(0).Number(0));
 }
 
-std::string MysqlSession::UpdateOf(const Scope& scope, const Pairs& pairs, std::map<std::string, std::string> values) const {
-  const auto qualified = [&](const std::string& name) { return dialect_.Quote(scope.alias) + "." + dialect_.Quote(name); };
+std::string MysqlSession::UpdateOf(const Scope& scope, const Pairs& pairs,
+                                   std::map<std::string, std::string> values) const {
+  const auto qualified = [&](const std::string& name) {
+    return dialect_.Quote(scope.alias) + "." + dialect_.Quote(name);
+  };
   // ON UPDATE spares a column that is assigned. An update of only some columns is always followed by one of all, or by
   // a delete, and until then only a key can notice the clock's value.
   for (const Column& column : scope.table.columns) {
@@ -106,15 +132,25 @@ std::string MysqlSession::UpdateOf(const Scope& scope, const Pairs& pairs, std::
     if (HasOnUpdate(scope.table, column) && (scope.Position(column.name) || Any(scope.table.indexes, is_unique)))
       values.emplace(column.name, qualified(column.name));
   }
-  return fmt::format("update {} set {}{}", pairs.join,
-                     Join(values, ", ", [&](const auto& value) { return qualified(value.first) + " = " + value.second; }),
-                     pairs.where);
+  return fmt::format(
+      "update {} set {}{}", pairs.join,
+      Join(values, ", ", [&](const auto& value) { return qualified(value.first) + " = " + value.second; }),
+      pairs.where);
+}
+
+std::uint64_t MysqlSession::Delete(const Table& table, const std::function<std::uint64_t()>& remove) {
+  std::uint64_t deleted = 0;
+  if (CascadesUnseen(connection_, catalog_.grants(), dialect_, table, [&] { return deleted = remove(); }))
+    unseen_cascades_[table.name] = catalog_.grants().Statement("PROCESS", {});
+  return deleted;
 }
 
 std::uint64_t MysqlSession::ChangeByKey(const Change& change, const Pairs& pairs) {
   const Scope& scope = *change.scope;
-  if (change.action == Action::kDelete)
-    return connection_.Write(fmt::format("delete {} from {}{}", dialect_.Quote(scope.alias), pairs.join, pairs.where));
+  if (change.action == Action::kDelete) {
+    const std::string sql = fmt::format("delete {} from {}{}", dialect_.Quote(scope.alias), pairs.join, pairs.where);
+    return Delete(scope.table, [&] { return connection_.Write(sql); });
+  }
   const std::vector<Column> staged = StagedColumns(change);
   std::map<std::string, std::string> values;
   for (std::size_t i = scope.key_size; i < staged.size(); ++i) values[scope.columns[i].name] = staged[i].name;
@@ -125,13 +161,12 @@ std::uint64_t MysqlSession::ChangeByKey(const Change& change, const Pairs& pairs
 
 void MysqlSession::ApplyOne(const Change& change) {
   const Scope& scope = *change.scope;
-  if (change.action == Action::kInsert) {
-    return ExpectAffected(
-        change, inserter_.Insert(dialect_.Name(scope.table.name), scope.columns, *change.open(), LoadingFor(scope)));
-  }
+  if (change.action == Action::kInsert)
+    return ExpectAffected(change, Insert(change, dialect_.Name(scope.table.name), scope.columns, LoadingFor(scope)));
   const Pairs pairs = Stage(change);
   try {
-    ExpectAffected(change, scope.key_size == 0 ? DeleteCopies(scope, StagedColumns(change)) : ChangeByKey(change, pairs));
+    ExpectAffected(change,
+                   scope.key_size == 0 ? DeleteCopies(scope, StagedColumns(change)) : ChangeByKey(change, pairs));
   } catch (Error& error) {
     error.AtRow(std::nullopt);  // A join counts its rows in its own order.
     throw;
@@ -144,7 +179,11 @@ void MysqlSession::Apply(std::span<const Change> changes, bool circular) {
 }
 
 SideEffects MysqlSession::FindSideEffects() {
-  return written_.empty() ? SideEffects() : FindTriggersWrites(connection_, catalog_, written_);
+  if (written_.empty()) return {};
+  SideEffects effects = FindTriggersWrites(connection_, catalog_, written_);
+  effects.unseen_cascades = unseen_cascades_;
+  effects.anywhere = effects.anywhere || !unseen_cascades_.empty();
+  return effects;
 }
 
 void MysqlSession::Rollback() {

@@ -53,7 +53,7 @@ std::set<std::string> GrantsToSeeChildren(const Grants& grants, std::span<const 
   std::set<std::string> statements;
   for (const Change& change : changes) {
     if (change.action == Action::kInsert) continue;
-    if (!grants.Has("PROCESS", {}) && !grants.Has("SELECT", {})) statements.insert(grants.Statement("PROCESS", {}));
+    if (!grants.SeesAllForeignKeys()) statements.insert(grants.Statement("PROCESS", {}));
     for (const ForeignKey& key : change.scope->table.referrers) {
       if (!key.child_is_readable) statements.insert(grants.Statement("SELECT", key.child));
     }
@@ -106,7 +106,7 @@ void MysqlSession::DeleteInRounds(std::vector<Change> changes) {
       const Pairs pairs = Stage(change);
       const std::string sql =
           fmt::format("delete ignore {} from {}{}", dialect_.Quote(change.scope->alias), pairs.join, pairs.where);
-      while (connection_.WriteLeniently(sql) > 0) progress = true;
+      while (Delete(change.scope->table, [&] { return connection_.WriteLeniently(sql); }) > 0) progress = true;
       return Count(pairs) == 0;
     });
   }
@@ -148,7 +148,8 @@ void MysqlSession::ApplyCircular(std::span<const Change> changes) {
     if (!IsRefusal(error) || !error.is_from_server() || !is_about_keys(error)) throw;
     throw Error(error.kind(), error.cause(),
                 "Nothing was changed. If the rows only refer to each other, dbsync can write them once it sees all"
-                " tables that may refer to them: " + Join(grants, "; "));
+                " tables that may refer to them: " +
+                    Join(grants, "; "));
   }
 }
 

@@ -28,7 +28,9 @@ bool CountsUp(const Table& table, const Column& column) {
          Mentions(column.type.name, "int");
 }
 
-std::string CountingClause(const Table& table, const Column& column) { return CountsUp(table, column) ? " auto_increment" : ""; }
+std::string CountingClause(const Table& table, const Column& column) {
+  return CountsUp(table, column) ? " auto_increment" : "";
+}
 
 /// The clauses of a column that the table can do without.
 std::string OptionalClauses(const Dialect& dialect, const Table& table, const Column& column) {
@@ -43,12 +45,22 @@ std::string CreateTable(const std::string& name, const std::string& columns, con
 
 /// InnoDB stores a string apart from its row only if it may have 256 bytes.
 Column Lengthened(Column column) {
-  const std::int64_t length = Mentions(column.type.name, " character set ") || column.type.kind == Kind::kBytes ? 256 : 64;
+  const std::int64_t length =
+      Mentions(column.type.name, " character set ") || column.type.kind == Kind::kBytes ? 256 : 64;
   if (column.type.name.starts_with("var") && std::max(column.type.max_chars, column.type.max_bytes) < length) {
     const std::size_t start = column.type.name.find('(') + 1;
     column.type.name.replace(start, column.type.name.find(')') - start, std::to_string(length));
   }
   return column;
+}
+
+/// MySQL has no unique key on a large object, but it has one on its hash.
+std::string IndexParts(const Dialect& dialect, const Table& table, const Index& index, Flavour flavour) {
+  return Join(index.parts, ", ", [&](const Index::Part& part) {
+    const bool hashed =
+        flavour == Flavour::kMysql && index.unique && part.prefix == 0 && IsLargeObject(table.Find(part.column)->type);
+    return hashed ? "(unhex(sha2(" + dialect.Quote(part.column) + ", 256)))" : dialect.IndexParts({.parts = {part}});
+  });
 }
 
 /// Gives a stream a portion at a time. A portion may be twice the usual size, so that a slice of that size fits in one.
@@ -85,9 +97,9 @@ std::string MysqlSession::Definition(const Column& column) {
     std::string collation = column.collation;
     if (collation.empty() && column.type.wire == kLegacy)
       collation = CharsetOf(column.type) + (mariadb ? "_nopad_bin" : "_bin");
-    if (collation.empty() || connection_.Attempt(fmt::format("do convert('' using {}) collate {}",
-                                                             collation.substr(0, collation.find('_')),
-                                                             dialect_.Quote(collation)))) {
+    if (collation.empty() ||
+        connection_.Attempt(fmt::format("do convert('' using {}) collate {}", collation.substr(0, collation.find('_')),
+                                        dialect_.Quote(collation)))) {
       text = text.substr(0, text.rfind(" character set "));
       collation = mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
     }
@@ -138,8 +150,10 @@ void MysqlSession::CreateInSteps(const Table& table, const std::string& key, con
   for (const Column& column : columns) {
     const std::string clauses = OptionalClauses(dialect_, table, column);
     if (clauses.empty()) continue;
-    if (const auto objection = connection_.Attempt(fmt::format("alter table {} modify {}{}", work, bare(column), clauses)))
-      notify(LeftOut(table, column.default_value ? "the default of " + column.name : Invisible(column).description, *objection));
+    if (const auto objection =
+            connection_.Attempt(fmt::format("alter table {} modify {}{}", work, bare(column), clauses)))
+      notify(LeftOut(table, column.default_value ? "the default of " + column.name : Invisible(column).description,
+                     *objection));
   }
 }
 
@@ -151,7 +165,7 @@ std::string MysqlSession::Load(const Scope& scope, RowReader& rows) {
     for (Portions portions(rows); portions.Advance();) {
       connection_.Run("begin");  // It commits the portion before.
       loaded += inserter_.Insert(dialect_.Name(scope.table.name), scope.columns, portions,
- counts_up ? Inserter::Loading::kForLargeValues : Inserter::Loading::kAlways);
+                                 counts_up ? Inserter::Loading::kForLargeValues : Inserter::Loading::kAlways);
     }
   } catch (Error& error) {
     if (error.row()) error.AtRow(loaded + *error.row());
@@ -175,7 +189,8 @@ void MysqlSession::Complete(const Table& table, const Notify& notify) {
   }
   const auto add = [&](const Index* index) {
     return fmt::format(" add {}index {} ({})", index->unique ? "unique " : "",
-                       index->name.empty() ? "" : dialect_.Quote(index->name), dialect_.IndexParts(*index));
+                       index->name.empty() ? "" : dialect_.Quote(index->name),
+                       IndexParts(dialect_, table, *index, connection_.flavour()));
   };
   const std::string alter = "alter table " + dialect_.Name(work);
   if (!indexes.empty() && connection_.Attempt(alter + Join(indexes, ",", add))) {
