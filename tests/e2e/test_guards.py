@@ -100,3 +100,23 @@ def test_the_source_is_not_held_while_the_destination_blocks(database, dbsync, l
         wait_until(lambda: pair.dest.value(waiting), "the run to wait for the destination")
         pair.source.sql("set lock_timeout = '10s'; alter table people alter tenant set default 0")
     assert running.wait().expect(0).writes == (0, 1, 0)
+
+
+def test_a_query_with_other_rows_each_time_is_verified_against_those_that_were_compared(database, dbsync):
+    pair = Pair(dbsync, database("sqlite"), database("sqlite"), table="draws", mode="append")
+    pair.keys["from"] = "select random() as id"
+    pair.dest.sql("create table draws (id integer primary key, seen int); create trigger see after insert on draws"
+                  " begin update draws set seen = 1 where id = new.id; end")
+    assert [pair.run().expect(0).writes for _ in range(2)] == [(1, 0, 0)] * 2
+    assert pair.dest.rows("select seen from draws") == [(1,), (1,)]
+
+
+def test_a_re_sync_has_a_transferable_for_each_chunk(database, dbsync):
+    pair = Pair(dbsync, database("postgres"), database("postgres"), chunk={"size": 1000})
+    pair.source.sql(f"{PEOPLE}; insert into people select i, 0, 'someone' from $series(12000); analyze people")
+    pair.sync()
+    pair.source.sql("update people set tenant = 1 where id % 3000 = 0")
+    assert pair.is_remembered()
+    job = pair.sync().job
+    assert len(job["Items"]) == 13 and {item["Status"] for item in job["Items"]} == {"done"}
+    assert (job["Progress"]["SourceCount"], job["Progress"]["Updated"]) == (12000, 4)

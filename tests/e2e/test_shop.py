@@ -73,7 +73,8 @@ def test_grants_of_single_tables_bring_checks_json_and_actions(shop, database, d
                     " grant select (id, product_id) on reviews to picky")
     dest = database("mysql")
     url = shop.source.url().replace("root@", "picky@")
-    dbsync("run", "--from", url, "--to", dest.url()).expect(0)
+    assert "may hide tables" in dbsync("run", "--from", url, "--to", dest.url()).expect(1).stderr
+    dbsync("run", "--from", url, "--to", dest.url(), "products", "product_images", "reviews").expect(0)
     definitions = str([dest.rows(f"show create table {table}") for table in ("products", "product_images")])
     assert [text for text in ('"price" > 0', "json_valid", "ON DELETE CASCADE") if text not in definitions] == []
 
@@ -133,9 +134,9 @@ def test_an_error_names_its_cause_and_the_next_run_recovers(shop, side, damage, 
 
 def test_check_explains_a_renamed_column(shop):
     shop.source.sql("alter table warehouses rename column name to title")
-    plan = shop.pair.dbsync("check", CONTRACT).expect(0).stdout
+    result = shop.pair.dbsync("check", CONTRACT)
     shop.source.sql("alter table warehouses rename column title to name")
-    assert "name stays as it is" in plan and "an insert may fail, since name" in plan
+    assert "warehouses: the column name was synced" in result.expect(1).stderr and "renamed" in result.stderr
 
 
 def test_the_switch_finds_no_difference(shop):

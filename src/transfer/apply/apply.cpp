@@ -282,8 +282,7 @@ class Applier {
 bool NeedsSourceRows(const TableRun& table) {
   const bool has_no_key =
       table.plan.key_size() == 0 && !table.differences.inserts().empty() && MayAlterRows(table.plan);
-  return has_no_key || table.history.HadSideEffects() ||
-         table.context.redo.verified.contains(table.plan.dest.table.name);
+  return !table.expected && (has_no_key || table.MayBeVerified());
 }
 
 void CheckUpdatable(const TableRun& table) {

@@ -11,7 +11,7 @@ namespace dbsync {
 /// Throws if the table's differences include an update that the destination forbids.
 void CheckUpdatable(const TableRun& table);
 
-/// True if `Apply` is expected to verify all of the table, for which `KeepSourceRows` must come first.
+/// True if `Apply` is expected to verify all of the table, and `KeepSourceRows` must come first.
 bool NeedsSourceRows(const TableRun& table);
 
 /// The work that `Apply` will report to the meter.

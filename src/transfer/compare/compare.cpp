@@ -93,6 +93,7 @@ void CompareChunk(TableRun& table, const Selection& selection, double share, std
   const auto on_parts = [&](const Spool& source, const Spool& dest, double part) {
     Accounts::Chunk chunk = pieces > 1 ? table.accounts.Open() : *whole;
     Recorder(table, chunk).Run(source, dest, selection.by_key);
+    if (table.expected) table.Expect(source);
     step.Advance(step_share * (1 - kReadingShare) * part);
     if (pieces == 1) return;
     chunk.Count({.source = static_cast<std::int64_t>(source.size()), .dest = static_cast<std::int64_t>(dest.size())});
@@ -164,6 +165,8 @@ void Compare(TableRun& table, std::size_t threads) {
     changed = table.ledger.FindChanged(table.selection);
     expect_reading(changed ? FetchWork(table, ShareOf(*changed)) : table.ReadingWork());
   }
+  // A second reading would cost as much again, and a query may give other rows each time.
+  if (!changed && !table.selection.by_key && table.MayBeVerified()) table.expected.emplace(table.context.space);
   Meter::Step step(meter, reading);
   changed ? CompareBuckets(table, *changed, threads, step) : CompareAll(table, threads, step);
   table.differences.Close();

@@ -66,6 +66,16 @@ double TableRun::ReadingWork() const {
   return 0.001 + static_cast<double>(plan.Bytes()) / kBytesPerSecond;
 }
 
+bool TableRun::MayBeVerified() const {
+  return !context.options.dry_run && (history.HadSideEffects() || context.redo.verified.contains(plan.dest.table.name));
+}
+
+void TableRun::Expect(const Spool& rows) {
+  const std::lock_guard lock(expected_mutex);
+  const auto reader = rows.Read();
+  for (RowBatch batch; reader->Next(batch);) expected->Add(batch);
+}
+
 std::optional<std::pair<std::string, std::string>> TableRun::Remember() {
   if (cursor) return cursor->Close();
   return ledger.IsActive() ? ledger.Close() : std::nullopt;

@@ -31,6 +31,12 @@ struct TableRun {
   /// Seconds that reading both sides in full should take.
   double ReadingWork() const;
 
+  /// True if side effects are expected in it, after which it must be verified in full.
+  bool MayBeVerified() const;
+
+  /// Adds to `expected`. Any thread may call it.
+  void Expect(const Spool& rows);
+
   /// What the store should keep, once the run has committed.
   std::optional<std::pair<std::string, std::string>> Remember();
 
@@ -46,6 +52,7 @@ struct TableRun {
   Selection selection;
   /// The source's rows in the destination's spelling, if the whole table may have to be verified after the writes.
   std::optional<Spool> expected;
+  std::mutex expected_mutex;
   /// Where the rows to delete lie, if that is less than the scope. Without a key they are found by a scan.
   std::optional<Scope> doomed_scope;
 };
