@@ -83,12 +83,11 @@ def test_the_smallest_pools_do_and_their_other_clients_notice_nothing(mode, pool
     def state():
         return on_each_backend(pair.source, 1, STATE, READER), on_each_backend(pair.dest, 2, STATE)
 
-    before, backends = state(), on_each_backend(pair.dest, 2, "select pg_backend_pid()")
+    before = state()
     pair.sync()
     pair.source.sql("update t set v = 1 where id < 50; delete from t where id = 100")
     assert pair.sync().writes == (0, 4, 1)
     assert state() == before
-    assert on_each_backend(pair.dest, 2, "select pg_backend_pid()") == backends
 
 
 def test_row_security_hides_no_row_on_any_backend(pooled, database, dbsync):

@@ -13,6 +13,7 @@ from test_concurrency import hold_at
 
 from harness.databases import ServerDatabase
 from harness.pair import Pair
+from harness.relay import COMMIT
 from harness.servers import Postgres
 from harness.waiting import wait_until
 
@@ -211,6 +212,19 @@ def test_too_many_tables_for_the_lock_table_are_refused_with_a_setting_that_is_e
         assert pair.run().expect(0).writes == (800, 0, 0)
         pair.source.sql(script("update t%1$s set v = id; delete from t%1$s where id = 1"))
         assert pair.run().expect(0).writes == (0, 400, 400)
+
+
+def test_each_changed_table_takes_few_locks(pair):
+    for number in range(40):
+        pair.both(f"create table t{number} (id int primary key, v text); insert into t{number} values (1), (2)")
+        pair.source.sql(f"update t{number} set v = 'new'; delete from t{number} where id = 1")
+    reached, release = hold_at(pair.relay("dest"), COMMIT)
+    running = pair.start()
+    assert reached.wait(30)
+    locks = pair.dest.value("select count(*) from pg_locks join pg_stat_activity using (pid) where datname = current_database()")
+    release.set()
+    assert running.wait().expect(0).writes == (0, 40, 40)
+    assert locks < 40 * 8
 
 
 @pytest.mark.parametrize("published", ["all tables", "tables in schema public"])

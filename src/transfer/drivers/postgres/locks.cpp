@@ -30,7 +30,7 @@ select ({}), current_setting('max_locks_per_transaction'),
 
 // The table holds about 1.6 times its nominal size. While a run reads, its other side may be on the same server.
 constexpr double kReadingShare = 0.75;
-constexpr double kWritingShare = 1.25;
+constexpr double kWritingShare = 1.35;
 
 std::uint64_t KeyOf(const std::string& name) { return FastHash("dbsync " + name) / 2; }
 
@@ -81,7 +81,7 @@ void LockBudget::Check(const std::string& count, double share) {
   locks_ = row.Number(0);
   size_ = setting * backends;
   if (static_cast<double>(locks_) <= share * static_cast<double>(size_)) return;
-  constexpr std::int64_t kLocksToWriteATable = 16;  // Most are those of the temporary tables that stage its rows.
+  constexpr std::int64_t kLocksToWriteATable = 16;  // With its sequences, its keys' other tables and so on.
   const std::int64_t enough = std::max((2 * locks_ + kLocksToWriteATable * tables_) / backends, 2 * setting);
   throw Error(ErrorKind::kData,
               fmt::format("the run needs at least {} locks, too many for the server, which has {} for all its clients",

@@ -11,6 +11,7 @@
 #include "transfer/drivers/postgres/locks.h"
 #include "transfer/drivers/postgres/side_effects.h"
 #include "transfer/drivers/postgres/snapshot.h"
+#include "transfer/drivers/postgres/stages.h"
 
 namespace dbsync::postgres {
 
@@ -64,8 +65,8 @@ class PostgresSession final : public Session {
 
   /// `target` is a table's name with a list of the columns.
   std::uint64_t Copy(const std::string& target, const std::vector<Column>& columns, RowReader& rows, bool freeze);
-  /// Copies the change's rows into the temporary table `stage`, and returns the statement that applies them.
-  std::string Stage(const Change& change, const std::string& stage);
+  /// Copies the change's rows into the stage of that number, and returns the statement that applies them.
+  std::string Stage(const Change& change, std::size_t number);
 
   const Access& access_;
   const Database& database_;
@@ -78,6 +79,7 @@ class PostgresSession final : public Session {
   std::vector<TableName> locked_;  ///< Before the snapshot.
   OpenTransactions open_;
   WriteAudit audit_;
+  Stages stages_;
   std::optional<std::string> creating_;  ///< The stamp of the open transaction that makes and loads a table.
 };
 

@@ -72,6 +72,7 @@ std::string PostgresSession::BeginWrite(const std::vector<TableName>& tables) {
   std::string stamp =
       Begin(locks + "set constraints all deferred; set local work_mem = '64MB';" + WriteAudit::Query(), &counts);
   audit_ = WriteAudit(counts);
+  stages_ = {};
   return stamp;
 }
 
@@ -94,13 +95,13 @@ std::uint64_t PostgresSession::Copy(const std::string& target, const std::vector
       fmt::format("copy {} from stdin (format {}, freeze {})", target, binary ? "binary" : "text", freeze), fill);
 }
 
-std::string PostgresSession::Stage(const Change& change, const std::string& stage) {
+std::string PostgresSession::Stage(const Change& change, std::size_t number) {
+  const std::string stage = Stages::Name(number);
   const Scope& scope = *change.scope;
   const std::vector<Column> staged = StagedColumns(change);
   // The columns keep their own names for the load, so that the server's errors name them.
   const std::vector<Column> loaded(scope.columns.begin(), scope.columns.begin() + std::ssize(staged));
-  connection_.Run(fmt::format("create temp table {} as select {} from {} with no data", stage, dialect_.Names(loaded),
-                              dialect_.RowsOf(scope.table)));
+  connection_.Run(stages_.Prepare(number, dialect_, scope.table, loaded));
   Copy(stage, staged, *change.open(), false);
   // The subquery hides the system columns, which a filter may name.
   const std::string from = fmt::format("(table {}) {} ({})", stage, kStage, dialect_.Names(staged));
@@ -128,12 +129,8 @@ void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) 
         fmt::format("{} ({})", dialect_.Name(first.scope->table.name), dialect_.Names(first.scope->columns));
     ExpectAffected(first, Copy(target, first.scope->columns, *first.open(), false));
   } else {
-    std::vector<std::string> stages;
     std::vector<std::string> statements;
-    for (const Change& change : changes) {
-      stages.push_back(fmt::format("pg_temp.{}_{}", kStage, stages.size()));
-      statements.push_back(Stage(change, stages.back()));
-    }
+    for (const Change& change : changes) statements.push_back(Stage(change, statements.size()));
     const std::string plan = fmt::format("set local enable_hashjoin = {0}; set local enable_mergejoin = {0};",
                                          !All(changes, ShouldUseIndex));
     if (changes.size() == 1) {
@@ -150,8 +147,7 @@ void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) 
       for (std::size_t i = 0; i < changes.size(); ++i)
         ExpectAffected(changes[i], static_cast<std::uint64_t>(affected.Number(i)));
     }
-    connection_.Run("set local enable_hashjoin = default; set local enable_mergejoin = default; drop table " +
-                    Join(stages, ", "));
+    connection_.Run("set local enable_hashjoin = default; set local enable_mergejoin = default");
   }
   for (const Change& change : changes) {
     audit_.Expect(change);

@@ -119,3 +119,17 @@
     - fails: [column v, pair]
     - dest: alter table t add v pair[]
     - fails: [t.v, "1.125"]
+
+- name: tables with unlike columns and collations are changed in one run
+  from: postgres
+  to: same
+  steps:
+    - both: |
+        create domain sure as int not null check (value > 0);
+        create table a (id int primary key, v text); create table b (v text collate "C" primary key, id sure, more char(3)[]);
+        create table c (id numeric(5,1), v text collate "POSIX");
+        insert into a values (1, 'a'), (2, 'b'); insert into b values ('a', 1, '{x}'), ('b', 2, null); insert into c table a
+    - source: |
+        delete from a where id = 1; delete from b where id = 1; delete from c where id = 1;
+        update a set v = 'x'; update b set id = 3, more = '{y}'
+    - sync: [0, 2, 3]
