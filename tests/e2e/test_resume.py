@@ -56,7 +56,8 @@ def kill_at(pair, pattern, skipping=0):
 
 def late(pair):
     """The load that starts once three quarters are committed: after PostgreSQL's first round, or MySQL's sixth."""
-    return BULK_LOAD, 1 if pair.dest.engine == "postgres" else 12
+    loaders = 1 if pair.source.engine == "sqlite" else 2  # Its one reader gives a small round to one loader.
+    return BULK_LOAD, 1 if pair.dest.engine == "postgres" else 6 * loaders
 
 
 def kill_late(pair):
