@@ -36,6 +36,10 @@ std::optional<Value> Recall(const SyncOptions& options, const std::string& key) 
 /// Stands in for a history that the store has lost.
 bool WasLoaded(const TablePlan& plan, SessionPool& dest) { return !plan.create && dest.HasRows(plan.dest); }
 
+bool IsExcluded(const TablePlan& plan, const std::string& column) {
+  return Any(plan.spec->exclude_columns, [&](const std::string& name) { return Lower(name) == Lower(column); });
+}
+
 bool IsDecided(const TablePlan& plan, const Column& column) {
   return plan.spec->mask.contains(column.name) || !column.sql.empty() || !plan.spec->columns.empty();
 }
@@ -92,15 +96,13 @@ bool TableHistory::IsNew(const Column& column) const {
 }
 
 void TableHistory::CheckLostColumns(const Listing& source, const Notify& notify) const {
-  const TableSpec& spec = *plan_.spec;
-  if (plan_.create || !spec.columns.empty()) return;
+  if (plan_.create || !plan_.spec->columns.empty()) return;
   const bool may_live_on = source.incomplete.contains(plan_.source.table.name.schema) ||
                            Any(plan_.source.table.columns, [&](const Column& column) { return IsNew(column); });
   for (const std::string& name : record_.synced) {
     const auto there = FindColumn(plan_.dest.table.columns, name);
-    const auto is_it = [&](const std::string& excluded) { return Lower(excluded) == Lower(name); };
     if (!there || plan_.dest.table.columns[*there].generated || FindColumn(plan_.source.table.columns, name) ||
-        FindColumn(plan_.source.columns, name) || Any(spec.exclude_columns, is_it))
+        FindColumn(plan_.source.columns, name) || IsExcluded(plan_, name))
       continue;
     // A column that the destination brought itself is its own again, if the source's was neither renamed nor hidden.
     if (!may_live_on && !record_.created.contains(name)) {
@@ -117,8 +119,9 @@ void TableHistory::CheckLostColumns(const Listing& source, const Notify& notify)
 
 void TableHistory::CheckNewColumns(SessionPool& dest) const {
   // A column that was left out may be back under another name.
-  const bool has_lost_one =
-      Any(record_.omitted, [&](const std::string& name) { return !FindColumn(plan_.source.table.columns, name); });
+  const bool has_lost_one = Any(record_.omitted, [&](const std::string& name) {
+    return IsExcluded(plan_, name) && !FindColumn(plan_.source.table.columns, name);
+  });
   if (!HasMasks(contract_) && !has_lost_one) return;
   std::vector<std::string> undecided;
   for (std::size_t i = 0; i < plan_.source.columns.size(); ++i) {
