@@ -70,6 +70,7 @@ def test_a_password_that_the_driver_repeats_is_hidden(database, dbsync):
 @pytest.mark.parametrize("kind", ODBC_KINDS)
 def test_long_values_among_short_ones_arrive_whole(kind, database, dbsync):
     text = "case when i % 7 = 0 then $repeat('é🦀', 700) else substr($repeat('x', 300), cast(i % 300 as int)) end"
+    text = text.replace("as int", "as signed") if kind == "odbc-mysql" else text
     blob = {"odbc-postgres": "convert_to({}, 'UTF8')", "odbc-mysql": "{}", "odbc-sqlite": "cast({} as blob)"}[kind]
     pair = Pair(dbsync, database(kind), database("sqlite"))
     pair.source.sql("create table t (id int primary key, a $text, b $bytes);"
@@ -216,7 +217,23 @@ def test_a_pooler_in_transaction_mode_is_refused_before_any_setting(size, databa
         pair.sync()
 
 
-def test_large_objects_are_not_left_behind(database, dbsync):
-    pair = Pair(dbsync, database("odbc-postgres"), database("sqlite"))
+def test_bytes_that_unicode_lacks_do_not_become_question_marks(database, dbsync):
+    pair = Pair(dbsync, database("odbc-mysql"), database("sqlite"))
+    pair.source.sql("create table t (id int primary key, v varchar(9) charset cp1250); insert into t values (1, 'ž?')")
+    pair.sync()
+    pair.source.sql("set sql_mode = ''; insert into t values (2, _cp1250 x'4181')")
+    pair.fails("t", "character set")
+
+
+def test_a_row_that_the_server_refuses_inside_an_array_fails_the_load(database, dbsync):
+    pair = Pair(dbsync, database("sqlite"), database("odbc-mysql"), idColumns=["id"])
+    pair.source.sql("create table t (id int, v int);"
+                    " insert into t select case i when 25 then 7 else i end, i from $series(50)")
+    pair.fails("id = 7")
+
+
+@pytest.mark.parametrize("query", [None, "select * from t"])
+def test_large_objects_are_not_left_behind(query, database, dbsync):
+    pair = Pair(dbsync, database("odbc-postgres"), database("sqlite"), table="t", **{"from": query})
     pair.source.sql("create table t (id int primary key, photo oid); insert into t values (1, lo_from_bytea(0, 'x'))")
     pair.fails("photo", "large objects")

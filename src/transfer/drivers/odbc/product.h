@@ -28,8 +28,8 @@ class Product {
   /// These two correct and complete what ODBC's catalog gave.
   virtual void Amend(Listing& /*listing*/) {}
   virtual void Amend(std::vector<Table>& /*tables*/) {}
-  /// Throws if the product would misread a query of the contract's.
-  virtual void CheckQuery(const std::string& /*query*/) {}
+  /// The same for a query of the contract's. Throws if the product would misread it.
+  virtual void Amend(const std::string& /*query*/, std::vector<Column>& /*columns*/) {}
 
   /// Comes before the tables are pinned.
   virtual void BeginSnapshot(const std::vector<std::string>& /*queries*/) {}

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "transfer/drivers/mysql/catalog.h"
+#include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/side_effects.h"
 #include "transfer/drivers/objection.h"
 #include "transfer/drivers/odbc/product.h"
@@ -32,6 +33,7 @@ class Mysql final : public Product {
         if (same == nullptr) continue;
         column.generated = same->generated;
         column.expression = same->expression;
+        if (same->type.wire == mysql::kLegacy) FindUnmappedBytes(tables[i].name, same->type, column);
       }
     }
   }
@@ -66,6 +68,20 @@ class Mysql final : public Product {
   }
 
  private:
+  /// The server would send a question mark for them.
+  void FindUnmappedBytes(const TableName& table, const Type& native, Column& column) {
+    const std::string name = context_.dialect.Quote(column.name);
+    if (context_.access.is_dest ||
+        context_.connection
+            .Run(fmt::format("select 1 from {} where left({}, 1) = x'ff' limit 1", context_.dialect.Name(table),
+                             mysql::LegacyTextSql(name, native)))
+            .empty())
+      return;
+    column.obstacle = {
+        "it has bytes that its character set does not map to Unicode",
+        fmt::format("Use a mysql:// URL, or copy the bytes with the transform cast({} as binary).", name)};
+  }
+
   /// The catalog needs this first.
   const Listing& List() {
     const bool is_mariadb = context_.dialect.quirks().product == "MariaDB";

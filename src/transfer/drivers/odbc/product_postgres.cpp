@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include "transfer/drivers/odbc/product.h"
 #include "transfer/drivers/postgres/catalog.h"
 #include "transfer/drivers/postgres/catalog_sql.h"
@@ -30,7 +32,7 @@ class Postgres final : public Product {
     for (Table& table : tables) {
       names.push_back(table.name);
       native.push_back({.name = table.name});
-      for (Column& column : table.columns) FindLargeObjects(table.name, column);
+      for (Column& column : table.columns) FindLargeObjects(context_.dialect.Name(table.name), column);
     }
     postgres::TablesByOid by_oid;
     std::vector<std::string> families;
@@ -43,6 +45,10 @@ class Postgres final : public Product {
     postgres::AddRelations(by_oid, relatives,
                            connection_.Run(fmt::format(sql::kConstraints, oids, "'{" + Join(families, ",") + "}'")));
     for (std::size_t i = 0; i < tables.size(); ++i) CopyRelations(native[i], tables[i]);
+  }
+
+  void Amend(const std::string& query, std::vector<Column>& columns) override {
+    for (Column& column : columns) FindLargeObjects(AllOf({query}), column);
   }
 
   // The snapshot is older than its locks, so `CheckSnapshot` must find what happened while they were waited for.
@@ -70,12 +76,13 @@ class Postgres final : public Product {
   }
 
  private:
-  void FindLargeObjects(const TableName& table, Column& column) {
-    if (context_.access.is_dest || (column.type.name != "oid" && column.type.name != "oid[]")) return;
+  /// `from` is a table or a query.
+  void FindLargeObjects(const std::string& from, Column& column) {
+    if (context_.access.is_dest || !Contains(std::array{"oid", "oid[]", "_oid"}, column.type.name)) return;
     const std::string name = context_.dialect.Quote(column.name);
-    const TextRows found = connection_.Run(
-        fmt::format("select 1 from (select {}({}) from {}) x(id) join pg_largeobject_metadata m on m.oid = id limit 1",
-                    column.type.name == "oid" ? "" : "unnest", name, context_.dialect.Name(table)));
+    const TextRows found = connection_.Run(fmt::format(
+        "select 1 from (select {}({}) from {} t) x(id) join pg_largeobject_metadata m on m.oid = id limit 1",
+        column.type.name == "oid" ? "" : "unnest", name, from));
     if (!found.empty()) column.obstacle = postgres::LargeObjectsIn(name);
   }
 

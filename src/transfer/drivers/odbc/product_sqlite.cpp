@@ -47,7 +47,7 @@ class Sqlite final : public Product {
     }
   }
 
-  void CheckQuery(const std::string& query) override {
+  void Amend(const std::string& query, std::vector<Column>& /*columns*/) override {
     const std::string group = AllOf({query});
     query_("explain select 1 from " + WithBackticks({group}));
   }

@@ -54,8 +54,9 @@ std::unique_ptr<RowReader> OdbcSession::Scan(const Dialect& dialect, const Scope
 }
 
 std::vector<Column> OdbcSession::Describe(const std::string& sql) {
-  product_->CheckQuery(sql);
-  return DescribeQuery(*connection_, dialect_, sql);
+  std::vector<Column> columns = DescribeQuery(*connection_, dialect_, sql);
+  product_->Amend(sql, columns);
+  return columns;
 }
 
 void OdbcSession::Survey(Scope& scope, const std::vector<std::size_t>& columns) {

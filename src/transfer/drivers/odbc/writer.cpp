@@ -4,6 +4,7 @@
 #include <span>
 
 #include "transfer/drivers/sqlite/types.h"
+#include "transfer/support/strings.h"
 #include "transfer/values/text.h"
 
 namespace dbsync::odbc {
@@ -179,9 +180,13 @@ class Binder {
       handle.Check(SQLSetStmtAttr(handle.raw, SQL_ATTR_PARAMSET_SIZE, Attribute(statuses_.size()), 0));
       handle.Check(SQLSetStmtAttr(handle.raw, SQL_ATTR_PARAM_STATUS_PTR, statuses_.data(), 0));
     }
-    if (!handle.Check(SQLExecute(handle.raw))) return;
-    // An array of which some rows failed is a success with a warning.
-    if (std::count(statuses_.begin(), statuses_.end(), SQL_PARAM_ERROR) > 0) handle.Check(SQL_ERROR);
+    const SQLRETURN result = SQLExecute(handle.raw);
+    if (!handle.Check(result)) return;
+    // An array of which some rows failed is a success with a warning. Against MySQL, MariaDB's driver says of such a
+    // row only that it has nothing to tell.
+    const auto has = [&](SQLUSMALLINT status) { return Contains(statuses_, status); };
+    if (has(SQL_PARAM_ERROR) || (result != SQL_SUCCESS && (has(SQL_PARAM_DIAG_UNAVAILABLE) || has(SQL_PARAM_UNUSED))))
+      handle.Check(SQL_ERROR);
     do {
       SQLLEN count = 0;
       handle.Check(SQLRowCount(handle.raw, &count));
