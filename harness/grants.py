@@ -1,11 +1,12 @@
 """Runs a contract as a destination's user who has only the grants that the manual lists."""
 
+from pathlib import Path
 from typing import Any
 
 from harness.databases import Database, ServerDatabase
 from harness.dialect import quote
 from harness.pair import Pair
-from harness.program import Dbsync, Result, Running
+from harness.program import Dbsync, Result
 from harness.servers import WRITER
 
 MYSQL_PRIVILEGES = ("select, insert, update, delete, create temporary tables,"
@@ -26,13 +27,13 @@ class LeastPrivilegePair(Pair):
         dest.sql({"mysql": f"grant {MYSQL_PRIVILEGES} on {dest.name}.* to {WRITER}",
                   "postgres": f"grant create on database {dest.name} to {WRITER}"})
 
-    def start(self, *flags: str, command: str = "run") -> Running:
+    def contract(self) -> Path:
         if self.dest.engine == "postgres":
             schemas = ", ".join(quote(name) for (name,) in self.dest.rows(_SCHEMAS))
             self.dest.sql(f"grant usage, create on schema {schemas} to {WRITER};"
                           f" grant select, insert, update, delete, references on all tables in schema {schemas}"
                           f" to {WRITER}; grant select, update on all sequences in schema {schemas} to {WRITER}")
-        return super().start(*flags, command=command)
+        return super().contract()
 
     def run(self, *flags: str) -> Result:
         """PostgreSQL has no grant to add a column or a label. A run that asks for it is made the owner."""

@@ -107,6 +107,17 @@ def test_check_prints_the_grants_that_a_run_lacks(pair):
     pair.sync()
 
 
+@contextlib.contextmanager
+def child_in(other, pair, value, action="restrict"):
+    """A table in another database, whose one row refers to the destination's table t."""
+    other.sql(f"create table `chi-ld` (t int, foreign key (t) references {pair.dest.name}.t (id) on delete {action});"
+              f" insert into `chi-ld` values ({value})")
+    try:
+        yield
+    finally:
+        other.sql("drop table `chi-ld`")
+
+
 FAMILY = ("create table t (id int primary key, up int {}, foreign key (up) references t (id));"
           " set foreign_key_checks = 0; insert into t values (1, 2), (2, 1), (3, 3)")
 
@@ -114,16 +125,11 @@ FAMILY = ("create table t (id int primary key, up int {}, foreign key (up) refer
 @pytest.mark.parametrize("null", ["null", "not null"])
 @pytest.mark.parametrize("grant", ["usage on *.*", "process on *.*", "select on *.*"])
 def test_a_cycle_leaves_no_orphans_in_another_database(pair, database, grant, null):
-    other = database("mysql")
     pair.both(FAMILY.format(null))
-    other.sql(f"create table child (t int, foreign key (t) references {pair.dest.name}.t (id));"
-              " insert into child values (2)")
     pair.dest_url = writer(pair.dest, f"grant {grant} to {{user}}")
     pair.source.sql("set foreign_key_checks = 0; delete from t where id < 3")
-    try:
+    with child_in(database("mysql"), pair, 2):
         pair.fails("foreign key")
-    finally:
-        other.sql("drop table child")
     if grant.startswith("usage") and null == "not null":
         pair.fails("GRANT PROCESS")
     else:
@@ -135,32 +141,23 @@ def test_a_cycle_leaves_no_orphans_in_another_database(pair, database, grant, nu
 def test_a_cascade_into_another_database_is_refused(pair, database, grant):
     other = database("mysql")
     pair.both("create table t (id int primary key); insert into t values (1), (2)")
-    other.sql(f"create table `chi-ld` (t int, foreign key (t) references {pair.dest.name}.t (id) on delete cascade);"
-              " insert into `chi-ld` values (2)")
-    pair.dest_url = writer(pair.dest, f"grant {grant.format(other=other.name)} to {{user}}")
     pair.source.sql("delete from t where id = 2")
-    try:
+    with child_in(other, pair, 2, "cascade"):
+        pair.dest_url = writer(pair.dest, f"grant {grant.format(other=other.name)} to {{user}}")
         pair.fails("chi-ld")
-    finally:
-        other.sql("drop table `chi-ld`")
 
 
 @pytest.mark.parametrize("action", ["cascade", "set null", "restrict"])
 def test_a_cascade_into_a_hidden_table_is_refused(pair, database, action):
     """MySQL before 9.6 leaves no trace of it."""
-    other = database("mysql")
-    pair.both("create table t (id int primary key); insert into t values (1), (2), (3)")
-    other.sql(f"create table child (t int, foreign key (t) references {pair.dest.name}.t (id) on delete {action});"
-              f" insert into child values ({1 if action == 'restrict' else 2})")
+    pair.source.sql("create table t (id int primary key); insert into t values (1)")
+    pair.dest.sql("create table t (id int primary key); insert into t values (1), (2)")
     pair.dest_url = writer(pair.dest)
-    pair.source.sql("delete from t where id = 2")
-    try:
+    with child_in(database("mysql"), pair, 1 if action == "restrict" else 2, action):
         if action != "restrict":
             pair.fails("cannot see", "GRANT PROCESS")
             pair.keys["cascades"] = "allow"
         pair.sync()
-    finally:
-        other.sql("drop table child")
 
 
 def test_a_cursor_waits_for_a_statement_that_has_not_written_yet(pair):
