@@ -160,6 +160,20 @@ def test_a_cascade_into_a_hidden_table_is_refused(pair, database, action):
         pair.sync()
 
 
+@pytest.mark.parametrize("change", ["delete from t where id = 2", "update t set code = 5 where id = 2"])
+def test_a_hidden_cascade_beside_a_trigger_is_refused(pair, change):
+    pair.both("create table t (id int primary key, code int unique, v int); insert into t values (1, 1, 1), (2, 2, 2)")
+    pair.dest.sql("create table child (c int, foreign key (c) references t (code) on delete cascade on update cascade);"
+                  " insert into child values (2); create table log (id int);"
+                  " create trigger g after delete on t for each row insert into log values (old.id)")
+    pair.dest_url = login(pair.dest, "grant select, insert, update, delete on t to {user}",
+                          "grant create temporary tables on {db}.* to {user}")
+    pair.source.sql("update t set v = 0")
+    pair.sync()
+    pair.source.sql(change)
+    pair.fails("cascade")
+
+
 def test_a_cursor_waits_for_a_statement_that_has_not_written_yet(pair):
     pair.source.sql("create table t (id int primary key, at datetime(6)); insert into t values (1, now(6))")
     pair.source_url = login(pair.source, "grant select, process on *.* to {user}")

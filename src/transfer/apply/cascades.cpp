@@ -172,7 +172,7 @@ std::set<TableName> CascadeGuard::Finish(const SideEffects& effects) const {
     const TablePlan& plan = tables_.at(name)->plan;
     if (plan.spec->cascades == Cascades::kAllow) continue;
     throw Error(ErrorKind::kData,
-                plan.label + ": deleting rows here cascades into a table that the destination's user cannot see",
+                plan.label + ": the changes here may cascade into a table that the destination's user cannot see",
                 "Nothing was changed. Set cascades: allow, or let dbsync find that table: " + grant);
   }
   for (const auto& [child, error] : unread_) {

@@ -50,7 +50,7 @@ struct SideEffects {
   std::set<TableName> tables;    ///< With a partition or an inheriting table come its ancestors.
   bool anywhere = false;         ///< There may be others.
   bool counts_cascades = false;  ///< `tables` has those that cascades have reached too.
-  /// The tables whose deletes may have cascaded into one that the user cannot see, each with the GRANT to see it.
+  /// The tables whose writes may have cascaded into one that the user cannot see, each with the GRANT to see it.
   std::map<TableName, std::string> unseen_cascades;
 };
 

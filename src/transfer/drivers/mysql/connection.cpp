@@ -47,8 +47,8 @@ void RequireSupported(MYSQL* handle) {
   const unsigned long version = mysql_get_server_version(handle);
   if (version >= (mariadb ? 10'04'00 : 8'00'17)) return;
   throw Error(ErrorKind::kConnection,
-              fmt::format("{} {}.{}.{} is too old", mariadb ? "MariaDB" : "MySQL", version / 10'000, version / 100 % 100,
-                          version % 100),
+              fmt::format("{} {}.{}.{} is too old", mariadb ? "MariaDB" : "MySQL", version / 10'000,
+                          version / 100 % 100, version % 100),
               "dbsync needs MySQL 8.0.17 or MariaDB 10.4, or later. Upgrade the server.");
 }
 
@@ -335,7 +335,8 @@ std::unique_ptr<RowReader> Connection::Stream(const std::string& sql, bool whole
 void Connection::RequireWholeValues() {
   if (mysql_warning_count(handle_.get()) == 0) return;
   for (const TextRow& warning : Run("show warnings")) {
-    if (warning.Number(1) != ER_WARN_ALLOWED_PACKET_OVERFLOWED && warning.Number(1) != ER_CUT_VALUE_GROUP_CONCAT) continue;
+    if (warning.Number(1) != ER_WARN_ALLOWED_PACKET_OVERFLOWED && warning.Number(1) != ER_CUT_VALUE_GROUP_CONCAT)
+      continue;
     throw Error(ErrorKind::kData, "the server cannot send a whole value: " + warning[2],
                 "Nothing was changed. Raise max_allowed_packet on the server, or leave out the column.");
   }
@@ -358,7 +359,8 @@ std::vector<Column> Connection::Describe(const std::string& sql) {
     Run("set character_set_results = utf8mb4");
   }
   std::vector<Column> columns;
-  for (const MYSQL_FIELD& field : fields) {
+  for (MYSQL_FIELD field : fields) {
+    if (flavour_ == Flavour::kMysql) AllowForReplace(field, sql);
     const MYSQL_FIELD& own = unconverted ? *mysql_fetch_field(unconverted.get()) : field;
     columns.push_back({.name = field.name, .type = TypeOf(field, own, flavour_)});
   }

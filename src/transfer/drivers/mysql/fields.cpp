@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 
 namespace dbsync::mysql {
@@ -53,6 +54,14 @@ std::string Declare(const MYSQL_FIELD& field) {
 }
 
 }  // namespace
+
+void AllowForReplace(MYSQL_FIELD& field, std::string_view sql) {
+  constexpr unsigned long kLongestKey = 3072;
+  if (field.type != MYSQL_TYPE_VAR_STRING || field.length > kLongestKey) return;
+  const std::string lower = text::Lower(sql);
+  for (std::size_t at = lower.find("replace"); at != std::string::npos; at = lower.find("replace", at + 1))
+    field.length = std::min(2 * field.length, kLongestKey);
+}
 
 Type TypeOf(const MYSQL_FIELD& field, const MYSQL_FIELD& unconverted, Flavour flavour) {
   const std::string declared = Declare(field);

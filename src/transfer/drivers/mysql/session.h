@@ -76,8 +76,10 @@ class MysqlSession final : public Session {
   std::uint64_t Count(const Pairs& pairs);
   /// `values` has SQL by column.
   std::string UpdateOf(const Scope& scope, const Pairs& pairs, std::map<std::string, std::string> values) const;
-  /// Returns what `remove` does, and notes cascades that the plan cannot know of.
-  std::uint64_t Delete(const Table& table, const std::function<std::uint64_t()>& remove);
+  /// Can a foreign key refer to what the staged change deletes or alters?
+  bool ReachesIndex(const Change& change, const Pairs& pairs);
+  /// Returns what `write` does, which makes the change, and notes cascades that the plan cannot know of.
+  std::uint64_t Watched(const Change& change, const Pairs& pairs, const std::function<std::uint64_t()>& write);
   std::uint64_t ChangeByKey(const Change& change, const Pairs& pairs);
 
   std::uint64_t DeleteCopies(const Scope& scope, const std::vector<Column>& staged);

@@ -138,19 +138,36 @@ std::string MysqlSession::UpdateOf(const Scope& scope, const Pairs& pairs,
       pairs.where);
 }
 
-std::uint64_t MysqlSession::Delete(const Table& table, const std::function<std::uint64_t()>& remove) {
-  std::uint64_t deleted = 0;
-  if (CascadesUnseen(connection_, catalog_.grants(), dialect_, table, [&] { return deleted = remove(); }))
-    unseen_cascades_[table.name] = catalog_.grants().Statement("PROCESS", {});
-  return deleted;
+bool MysqlSession::ReachesIndex(const Change& change, const Pairs& pairs) {
+  const Scope& scope = *change.scope;
+  if (change.action == Action::kDelete) return !scope.table.indexes.empty();
+  const std::vector<Column> staged = StagedColumns(change);
+  std::vector<std::string> tests;
+  for (std::size_t i = scope.key_size; i < staged.size(); ++i) {
+    const std::string& name = scope.columns[i].name;
+    if (Any(scope.table.indexes,
+            [&](const Index& index) { return Contains(scope.table.WithInputs(index.Columns()), name); })) {
+      tests.push_back(fmt::format("cast({}.{} as binary) <=> cast({} as binary)", dialect_.Quote(scope.alias),
+                                  dialect_.Quote(name), staged[i].name));
+    }
+  }
+  return !tests.empty() && Count({pairs.join, pairs.where + " and not (" + Join(tests, " and ") + ")"}) > 0;
+}
+
+std::uint64_t MysqlSession::Watched(const Change& change, const Pairs& pairs,
+                                    const std::function<std::uint64_t()>& write) {
+  const Grants& grants = catalog_.grants();
+  if (grants.SeesAllForeignKeys() || !ReachesIndex(change, pairs)) return write();
+  std::uint64_t written = 0;
+  if (CascadesUnseen(connection_, grants, dialect_, change, [&] { return written = write(); }))
+    unseen_cascades_[change.scope->table.name] = grants.Statement("PROCESS", {});
+  return written;
 }
 
 std::uint64_t MysqlSession::ChangeByKey(const Change& change, const Pairs& pairs) {
   const Scope& scope = *change.scope;
-  if (change.action == Action::kDelete) {
-    const std::string sql = fmt::format("delete {} from {}{}", dialect_.Quote(scope.alias), pairs.join, pairs.where);
-    return Delete(scope.table, [&] { return connection_.Write(sql); });
-  }
+  if (change.action == Action::kDelete)
+    return connection_.Write(fmt::format("delete {} from {}{}", dialect_.Quote(scope.alias), pairs.join, pairs.where));
   const std::vector<Column> staged = StagedColumns(change);
   std::map<std::string, std::string> values;
   for (std::size_t i = scope.key_size; i < staged.size(); ++i) values[scope.columns[i].name] = staged[i].name;
@@ -165,8 +182,10 @@ void MysqlSession::ApplyOne(const Change& change) {
     return ExpectAffected(change, Insert(change, dialect_.Name(scope.table.name), scope.columns, LoadingFor(scope)));
   const Pairs pairs = Stage(change);
   try {
-    ExpectAffected(change,
-                   scope.key_size == 0 ? DeleteCopies(scope, StagedColumns(change)) : ChangeByKey(change, pairs));
+    ExpectAffected(change, Watched(change, pairs, [&] {
+                     return scope.key_size == 0 ? DeleteCopies(scope, StagedColumns(change))
+                                                : ChangeByKey(change, pairs);
+                   }));
   } catch (Error& error) {
     error.AtRow(std::nullopt);  // A join counts its rows in its own order.
     throw;

@@ -106,7 +106,7 @@ void MysqlSession::DeleteInRounds(std::vector<Change> changes) {
       const Pairs pairs = Stage(change);
       const std::string sql =
           fmt::format("delete ignore {} from {}{}", dialect_.Quote(change.scope->alias), pairs.join, pairs.where);
-      while (Delete(change.scope->table, [&] { return connection_.WriteLeniently(sql); }) > 0) progress = true;
+      while (Watched(change, pairs, [&] { return connection_.WriteLeniently(sql); }) > 0) progress = true;
       return Count(pairs) == 0;
     });
   }

@@ -25,14 +25,36 @@ std::uint64_t Counted(Connection& connection, std::string_view names) {
 
 bool HaveTriggersWritten(Connection& connection) { return Counted(connection, kStatements) != connection.writes(); }
 
-/// Does a delete open more tables than a select?
-bool DeleteOpensMore(Connection& connection, const std::string& table) {
+enum class Trace { kNone, kFound, kUnknown };
+
+/// Does the change's kind of statement open more tables than a select?
+Trace TraceByOpenedTables(Connection& connection, const Dialect& dialect, const Change& change) {
+  const TableName& name = change.scope->table.name;
+  const bool deletes = change.action == Change::Action::kDelete;
   const auto opened = [&] { return Counted(connection, "'Table_open_cache_hits', 'Table_open_cache_misses'"); };
   const std::uint64_t start = opened();
-  connection.Run("select 1 from " + table + " where 0");
+  connection.Run(fmt::format("select 1 from {} where 0", dialect.Name(name)));
   const std::uint64_t middle = opened();
-  connection.WriteLeniently("delete from " + table + " where 0");
-  return opened() - middle > middle - start;
+  connection.WriteLeniently(deletes ? fmt::format("delete from {} where 0", dialect.Name(name))
+                                    : fmt::format("update {0} set {1} = {1} where 0", dialect.Name(name),
+                                                  dialect.Quote(change.scope->columns.back().name)));
+  if (opened() - middle <= middle - start) return Trace::kNone;
+  const TextRows triggers =
+      connection.Run(fmt::format("select 1 from information_schema.triggers where event_manipulation = '{}' and"
+                                 " event_object_schema = {} and event_object_table = {}",
+                                 deletes ? "DELETE" : "UPDATE", QuoteText(name.schema), QuoteText(name.name)));
+  return triggers.empty() ? Trace::kFound : Trace::kUnknown;
+}
+
+Trace TraceByRows(Connection& connection, const Change& change, const std::function<std::uint64_t()>& write) {
+  constexpr std::string_view kRows = "'Handler_delete', 'Handler_update'";
+  const TextRows native = connection.Run("show variables like 'innodb_native_foreign_keys'");
+  const std::uint64_t before = Counted(connection, kRows);
+  const std::uint64_t written = write();
+  // Without a key, the server's work tables add to the count.
+  if (native.empty() || native[0][1] != "OFF" || change.scope->key_size == 0) return Trace::kUnknown;
+  if (Counted(connection, kRows) - before <= written) return Trace::kNone;
+  return HaveTriggersWritten(connection) ? Trace::kUnknown : Trace::kFound;
 }
 
 /// What a write to the table may write to in turn; nullopt if that cannot be told.
@@ -76,25 +98,18 @@ SideEffects FindTriggersWrites(Connection& connection, Catalog& catalog, const s
   return effects;
 }
 
-bool CascadesUnseen(Connection& connection, const Grants& grants, const Dialect& dialect, const Table& table,
-                    const std::function<std::uint64_t()>& remove) {
-  if (grants.SeesAllForeignKeys() || Any(table.referrers, std::mem_fn(&ForeignKey::ActsOnDelete))) {
-    remove();
-    return false;
-  }
-  if (connection.flavour() == Flavour::kMysql) {
-    constexpr std::string_view kRows = "'Handler_delete', 'Handler_update'";
-    const std::uint64_t before = Counted(connection, kRows);
-    const std::uint64_t deleted = remove();
-    return Counted(connection, kRows) - before > deleted && !HaveTriggersWritten(connection);
-  }
-  remove();
-  return DeleteOpensMore(connection, dialect.Name(table.name)) &&
-         connection
-             .Run(fmt::format("select 1 from information_schema.triggers where event_manipulation = 'DELETE' and"
-                              " event_object_schema = {} and event_object_table = {}",
-                              QuoteText(table.name.schema), QuoteText(table.name.name)))
-             .empty();
+bool CascadesUnseen(Connection& connection, const Grants& grants, const Dialect& dialect, const Change& change,
+                    const std::function<std::uint64_t()>& write) {
+  const Table& table = change.scope->table;
+  const bool mariadb = connection.flavour() == Flavour::kMariaDb;
+  if (mariadb) write();
+  const Trace trace =
+      mariadb ? TraceByOpenedTables(connection, dialect, change) : TraceByRows(connection, change, write);
+  const bool is_explained = Any(table.referrers, [&](const ForeignKey& key) {
+    return change.action == Change::Action::kDelete ? key.ActsOnDelete() : key.ActsOnUpdate();
+  });
+  if (trace == Trace::kNone) return false;
+  return (trace == Trace::kFound && !is_explained) || !grants.Has("SELECT", {table.name.schema, ""});
 }
 
 }  // namespace dbsync::mysql

@@ -15,10 +15,10 @@ SideEffects FollowTriggers(Catalog& catalog, const std::vector<TableName>& writt
 /// What they have written through `connection`.
 SideEffects FindTriggersWrites(Connection& connection, Catalog& catalog, const std::vector<TableName>& written);
 
-/// Runs `remove`, which deletes rows of `table` by their key and returns how many. True if a foreign key of a table
-/// that the user cannot see may have cascaded. That can be told only where no known cascade or trigger is in play, and
-/// only on MariaDB, which opens such tables, and from MySQL 9.6 on, which counts their rows.
-bool CascadesUnseen(Connection& connection, const Grants& grants, const Dialect& dialect, const Table& table,
-                    const std::function<std::uint64_t()>& remove);
+/// Runs `write`, which makes the update or delete `change` and returns how many rows it took. True if a foreign key of
+/// a table that the user cannot see may have cascaded. MariaDB opens such tables, and MySQL counts their rows from 9.6
+/// on. Where neither tells, it is taken to be so unless the user sees all of the table's own database.
+bool CascadesUnseen(Connection& connection, const Grants& grants, const Dialect& dialect, const Change& change,
+                    const std::function<std::uint64_t()>& write);
 
 }  // namespace dbsync::mysql
