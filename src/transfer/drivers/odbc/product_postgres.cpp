@@ -78,11 +78,11 @@ class Postgres final : public Product {
  private:
   /// `from` is a table or a query.
   void FindLargeObjects(const std::string& from, Column& column) {
-    if (context_.access.is_dest || !Contains(std::array{"oid", "oid[]", "_oid"}, column.type.name)) return;
+    if (context_.access.is_dest || !Contains(std::array{"oid", "oid unsigned", "oid[]"}, column.type.name)) return;
     const std::string name = context_.dialect.Quote(column.name);
     const TextRows found = connection_.Run(fmt::format(
         "select 1 from (select {}({}) from {} t) x(id) join pg_largeobject_metadata m on m.oid = id limit 1",
-        column.type.name == "oid" ? "" : "unnest", name, from));
+        column.type.name == "oid[]" ? "unnest" : "", name, from));
     if (!found.empty()) column.obstacle = postgres::LargeObjectsIn(name);
   }
 
