@@ -30,7 +30,7 @@ select ({}), current_setting('max_locks_per_transaction'),
 
 // The table holds about 1.6 times its nominal size. While a run reads, its other side may be on the same server.
 constexpr double kReadingShare = 0.75;
-constexpr double kWritingShare = 1.35;
+constexpr double kWritingShare = 1.25;
 
 std::uint64_t KeyOf(const std::string& name) { return FastHash("dbsync " + name) / 2; }
 
@@ -71,7 +71,8 @@ bool LockBudget::Allows(std::size_t sessions) const {
 void LockBudget::Step() {
   constexpr std::int64_t kStepsBetweenChecks = 32;
   if (++steps_ % kStepsBetweenChecks == 0)
-    Check("select count(*) from pg_lock_status() where pid = pg_backend_pid()", kWritingShare);
+    Check("select count(distinct (relation, classid, objid)) from pg_lock_status() where pid = pg_backend_pid()",
+          kWritingShare);
 }
 
 void LockBudget::Check(const std::string& count, double share) {
