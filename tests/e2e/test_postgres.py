@@ -87,6 +87,21 @@ def test_a_change_of_the_catalog_after_the_snapshot_gives_no_mixed_state(change,
     assert pair.dest.rows("select id from t order by 1") == [(row,) for row in rows]
 
 
+def test_schemas_that_are_swapped_and_swapped_back_give_no_other_tables_rows(pair):
+    pair.both("create table t (id int); insert into t values (1)")
+    pair.source.sql("create schema next; create table next.t (id int); insert into next.t values (2)")
+    pair.keys.update(table="t")
+    moments = [READ, rb"pg_identify_object"]
+
+    def swap(_, piece):
+        if moments and re.search(moments[0], piece):
+            moments.pop(0)
+            pair.source.sql(SWAP)
+
+    pair.relay("source").on_request = swap
+    assert pair.run().expect(0).writes == (0, 0, 0) and not moments
+
+
 def test_grants_and_indexes_that_come_during_a_run_do_not_restart_it(pair):
     pair.both("create table t (id int primary key, v int)")
     reached, release = hold_at(pair.relay("source"), READ)

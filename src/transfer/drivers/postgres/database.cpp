@@ -37,7 +37,7 @@ class PostgresDatabase final : public Database {
   }
 
   std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) override {
-    return dynamic_cast<PostgresSession&>(session).catalog().Describe(tables);
+    return AsPostgres(session).catalog().Describe(tables);
   }
 
   std::vector<std::string> MissingGrants(Session& session, const std::vector<TableUse>& uses) override {

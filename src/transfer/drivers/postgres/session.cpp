@@ -34,7 +34,13 @@ PostgresSession::PostgresSession(const Endpoint& endpoint, const Access& access,
       budget_(connection_) {}
 
 std::unique_ptr<RowReader> PostgresSession::Read(const std::string& sql, const std::vector<Column>& columns) {
+  has_read_ = true;
   return connection_.CopyOut(sql, columns.size());
+}
+
+TextRow PostgresSession::ReadOne(const std::string& sql) {
+  has_read_ = true;
+  return connection_.Run(sql).at(0);
 }
 
 std::vector<Column> PostgresSession::Describe(const std::string& sql) { return catalog_.Describe(sql); }
@@ -73,7 +79,8 @@ void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables, const 
 }
 
 void PostgresSession::CheckSnapshot() {
-  if (connection_.InTransaction()) CheckRelations([&](const std::string& sql) { return connection_.Run(sql); });
+  if (std::exchange(has_read_, false) && connection_.InTransaction())
+    CheckRelations([&](const std::string& sql) { return connection_.Run(sql); });
 }
 
 bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {
@@ -90,7 +97,7 @@ bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const s
                           (has_room ? LockToRead(dialect_, locked_, "nowait") : "set local lock_timeout = '2s'");
   try {
     for (Session* session : others) {
-      auto& other = dynamic_cast<PostgresSession&>(*session);
+      auto& other = AsPostgres(*session);
       other.connection_.Begin(sql, kSnapshot);
       if (!has_room) other.connection_.RetryOnLockTimeout();
       other.open_ = open_;

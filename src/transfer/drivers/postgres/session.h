@@ -49,6 +49,8 @@ class PostgresSession final : public Session {
   void Commit(const std::vector<const Table*>& created, const Notify& notify) override;
 
   Connection& connection() { return connection_; }
+  /// Runs a query on users' rows that has a short answer.
+  TextRow ReadOne(const std::string& sql);
   Catalog& catalog() { return catalog_; }
 
  private:
@@ -77,12 +79,14 @@ class PostgresSession final : public Session {
   RunLock run_lock_;
   LockBudget budget_;
   std::vector<TableName> locked_;  ///< Before the snapshot.
+  bool has_read_ = false;
   OpenTransactions open_;
   WriteAudit audit_;
   Stages stages_;
   std::optional<std::string> creating_;  ///< The stamp of the open transaction that makes and loads a table.
 };
 
-inline Connection& ConnectionOf(Session& session) { return dynamic_cast<PostgresSession&>(session).connection(); }
+inline PostgresSession& AsPostgres(Session& session) { return dynamic_cast<PostgresSession&>(session); }
+inline Connection& ConnectionOf(Session& session) { return AsPostgres(session).connection(); }
 
 }  // namespace dbsync::postgres

@@ -13,10 +13,10 @@ constexpr std::string_view kHeld =
 
 /// The functions see the newest catalog, and the tables the snapshot's. A row of those whose `xmax` has committed was
 /// changed since: that tells of ATTACH, DETACH and INHERIT, a replaced view, and schemas that were swapped and swapped
-/// back. A GRANT changes a schema's row too, so that counts only if one table name has led into two schemas.
+/// back. A GRANT changes a schema's row too, so that counts only for two schemas that have a table of one name.
 constexpr std::string_view kChanged = R"(
 with used as (
-  select relation, identity, relnamespace, count(*) over (partition by name) > 1 has_namesake,
+  select relation, identity, relname, n.xmax <> '0' schema_changed,
          (quote_ident(nspname), quote_ident(relname), relfilenode) is distinct from
          (schema, name, coalesce(pg_relation_filenode(relation), 0)) differs
   from {} cross join pg_identify_object('pg_class'::regclass, relation, 0)
@@ -26,7 +26,8 @@ part(identity, ender) as (
   select identity, a.xmax from used join pg_attribute a on attrelid = relation and attnum > 0
   union all select identity, i.xmax from used join pg_inherits i on inhparent = relation
   union all select identity, r.xmax from used join pg_rewrite r on ev_class = relation
-  union all select identity, n.xmax from used join pg_namespace n on n.oid = relnamespace where has_namesake)
+  union all select identity, n.xmax from used join pg_class c using (relname) join pg_namespace n on n.oid = c.relnamespace
+  where schema_changed and c.oid <> relation)
 select identity from used where differs
 union all select identity from part, txid_current_snapshot() s,
   lateral (select txid_snapshot_xmax(s) + age((txid_snapshot_xmax(s) % 4294967296)::text::xid) - age(ender)) x(id)

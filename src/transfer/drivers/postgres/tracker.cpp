@@ -105,9 +105,8 @@ class VersionTracker final : public Tracker {
     std::atomic<std::uint64_t> rows = 0;
     std::atomic<std::uint64_t> new_rows = 0;
     pool.ForEachSlice(scope_, part, [&](Session& session, const std::string& slice) {
-      const TextRow row = ConnectionOf(session)
-                              .Run(fmt::format("select count(*), count(*) filter (where {}) {}", is_new, From(slice)))
-                              .at(0);
+      const TextRow row = AsPostgres(session).ReadOne(
+          fmt::format("select count(*), count(*) filter (where {}) {}", is_new, From(slice)));
       rows += static_cast<std::uint64_t>(row.Number(0));
       new_rows += static_cast<std::uint64_t>(row.Number(1));
     });
@@ -128,7 +127,7 @@ class VersionTracker final : public Tracker {
     const std::string column = dialect_.Quote(key.name);
     const std::string table = dialect_.RowsOf(scope_.table);
     const TextRow ends =
-        ConnectionOf(*pool.Take()).Run(fmt::format("select min({0}), max({0}) from {1}", column, table)).at(0);
+        AsPostgres(*pool.Take()).ReadOne(fmt::format("select min({0}), max({0}) from {1}", column, table));
     const std::int64_t first = ends.Number(0) / term.divisor;
     const std::int64_t last = ends.Number(1) / term.divisor;
     if (key.nullable || first < 0 || last - first > scope_.table.rows) return {};
