@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(dbsync VERSION 0.2.0 DESCRIPTION "Makes tables in one database equal to those in another" LANGUAGES CXX)
+project(dbsync VERSION 0.3.0 DESCRIPTION "Makes tables in one database equal to those in another" LANGUAGES CXX)
 
 include(cmake/Compiler.cmake)
 include(cmake/Room.cmake)

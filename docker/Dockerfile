@@ -1,4 +1,4 @@
-# From the project's root: docker build --file docker/Dockerfile --tag dbsync:0.2.0 .
+# From the project's root: docker build --file docker/Dockerfile --tag dbsync:0.3.0 .
 
 FROM debian:12-slim AS build
 WORKDIR /src

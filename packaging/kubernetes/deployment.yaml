@@ -19,7 +19,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: dbsync
-          image: dbsync:0.2.0
+          image: dbsync:0.3.0
           args: [serve, --listen, "0.0.0.0:8081", --contracts, /etc/dbsync/contracts]
           envFrom:
             - secretRef: {name: dbsync}

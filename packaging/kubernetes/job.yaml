@@ -21,7 +21,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: shard
-          image: dbsync:0.2.0
+          image: dbsync:0.3.0
           args: [run, --shard, "$(JOB_COMPLETION_INDEX)/4", /etc/dbsync/contracts/shop.yaml]
           envFrom:
             - secretRef: {name: dbsync}

@@ -92,7 +92,8 @@ class RandomDatabase:
         """The mask that the contract gives a column, itself or through what the column repeats."""
         if column == "ref":
             declaring = table.ancestor or table
-            return self.mask_of(self.tables[declaring.reference.parent], "secret") if declaring.refers_to_secret else None
+            is_secret = declaring.refers_to_secret
+            return self.mask_of(self.tables[declaring.reference.parent], "secret") if is_secret else None
         return (table.ancestor or table).keys.get("mask", {}).get(column)
 
     def insert(self, table, key, is_dest=False):
@@ -182,5 +183,5 @@ class RandomDatabase:
         if self.engine != "postgres":
             return self.triggers.append(f"create {head} for each row begin {body} end")
         head = f"constraint {head} initially deferred" if self.rng.random() < 0.5 else head
-        self.triggers.append(f"create function {name}() returns trigger language plpgsql as $$ begin {body} return null;"
-                             f" end $$; create {head} for each row execute function {name}()")
+        self.triggers.append(f"create function {name}() returns trigger language plpgsql as $$ begin {body}"
+                             f" return null; end $$; create {head} for each row execute function {name}()")

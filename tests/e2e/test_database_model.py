@@ -78,7 +78,8 @@ def early_lookup(model, lookup):
     """It comes before the table that it refers to, which only SQLite allows."""
     is_bound = model.engine == "sqlite"
     rows = ", ".join(f"({key}, 0)" for key in range(1, ROWS + 1))
-    return [(lookup if is_bound else dataclasses.replace(lookup, reference=None)).definition(model.engine, is_dest=True),
+    table = lookup if is_bound else dataclasses.replace(lookup, reference=None)
+    return [table.definition(model.engine, is_dest=True),
             *["pragma foreign_keys = off"] * is_bound, f"insert into lookup (id, n) values {rows}",
             *["pragma foreign_keys = on"] * is_bound]
 
@@ -126,7 +127,7 @@ def check_table(model, table, wanted, before, after):
     assert after.keys() <= before.keys() | wanted.keys(), f"wrong rows: {table.name} has gained some of {after.keys()}"
     for key in before.keys() - doomed:
         assert key in after or may_cascade, f"stray write: {table.name} has lost {before[key]}"
-        free = {column for name, column in model.trigger_writes if name in (table.name, getattr(table.ancestor, "name", ""))}
+        free = {column for name, column in model.trigger_writes if name in (table.name, (table.ancestor or table).name)}
         free |= {*COLUMNS, "folded"} if key in written else {"ref"} if may_cascade else set()
         changed = {column for column, value in after.get(key, {}).items() if value != before[key][column]} - free
         assert not changed, f"stray write: {table.name} has {after[key]} for {before[key]}"
