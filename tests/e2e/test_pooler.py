@@ -20,7 +20,8 @@ SAMPLE = 20  # Of each folder's cases.
 # PgBouncer itself hands on the application_name of a connection's start.
 STATE = """select (select string_agg(name || '=' || setting, ' ') from pg_settings where name <> 'application_name'),
     current_user, (select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()),
-    (select count(*) from pg_class where relnamespace = pg_my_temp_schema()), (select count(*) from pg_prepared_statements)"""
+    (select count(*) from pg_class where relnamespace = pg_my_temp_schema()),
+    (select count(*) from pg_prepared_statements)"""
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +114,21 @@ def test_the_path_is_that_of_the_url_and_not_another_clients(options, settings, 
     assert on_each_backend(pair.dest, 2, "show search_path") == [[("theirs",)]] * 2
 
 
+def test_a_set_in_init_sql_holds_for_the_run_alone(pooled, database, dbsync):
+    source, dest = pooled(size=1), database("sqlite")
+    source.sql(f"{CREATE}; create schema mine; create table mine.t as select 7 as id")
+    dest.sql("create table t (id int primary key)")
+
+    def run(statement):
+        side = {"driverName": "postgres", "descriptor": source.url() + "?sslmode=disable", "initSQL": [statement]}
+        return dbsync("run", dbsync.contract(side, dest, table="t"))
+
+    run("SET search_path = mine").expect(0)
+    assert dest.rows("select id from t") == [(7,)]
+    assert "initSQL" in run("select set_config('search_path', 'mine', false)").expect(1).stderr
+    assert source.pooler.sql("show search_path", source.name) == [('"$user", public',)]
+
+
 @pytest.mark.parametrize("rival_is_pooled", [True, False])
 def test_two_runs_on_one_table_write_each_row_once(rival_is_pooled, pooler, pooled, database, dbsync):
     pair = Pair(dbsync, database("sqlite"), pooled(pooler))
@@ -123,7 +139,8 @@ def test_two_runs_on_one_table_write_each_row_once(rival_is_pooled, pooler, pool
     reached, release = hold_at(relay, BULK_LOAD)
     first = pair.start()
     assert reached.wait(30)
-    rival = dbsync.contract(pair.source, pair.dest if rival_is_pooled else ServerDatabase.url(pair.dest), "rival", table="t")
+    url = pair.dest.url() if rival_is_pooled else ServerDatabase.url(pair.dest)
+    rival = dbsync.contract(pair.source, url, "rival", table="t")
     second = dbsync.start("run", "--json", "--store", "sqlite:other.db", rival)
     time.sleep(0.5)
     release.set()

@@ -10,7 +10,7 @@ namespace {
 /// A row for each table that has counts or is locked for writing, then one for each of its ancestors.
 constexpr const char* kCounts = R"(
 with recursive held as (
-  select relation, bool_or(mode = 'AccessExclusiveLock') exclusive from pg_lock_status()
+  select relation, bool_or(mode = 'AccessExclusiveLock') as exclusive from pg_lock_status()
   where pid = pg_backend_pid() and mode in ('RowExclusiveLock', 'AccessExclusiveLock') group by relation),
 written as (
   select oid, relfilenode, exclusive, pg_stat_get_xact_tuples_inserted(oid) + updated made,
