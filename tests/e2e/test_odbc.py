@@ -237,3 +237,14 @@ def test_large_objects_are_not_left_behind(query, database, dbsync):
     pair = Pair(dbsync, database("odbc-postgres"), database("sqlite"), table="t", **{"from": query})
     pair.source.sql("create table t (id int primary key, photo oid); insert into t values (1, lo_from_bytea(0, 'x'))")
     pair.fails("photo", "large objects")
+    pair.keys["from"] = "select id, array[photo] as album from t"
+    pair.fails("album", "large objects")
+
+
+@pytest.mark.parametrize("keys", [{}, {"from": "select * from t"}, {"transform": {"v": "upper(v)"}}])
+def test_unmapped_bytes_do_not_become_question_marks(keys, database, dbsync):
+    pair = Pair(dbsync, database("odbc-mysql"), database("sqlite"), table="t", **keys)
+    pair.source.sql("create table t (id int primary key, v varchar(9) charset cp1251); insert into t values (1, '?')")
+    pair.sync()
+    pair.source.sql("update t set v = x'4198'")
+    pair.fails("v has bytes")

@@ -28,13 +28,13 @@ std::size_t Require(const std::vector<Column>& columns, const std::string& name,
 }
 
 Column Expression(const Scope& scope, const std::string& name, const std::string& sql, SessionPool& pool) {
-  const std::string select = fmt::format("select {} from {}", AllOf({sql}), pool.dialect().From(scope));
+  const std::string select =
+      fmt::format("select {} as {} from {}", AllOf({sql}), pool.dialect().Quote(name), pool.dialect().From(scope));
   Column column;
   Labelled("the expression for " + name,
            [&] { column = pool.Labelled([&] { return pool.main().Describe(select); }).at(0); });
   column.name = name;
   column.sql = sql;
-  column.obstacle.reset();
   return column;
 }
 

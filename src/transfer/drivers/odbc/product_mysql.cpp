@@ -33,8 +33,23 @@ class Mysql final : public Product {
         if (same == nullptr) continue;
         column.generated = same->generated;
         column.expression = same->expression;
-        if (same->type.wire == mysql::kLegacy) FindUnmappedBytes(tables[i].name, same->type, column);
+        if (same->type.wire == mysql::kLegacy)
+          FindUnmappedBytes(context_.dialect.Name(tables[i].name), same->type, column);
       }
+    }
+  }
+
+  void Amend(const std::string& query, std::vector<Column>& columns) override {
+    if (context_.access.is_dest || !Any(columns, [](const Column& column) { return column.type.kind == Kind::kText; }))
+      return;
+    const std::string list = Join(columns, ", ", [&](const Column& column) {
+      return "charset(max(" + (column.type.kind == Kind::kText ? context_.dialect.Quote(column.name) : "null") + "))";
+    });
+    const TextRow charsets =
+        context_.connection.Run(fmt::format("select {} from {} t where 0", list, AllOf({query}))).at(0);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (mysql::IsLegacyCharset(charsets[i]))
+        FindUnmappedBytes(AllOf({query}), {.name = "text character set " + charsets[i]}, columns[i]);
     }
   }
 
@@ -68,17 +83,16 @@ class Mysql final : public Product {
   }
 
  private:
-  /// The server would send a question mark for them.
-  void FindUnmappedBytes(const TableName& table, const Type& native, Column& column) {
+  /// The server would send a question mark for them. `from` is a table or a query.
+  void FindUnmappedBytes(const std::string& from, const Type& native, Column& column) {
     const std::string name = context_.dialect.Quote(column.name);
-    if (context_.access.is_dest ||
-        context_.connection
-            .Run(fmt::format("select 1 from {} where left({}, 1) = x'ff' limit 1", context_.dialect.Name(table),
-                             mysql::LegacyTextSql(name, native)))
-            .empty())
+    if (context_.access.is_dest || context_.connection
+                                       .Run(fmt::format("select 1 from {} t where left({}, 1) = x'ff' limit 1", from,
+                                                        mysql::LegacyTextSql(name, native)))
+                                       .empty())
       return;
     column.obstacle = {
-        "it has bytes that its character set does not map to Unicode",
+        column.name + " has bytes that its character set does not map to Unicode",
         fmt::format("Use a mysql:// URL, or copy the bytes with the transform cast({} as binary).", name)};
   }
 

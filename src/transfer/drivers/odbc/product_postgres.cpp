@@ -32,7 +32,8 @@ class Postgres final : public Product {
     for (Table& table : tables) {
       names.push_back(table.name);
       native.push_back({.name = table.name});
-      for (Column& column : table.columns) FindLargeObjects(context_.dialect.Name(table.name), column);
+      for (Column& column : table.columns)
+        FindLargeObjects(context_.dialect.Name(table.name), column.type.name, column);
     }
     postgres::TablesByOid by_oid;
     std::vector<std::string> families;
@@ -48,7 +49,17 @@ class Postgres final : public Product {
   }
 
   void Amend(const std::string& query, std::vector<Column>& columns) override {
-    for (Column& column : columns) FindLargeObjects(AllOf({query}), column);
+    if (context_.access.is_dest) return;
+    // The driver calls every array text.
+    std::vector<std::string> names;
+    while (names.size() < columns.size()) names.push_back(fmt::format("c{}", names.size()));
+    const TextRow types =
+        connection_
+            .Run(fmt::format("select {} from (select) x left join {} t({}) on false",
+                             Join(names, ", ", [](const std::string& name) { return "pg_typeof(" + name + ")::text"; }),
+                             AllOf({query}), Join(names, ", ")))
+            .at(0);
+    for (std::size_t i = 0; i < columns.size(); ++i) FindLargeObjects(AllOf({query}), types[i], columns[i]);
   }
 
   // The snapshot is older than its locks, so `CheckSnapshot` must find what happened while they were waited for.
@@ -77,12 +88,12 @@ class Postgres final : public Product {
 
  private:
   /// `from` is a table or a query.
-  void FindLargeObjects(const std::string& from, Column& column) {
-    if (context_.access.is_dest || !Contains(std::array{"oid", "oid unsigned", "oid[]"}, column.type.name)) return;
+  void FindLargeObjects(const std::string& from, const std::string& type, Column& column) {
+    if (context_.access.is_dest || !Contains(std::array{"oid", "oid[]", "lo", "lo[]"}, type)) return;
     const std::string name = context_.dialect.Quote(column.name);
     const TextRows found = connection_.Run(fmt::format(
         "select 1 from (select {}({}) from {} t) x(id) join pg_largeobject_metadata m on m.oid = id limit 1",
-        column.type.name == "oid[]" ? "unnest" : "", name, from));
+        type.ends_with("[]") ? "unnest" : "", name, from));
     if (!found.empty()) column.obstacle = postgres::LargeObjectsIn(name);
   }
 
