@@ -78,9 +78,8 @@ void Attempt::Prepare(const PlanRules& rules) {
   const Notify notify = [&](std::string notice) { job_.Notice(std::move(notice)); };
   pattern_history_ = CheckPatterns(plans_, contract_, options_, source_, dest_);
   for (TablePlan& plan : plans_) {
-    Labelled(plan.label, [&] {
-      tables_.emplace_back(plan, *context_).history.CheckColumns(source_.names.listing, *dest_.pool, notify);
-    });
+    Labelled(plan.label,
+             [&] { tables_.emplace_back(plan, *context_).history.Check(source_.names.listing, *dest_.pool, notify); });
     for (const std::string& warning : plan.warnings) notify(warning);
   }
   ClaimRows(plans_, contract_, options_, source_, dest_, rules.write);
@@ -171,6 +170,7 @@ void Attempt::Execute() {
   MemoryEntries entries = std::move(pattern_history_);
   for (TableRun& table : tables_) {
     table.accounts.Close();
+    if (table.plan.create || table.Deletes()) table.history.NoteMirrored();
     table.history.Remember(entries);
     if (auto entry = table.Remember()) entries.push_back(std::move(*entry));
   }

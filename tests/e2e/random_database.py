@@ -154,7 +154,7 @@ class RandomDatabase:
         self._add(table)
 
     def _add_heirs(self):
-        ancestors = [table for table in self.synced if not table.is_partitioned and not table.refers_to_secret]
+        ancestors = [table for table in self.synced if not table.is_partitioned]
         for ancestor in self.rng.sample(ancestors, min(len(ancestors), 1)):
             self._add(Table(f"{ancestor.name}_heir", ancestor=ancestor, in_dest=ancestor.in_dest,
                             is_generated=ancestor.is_generated))

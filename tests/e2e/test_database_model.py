@@ -107,8 +107,7 @@ def masked(value, mask, key):
 def wanted_rows(model, table, source_rows, mask_key):
     """The source's rows in scope, as they must arrive."""
     in_scope = FILTERS.get(table.keys.get("where"), lambda row: True)
-    # An heir has its ancestor's columns, but not its foreign key.
-    masks = {column: None if table.ancestor and column == "ref" else model.mask_of(table, column) for column in COLUMNS}
+    masks = {column: model.mask_of(table, column) for column in COLUMNS}
     return {key: {column: masked(row[column], masks[column], mask_key) for column in COLUMNS}
             for key, row in source_rows.items() if in_scope(row)}
 

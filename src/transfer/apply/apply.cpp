@@ -25,19 +25,19 @@ const Spool& RowsOf(const TableRun& table, Action action) {
                                      : table.differences.deletes();
 }
 
-/// A table's inserts without the generated columns of its key, which the destination computes itself.
-struct WrittenInserts {
-  explicit WrittenInserts(const TableRun& table) : scope(table.plan.dest), rows(table.context.space) {
-    scope.key_size -= std::erase_if(scope.columns, std::mem_fn(&Column::generated));
-    RowBatch batch;
-    ForEachRow(*table.differences.inserts().Read(), [&](Row row) {
-      batch.Clear();
-      batch.BeginRow();
-      for (const Column& column : table.plan.dest.columns) {
-        if (const Cell cell = row.Take(); !column.generated) batch.AddCell(cell);
-      }
-      rows.Add(batch.EndRow());
-    });
+/// A table's inserts or updates without the columns that the destination generates. An update keeps its whole key.
+struct WritableRows {
+  WritableRows(const TableRun& table, Action action) : scope(table.plan.dest), rows(table.context.space) {
+    const Scope& whole = table.plan.dest;
+    std::vector<std::size_t> kept;
+    for (std::size_t i = 0; i < whole.columns.size(); ++i) {
+      if (!whole.columns[i].generated || (action == Action::kUpdate && i < whole.key_size)) kept.push_back(i);
+    }
+    scope.columns.clear();
+    for (const std::size_t i : kept) scope.columns.push_back(whole.columns[i]);
+    scope.key_size = static_cast<std::size_t>(
+        std::count_if(kept.begin(), kept.end(), [&](std::size_t i) { return i < whole.key_size; }));
+    if (action == Action::kInsert || kept.size() > scope.key_size) AddProjection(RowsOf(table, action), kept, rows);
   }
 
   Scope scope;
@@ -184,7 +184,7 @@ class Applier {
 
   void WriteGroup(const TableGroup& group, const std::vector<Action>& actions, bool late) {
     std::vector<Change> changes;
-    std::deque<WrittenInserts> narrowed;
+    std::deque<WritableRows> narrowed;
     for (const std::size_t member : group.members) {
       const TableRun& table = tables_[member];
       for (const Action action : actions) {
@@ -193,9 +193,9 @@ class Applier {
         const auto add = [&](const Scope& scope, const Spool& written) {
           changes.push_back({action, &scope, written.size(), [&written] { return written.Read(); }});
         };
-        if (action == Action::kInsert && Any(table.plan.dest.columns, std::mem_fn(&Column::generated))) {
-          const WrittenInserts& inserts = narrowed.emplace_back(table);
-          add(inserts.scope, inserts.rows);
+        if (action != Action::kDelete && Any(table.plan.dest.columns, std::mem_fn(&Column::generated))) {
+          const WritableRows& writable = narrowed.emplace_back(table, action);
+          if (!writable.rows.empty()) add(writable.scope, writable.rows);
         } else {
           add(action == Action::kDelete && table.doomed_scope ? *table.doomed_scope : table.plan.dest, rows);
         }
@@ -229,6 +229,16 @@ class Applier {
         error = Error(ErrorKind::kData, *merged,
                       "Nothing was changed. Give the key's columns a collation that compares bytes.");
       }
+    }
+    const auto has_triggers = [](const TableRun& other) {
+      return !other.differences.empty() && other.plan.dest.table.has_triggers;
+    };
+    if (error.kind() == ErrorKind::kDuplicate && error.advice().empty() && Any(tables_, has_triggers)) {
+      error = Error(error.kind(), error.cause(),
+                    "Nothing was changed. If a trigger in the destination fills a synced table, drop the trigger or "
+                    "exclude that table.")
+                  .AtRow(error.row())
+                  .Placed();
     }
     NameRow(error, *RowsOf(table, change.action).Read(), table.plan.dest, context_.dest.dialect(), table.plan.masks);
   }

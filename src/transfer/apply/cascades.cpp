@@ -11,18 +11,30 @@ namespace {
 
 constexpr std::size_t kMemoryBytes = std::size_t{4} << 20U;
 
-Error Refusal(const TableRun& parent, const ForeignKey& key, const std::string& child, bool deleting,
+/// `child` is null if it is not synced.
+Error Refusal(const TableRun& parent, const ForeignKey& key, const TableRun* child, bool deleting,
               const std::string& rows) {
-  const bool deletes = deleting && key.on_delete == "cascade";
+  const bool is_near = key.child.schema == parent.plan.dest.table.name.schema;
+  const std::string label =
+      child != nullptr ? child->plan.dest_label : (is_near ? "" : key.child.schema + ".") + key.child.name;
+  const std::string write = deleting ? "deleting" : "updating " + Join(key.parent_columns, ", ") + " in";
+  const std::string cause = fmt::format(
+      "{} rows here would also {} {} of {} that the run does not mean to write, through the foreign key on ({}) with "
+      "ON {} {}",
+      write, deleting && key.on_delete == "cascade" ? "delete" : "change", rows, label, Join(key.columns, ", "),
+      deleting ? "DELETE" : "UPDATE", deleting ? key.on_delete : key.on_update);
+  if (child != nullptr && child->Deletes() && child->plan.dest.filter.empty()) {
+    return {
+        ErrorKind::kData, cause,
+        fmt::format("Nothing was changed. The source still has those rows. If their parent is there under another key, "
+                    "give {} idColumns: [{}]; else drop the foreign key.",
+                    parent.plan.label, Join(key.parent_columns, ", "))};
+  }
   return {
-      ErrorKind::kData,
-      fmt::format("{} rows here would also {} {} of {} that the run does not mean to write, through the foreign key on "
-                  "({}) with ON {} {}",
-                  deleting ? "deleting" : "updating " + Join(key.parent_columns, ", ") + " in",
-                  deletes ? "delete" : "change", rows, child, Join(key.columns, ", "), deleting ? "DELETE" : "UPDATE",
-                  deleting ? key.on_delete : key.on_update),
-      fmt::format("Nothing was changed. Mirror {} in the same contract, give {} mode: upsert, or set cascades: allow.",
-                  child, parent.plan.label)};
+      ErrorKind::kData, cause,
+      fmt::format(
+          "Nothing was changed. Mirror all of {} in the same contract, give {} mode: upsert, or set cascades: allow.",
+          label, parent.plan.label)};
 }
 
 /// Calls `visit` with conditions that together find these rows of the parent: keys or, if it has none, whole rows.
@@ -42,13 +54,7 @@ void ForEachCondition(const TableRun& parent, const ForeignKey& key, const Spool
   }
   SpillSpace space(kMemoryBytes);
   Spool values(space);
-  RowBatch batch;
-  ForEachRow(*rows.Read(), [&](Row row) {
-    batch.Clear();
-    batch.BeginRow();
-    for (const std::size_t position : positions) batch.AddCell(row.At(position));
-    values.Add(batch.EndRow());
-  });
+  AddProjection(rows, positions, values);
   ForEachKeyBatch(values, columns, dialect, pass_on);
 }
 
@@ -136,18 +142,16 @@ void CascadeGuard::Check(const TableRun& parent, const ForeignKey& key, const Sp
     return table != nullptr && table->plan.spec->cascades == Cascades::kAllow;
   };
   const bool is_allowed = allows(&parent) || allows(child.run);
-  const bool is_near = key.child.schema == parent.plan.dest.table.name.schema;
-  const std::string label =
-      child.run != nullptr ? child.run->plan.dest_label : (is_near ? "" : key.child.schema + ".") + key.child.name;
   if (child.run == nullptr && (!key.child_is_readable || child.table.columns.empty())) {
     if (is_allowed) return void(allowed_.insert(key.child));
-    Error error = Refusal(parent, key, label, deleting, "rows");
+    Error error = Refusal(parent, key, child.run, deleting, "rows");
     unread_.emplace(key.child, error.In(parent.plan.label));
     return;
   }
   const std::uint64_t count = CountUnintended(parent, key, rows);
   if (count == 0) return;
-  if (!is_allowed) throw Refusal(parent, key, label, deleting, fmt::format("{} row{}", count, count == 1 ? "" : "s"));
+  if (!is_allowed)
+    throw Refusal(parent, key, child.run, deleting, fmt::format("{} row{}", count, count == 1 ? "" : "s"));
   allowed_.insert(child.run == nullptr ? key.child : child.run->plan.dest.table.name);
 }
 

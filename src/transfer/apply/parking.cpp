@@ -69,7 +69,8 @@ std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool doomed, Parki
     std::vector<std::size_t> candidates;
     for (const std::string& name : scope.table.WithInputs(index.Columns())) {
       const auto position = scope.Position(name);
-      if (position && *position >= scope.key_size && !scope.columns[*position].immutable)
+      if (position && *position >= scope.key_size && !scope.columns[*position].immutable &&
+          !scope.columns[*position].generated)
         candidates.push_back(*position);
     }
     if (candidates.empty()) continue;

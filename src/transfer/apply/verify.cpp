@@ -35,10 +35,12 @@ Judge Objector(const TableRun& table, bool deletes) {
                               scope.columns[column].name, key, mention(*wanted),
                               table.plan.masks[column] == nullptr ? mention(*found) : "something else");
         }
-        throw Error(ErrorKind::kData, cause,
-                    fmt::format("Nothing was changed. Its type, a trigger or a cascade does this: change that, or use "
-                                "transform or excludeColumns.{}",
-                                table.cursor ? " If the cursor has missed this row, run with --full." : ""));
+        throw Error(
+            ErrorKind::kData, cause,
+            fmt::format(
+                "Nothing was changed. Its type or expression, a trigger or a cascade does this: change that, or use "
+                "transform or excludeColumns.{}",
+                table.cursor ? " If the cursor has missed this row, run with --full." : ""));
       }};
 }
 

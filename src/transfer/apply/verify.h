@@ -9,7 +9,7 @@
 
 namespace dbsync {
 
-/// True if a trigger, a generated key, or a type whose rules we do not know, may change a row as it is written.
+/// True if a trigger, a generated column, or a type whose rules we do not know, may change a row as it is written.
 bool MayAlterRows(const TablePlan& plan);
 
 /// Reads the source's rows into `table.expected`, so that `VerifyAll` needs the source no more.

@@ -60,7 +60,9 @@ Cursor::Cursor(const TablePlan& plan, const RunContext& context)
           plan, context)) {
   if (plan.key_size() == 0)
     throw Error(ErrorKind::kData, "a cursor needs a key, to tell a changed row from a new one", "Set idColumns.");
-  if (context.options.memory == nullptr || context.options.full || plan.create || IsMasked()) return;
+  // A column that is added must be filled in every row.
+  if (context.options.memory == nullptr || context.options.full || plan.create || !plan.added.empty() || IsMasked())
+    return;
   // The format, then three literals or words, which hold no NUL.
   const std::string stored = context.options.memory->Load(key_).value_or("");
   const std::vector<std::string_view> parts = text::Split(stored, '\0');

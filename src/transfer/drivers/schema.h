@@ -120,6 +120,7 @@ struct Table {
   bool stored = true;                  ///< Not a view, a query or a foreign table.
   bool transactional = true;           ///< It has snapshots, and can roll back.
   std::string storage;                 ///< The storage engine's name, if there is a choice.
+  std::string all_versions;            ///< If it keeps its rows' old versions, what follows its name to read those too.
   bool has_triggers = false;
   bool clustered = false;  ///< Its rows lie in its primary key's index.
   std::int64_t rows = 0;   ///< Estimates.

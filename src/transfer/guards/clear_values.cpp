@@ -27,7 +27,7 @@ class ClearValueSearch {
   /// Is there one in a row that meets `condition`, and that the run does not write?
   bool FindsOneThatStays(const std::string& condition) {
     Spool found(space_);
-    ForEachClearRow(condition, [&](Row row) { found.Add(Identity(row)); });
+    ForEachClearRow(plan_.dest, condition, [&](Row row) { found.Add(Identity(row)); });
     if (found.empty()) return false;
     Spool written(space_);
     for (const Spool* rows : {&table_.differences.updates(), &table_.differences.deletes()})
@@ -38,7 +38,8 @@ class ClearValueSearch {
   /// Is there one in a row that meets `condition`, which the source has under the same key?
   bool FindsCopyOfSource(const std::string& condition) {
     Spool found(space_);
-    ForEachClearRow(condition, [&](Row row) { AddAsText(row, plan_.dest, context_.dest.dialect(), found); });
+    ForEachClearRow(plan_.dest, condition,
+                    [&](Row row) { AddAsText(row, plan_.dest, context_.dest.dialect(), found); });
     if (found.empty()) return false;
     Spool originals(space_);
     Scope whole = plan_.source;
@@ -49,12 +50,23 @@ class ClearValueSearch {
     return CountUnmatched(found, originals, context_.crew.stop()) < found.size();
   }
 
+  /// Is there one in a table that keeps old versions, where no write removes it?
+  bool FindsOneInAnyVersion() {
+    Scope versions = plan_.dest;
+    const Table& table = plan_.dest.table;
+    const Dialect& dialect = context_.dest.dialect();
+    versions.table.query =
+        "select " + dialect.Names(table.columns) + " from " + dialect.Name(table.name) + table.all_versions;
+    bool found = false;
+    ForEachClearRow(versions, "", [&](Row /*row*/) { found = true; });
+    return found;
+  }
+
  private:
   Row Identity(Row row) const { return plan_.key_size() > 0 ? row.Prefix(plan_.key_size()) : row; }
 
   template <typename Visit>
-  void ForEachClearRow(const std::string& condition, const Visit& visit) {
-    Scope whole = plan_.dest;
+  void ForEachClearRow(Scope whole, const std::string& condition, const Visit& visit) {
     whole.filter.clear();
     const Dialect& dialect = context_.dest.dialect();
     Buffer scratch;
@@ -93,6 +105,12 @@ class ClearValueSearch {
 
 bool HasClearValues(const TableRun& table, std::size_t column) {
   ClearValueSearch search(table, column);
+  if (!table.plan.dest.table.all_versions.empty() && search.FindsOneInAnyVersion()) {
+    throw Error(ErrorKind::kData,
+                table.plan.source.columns[column].name +
+                    " has a mask, but the destination would keep its clear values as old versions",
+                "Nothing was changed. Delete the rows there, then run DELETE HISTORY on the table.");
+  }
   const std::string& filter = table.plan.dest.filter;
   if (!table.Deletes() && search.FindsOneThatStays(filter)) return true;
   if (filter.empty()) return false;

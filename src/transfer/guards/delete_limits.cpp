@@ -23,12 +23,13 @@ void CheckDeletes(const TableRun& table) {
                             limit->amount, limit->is_percent ? "%" : ""),
                 fmt::format("Nothing was changed. See them with dbsync diff; if they are right, raise {}.", key));
   }
-  if (!table.history.IsKnown() && 2 * counts.deleted > counts.dest && counts.deleted * options.shard.count > kFewRows) {
-    throw Error(
-        ErrorKind::kData,
-        fmt::format("the first sync into this table would delete {} of its {} rows", counts.deleted, counts.dest),
-        "Nothing was changed. Check that source and dest are not swapped. If the deletes are right, set "
-        "maxDeletes: 100%, or run once with --max-deletes 100%.");
+  if (!table.history.HasMirrored() && 2 * counts.deleted > counts.dest &&
+      counts.deleted * options.shard.count > kFewRows) {
+    throw Error(ErrorKind::kData,
+                fmt::format("the first sync that mirrors this table would delete {} of its {} rows", counts.deleted,
+                            counts.dest),
+                "Nothing was changed. Check that source and dest are not swapped. If the deletes are right, set "
+                "maxDeletes: 100%, or run once with --max-deletes 100%.");
   }
 }
 

@@ -9,8 +9,9 @@
 
 namespace dbsync {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableHistory::Record, synced, omitted, created, masked, verified, had_side_effects)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, schema, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableHistory::Record, synced, omitted, created, masked, verified, mirrored,
+                                   descendants, had_side_effects)
 
 namespace {
 
@@ -36,6 +37,15 @@ std::optional<Value> Recall(const SyncOptions& options, const std::string& key) 
 /// Stands in for a history that the store has lost.
 bool WasLoaded(const TablePlan& plan, SessionPool& dest) { return !plan.create && dest.HasRows(plan.dest); }
 
+std::string FilterDigest(const TablePlan& plan) { return Signature(plan.spec->dest_where.value_or(plan.spec->where)); }
+
+std::string LostTableAdvice(const std::string& label) {
+  return fmt::format(
+      "Nothing was changed. If it was renamed or dropped, do the same in the destination; if it is "
+      "hidden, grant it. To keep the copy as it is, add {} to exclude.",
+      label);
+}
+
 bool IsExcluded(const TablePlan& plan, const std::string& column) {
   return Any(plan.spec->exclude_columns, [&](const std::string& name) { return Lower(name) == Lower(column); });
 }
@@ -50,12 +60,15 @@ void CheckLostTables(const std::string& pattern, const Matched& before, const st
   for (const auto& [from, to] : before) {
     if (written.contains(to) || !present.contains(to) || IsExcluded(contract, from, source.names)) continue;
     const std::string label = Label(from, source.names);
-    throw Error(
-        ErrorKind::kData,
-        fmt::format("{} was synced by the pattern {}, and the source no longer shows it", label, pattern),
-        fmt::format("Nothing was changed. If it was renamed or dropped, do the same in the destination; if it is "
-                    "hidden, grant it. To keep the copy as it is, add {} to exclude.",
-                    label));
+    if (source.names.Tables().contains(from)) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("{} was synced by the pattern {}, and has become a partition, a view or unreadable",
+                              label, pattern),
+                  "Nothing was changed. Drop or rename its copy in the destination, or give it an entry in tables.");
+    }
+    throw Error(ErrorKind::kData,
+                fmt::format("{} was synced by the pattern {}, and the source no longer shows it", label, pattern),
+                LostTableAdvice(label));
   }
 }
 
@@ -86,9 +99,46 @@ TableHistory::TableHistory(const TablePlan& plan, const Contract& contract, cons
       stored_(Recall<Record>(options, key_)),
       record_(stored_.value_or(Record())) {}
 
-void TableHistory::CheckColumns(const Listing& source, SessionPool& dest, const Notify& notify) const {
+bool TableHistory::HasMirrored() const {
+  return record_.mirrored.contains(Signature("")) || record_.mirrored.contains(FilterDigest(plan_));
+}
+
+void TableHistory::NoteMirrored() {
+  constexpr std::size_t kMostFilters = 100;  // One with a variable in it may be new in every run.
+  if (HasMirrored()) return;
+  if (record_.mirrored.size() == kMostFilters) record_.mirrored.clear();
+  record_.mirrored.insert(plan_.create ? Signature("") : FilterDigest(plan_));
+}
+
+void TableHistory::Check(const Listing& source, SessionPool& dest, const Notify& notify) const {
   CheckLostColumns(source, notify);
+  CheckLostDescendants();
   CheckNewColumns(dest);
+  CheckUnsyncedMasks(dest);
+}
+
+void TableHistory::CheckLostDescendants() const {
+  for (const TableName& child : plan_.descendants.unmatched) {
+    if (!record_.descendants.contains(child)) continue;
+    throw Error(ErrorKind::kData,
+                fmt::format("the rows of {} were synced, and the source no longer shows it", child.name),
+                LostTableAdvice(child.name));
+  }
+}
+
+void TableHistory::CheckUnsyncedMasks(SessionPool& dest) const {
+  for (const std::string& name : record_.synced) {
+    const auto there = FindColumn(plan_.dest.table.columns, name);
+    if (!there || plan_.dest.table.columns[*there].generated || !IsMasked(*plan_.spec, name) ||
+        record_.masked.contains(name) || plan_.source.Position(name))
+      continue;
+    const Scope column{
+        .table = plan_.dest.table, .alias = plan_.dest.alias, .columns = {plan_.dest.table.columns[*there]}};
+    if (!dest.HasRows(column, dest.dialect().Sql(column.columns.front()) + " is not null")) continue;
+    throw Error(ErrorKind::kData,
+                name + " has a mask but is not synced, so the destination would keep its clear values",
+                "Nothing was changed. Sync it, or drop it there or set it to NULL.");
+  }
 }
 
 bool TableHistory::IsNew(const Column& column) const {
@@ -160,12 +210,16 @@ bool TableHistory::WasCopiedInTheClear() const {
 }
 
 void TableHistory::Remember(MemoryEntries& entries) const {
-  Record next{.masked = Masked(), .had_side_effects = record_.had_side_effects};
+  Record next{.masked = Masked(),
+              .mirrored = record_.mirrored,
+              .descendants = plan_.descendants.in_scope,
+              .had_side_effects = record_.had_side_effects};
   for (const Column& column : plan_.source.table.columns) {
     const auto position = plan_.source.Position(column.name);
     // Another contract may be syncing the columns that this one leaves out.
     const bool is_synced = position || (!plan_.create && record_.synced.contains(column.name));
     (is_synced ? next.synced : next.omitted).insert(column.name);
+    if (!position && record_.masked.contains(column.name)) next.masked.insert(column.name);
     const bool is_made_now = position && (plan_.create || Contains(plan_.added, *position));
     if (is_made_now || record_.created.contains(column.name)) next.created.insert(column.name);
   }

@@ -20,11 +20,12 @@ class TableHistory {
   /// The arguments must outlive it.
   TableHistory(const TablePlan& plan, const Contract& contract, const SyncOptions& options);
 
-  /// False before the first sync of these tables, and when the store has lost it.
-  bool IsKnown() const { return stored_.has_value(); }
+  /// True if a run has made the table, or has mirrored the rows in its scope.
+  bool HasMirrored() const;
+  void NoteMirrored();
 
-  /// Throws if a column has left the source, or has appeared in a contract with masks.
-  void CheckColumns(const Listing& source, SessionPool& dest, const Notify& notify) const;
+  /// Throws if a column or an inheriting table has left the source, or a column has appeared in a contract with masks.
+  void Check(const Listing& source, SessionPool& dest, const Notify& notify) const;
 
   /// True if the destination is known to hold only masked values where the contract has masks.
   bool MasksAreInPlace() const;
@@ -40,11 +41,13 @@ class TableHistory {
   void Remember(MemoryEntries& entries) const;
 
   struct Record {
-    std::set<std::string> synced;    ///< Columns, as the source names them.
-    std::set<std::string> omitted;   ///< The source's other columns.
-    std::set<std::string> created;   ///< Those among `synced` that a run made in the destination.
-    std::set<std::string> masked;    ///< Those among `synced` that had a mask.
-    std::set<std::string> verified;  ///< The shards that have found these masks in place.
+    std::set<std::string> synced;     ///< Columns, as the source names them.
+    std::set<std::string> omitted;    ///< The source's other columns.
+    std::set<std::string> created;    ///< Those among `synced` that a run made in the destination.
+    std::set<std::string> masked;     ///< Those among `synced` that had a mask.
+    std::set<std::string> verified;   ///< The shards that have found these masks in place.
+    std::set<std::string> mirrored;   ///< Digests of the filters under which a run has deleted what the source lacks.
+    std::set<TableName> descendants;  ///< The destination's inheriting tables that were in scope.
     bool had_side_effects = false;
 
     bool operator==(const Record&) const = default;
@@ -52,6 +55,9 @@ class TableHistory {
 
  private:
   void CheckLostColumns(const Listing& source, const Notify& notify) const;
+  void CheckLostDescendants() const;
+  void CheckUnsyncedMasks(SessionPool& dest) const;
+  bool IsKnown() const { return stored_.has_value(); }
   bool IsNew(const Column& column) const;
   void CheckNewColumns(SessionPool& dest) const;
   std::set<std::string> Masked() const;

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "transfer/drivers/sql_text.h"
+#include "transfer/plan/masks.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -48,7 +49,8 @@ class Chooser {
     AddExpressions();
     Positions chosen = Wanted();
     const Positions key = Key(chosen);
-    std::erase_if(chosen, [&](std::size_t column) { return Contains(key, column) || IsGeneratedThere(column); });
+    const Positions wanted = chosen;
+    std::erase_if(chosen, [&](std::size_t column) { return Contains(key, column) || IsLeftToDest(column, wanted); });
     chosen.insert(chosen.begin(), key.begin(), key.end());
     if (chosen.empty()) throw Error(ErrorKind::kData, "no column is left to sync");
     plan_.source.key_size = plan_.dest.key_size = key.size();
@@ -108,7 +110,18 @@ class Chooser {
     // A name in another case will do, unless it is another source column's own.
     return there.name == offered_[column].name || plan_.source.table.Find(there.name) == nullptr ? &there : nullptr;
   }
-  bool IsGeneratedThere(std::size_t column) const { return There(column) != nullptr && There(column)->generated; }
+  /// A column that the destination generates is never written. It is compared all the same, unless the source has the
+  /// same expression, or the contract changes what it is computed from.
+  bool IsLeftToDest(std::size_t column, const Positions& wanted) const {
+    const Column* there = There(column);
+    if (there == nullptr || !there->generated) return false;
+    if (offered_[column].generated && offered_[column].expression == there->expression) return true;
+    return Any(plan_.dest.table.WithInputs({there->name}), [&](const std::string& name) {
+      const auto input = FindColumn(offered_, name);
+      return !input || !Contains(wanted, *input) || !offered_[*input].sql.empty() ||
+             IsMasked(spec_, offered_[*input].name);
+    });
+  }
 
   /// The index's columns, if they can all serve in a key. One that `columns` omits can, if the destination has it.
   Positions Usable(const Table& table, const Index& index, const Positions& chosen) const {
@@ -203,7 +216,7 @@ void CheckFilterColumns(const TablePlan& plan) {
   for (const Column& column : plan.source.table.columns) {
     const auto position = plan.source.Position(column.name);
     const auto there = FindColumn(plan.dest.table.columns, column.name);
-    const bool is_masked = spec.mask.contains(column.name) && spec.mask.at(column.name).kind != Mask::Kind::kKeep;
+    const bool is_masked = IsMasked(spec, column.name);
     const bool arrives =
         position ? plan.source.columns[*position].sql.empty() : there && plan.dest.table.columns[*there].generated;
     if ((arrives && !is_masked) || !RefersTo(spec.where, column.name)) continue;
@@ -258,6 +271,7 @@ TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, S
       .create = create,
       .allow_empty_source = spec->allow_empty_source,
       .is_named = pair.pairing.is_named,
+      .descendants = std::move(pair.descendants),
       .warnings = std::move(pair.pairing.notices)};
   CheckDest(plan);
   const bool has_own_transform = plan.is_named && spec->own_keys.contains("transform");

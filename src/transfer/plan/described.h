@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "transfer/plan/names.h"
+#include "transfer/plan/table_plan.h"
 
 namespace dbsync {
 
@@ -14,6 +15,7 @@ struct DescribedPair {
   Table dest;
   std::string source_rows;  ///< Conditions that narrow each table, besides the contract's.
   std::string dest_rows;
+  DestDescendants descendants;
 };
 
 /// Describes more of the source's tables.

@@ -56,9 +56,12 @@ void SeparateDescendants(std::vector<DescribedPair>& pairs, const Contract& cont
       if (!elsewhere.contains(child)) brought.insert(child.name);
     }
     pair.source_rows = Narrow(pair.source, source, [&](const TableName& child) { return !elsewhere.contains(child); });
-    pair.dest_rows = Narrow(pair.dest, dest, [&](const TableName& child) {
-      return brought.contains(child.name) && !dests.contains(child);
-    });
+    for (const TableName& child : pair.dest.descendants) {
+      if (dests.contains(child) || IsExcluded(contract, child, source_names)) continue;
+      (brought.contains(child.name) ? pair.descendants.in_scope : pair.descendants.unmatched).insert(child);
+    }
+    pair.dest_rows =
+        Narrow(pair.dest, dest, [&](const TableName& child) { return pair.descendants.in_scope.contains(child); });
   }
 }
 

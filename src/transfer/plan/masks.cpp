@@ -15,6 +15,8 @@ using Masks = std::map<std::string, Mask>;
 
 bool Hides(const Masks::value_type& entry) { return entry.second.kind != Mask::Kind::kKeep; }
 
+bool IsKeyed(const Mask& mask) { return mask.kind == Mask::Kind::kHash || mask.kind == Mask::Kind::kEmail; }
+
 /// The column that the contract means by `name`: the source's, or one that the contract computes.
 std::optional<std::string> Spelling(const Table& source, const TableSpec& spec, const std::string& name) {
   if (const auto position = FindColumn(source.columns, name)) return source.columns[*position].name;
@@ -85,13 +87,14 @@ Masks MasksOf(const Table& source, const TableSpec& spec) {
   return masks;
 }
 
-/// Spreads masks over the synced tables, and over the tables between them on chains of foreign keys.
+/// Spreads masks over the synced tables, the descendants that they bring, and the tables between them on chains of
+/// foreign keys.
 class MaskSpreader {
  public:
   MaskSpreader(std::vector<DescribedPair>& pairs, const TableSpec& defaults, const DescribeTables& describe) {
     for (DescribedPair& pair : pairs)
       nodes_.emplace(pair.source.name, Node{&pair.source, &pair.pairing.spec.mask, &pair.pairing});
-    for (auto missing = MissingParents(); !missing.empty(); missing = MissingParents()) {
+    for (auto missing = MissingRelatives(); !missing.empty(); missing = MissingRelatives()) {
       for (Table& table : describe(missing)) {
         auto& [outsider, masks] = outsiders_.emplace_back(std::move(table), Masks());
         masks = outsider.columns.empty() ? defaults.mask : MasksOf(outsider, defaults);
@@ -106,8 +109,13 @@ class MaskSpreader {
         const std::size_t before = node.masks->size();
         MaskGenerated(node);
         for (const ForeignKey& key : node.table->foreign_keys) MaskReference(node, key);
+        for (const TableName& ancestor : node.table->ancestors) MaskLike(node, ancestor, "is inherited from ");
+        for (const TableName& descendant : BroughtAlong(node)) MaskLike(node, descendant, "has the rows of ");
         grew = grew || node.masks->size() > before;
       }
+    }
+    for (const auto& [name, node] : nodes_) {
+      for (const ForeignKey& key : node.table->foreign_keys) CheckParent(node, key);
     }
   }
 
@@ -118,11 +126,24 @@ class MaskSpreader {
     Pairing* pairing = nullptr;  ///< Null outside the contract.
   };
 
-  std::vector<TableName> MissingParents() const {
+  /// The descendants whose rows a synced table may bring.
+  std::vector<TableName> BroughtAlong(const Node& node) const {
+    if (node.pairing == nullptr || node.table->only) return {};
+    std::vector<TableName> brought = node.table->descendants;
+    std::erase_if(brought, [&](const TableName& name) {
+      return nodes_.contains(name) && nodes_.find(name)->second.pairing != nullptr;
+    });
+    return brought;
+  }
+
+  std::vector<TableName> MissingRelatives() const {
     std::set<TableName> missing;
     for (const auto& [name, node] : nodes_) {
       for (const ForeignKey& key : node.table->foreign_keys) {
         if (!nodes_.contains(key.parent)) missing.insert(key.parent);
+      }
+      for (const TableName& descendant : BroughtAlong(node)) {
+        if (!nodes_.contains(descendant)) missing.insert(descendant);
       }
     }
     return {missing.begin(), missing.end()};
@@ -146,8 +167,7 @@ class MaskSpreader {
         const Mask* mask = Hiding(node, input);
         if (mask == nullptr) continue;
         const bool holds_text = column.type.kind == Kind::kText || column.type.kind == Kind::kNull;
-        const bool is_keyed = mask->kind == Mask::Kind::kHash || mask->kind == Mask::Kind::kEmail;
-        Add(node, column.name, {.kind = holds_text && is_keyed ? Mask::Kind::kHash : Mask::Kind::kNull},
+        Add(node, column.name, {.kind = holds_text && IsKeyed(*mask) ? Mask::Kind::kHash : Mask::Kind::kNull},
             "is generated from " + input);
       }
     }
@@ -165,6 +185,34 @@ class MaskSpreader {
     }
   }
 
+  void MaskLike(const Node& node, const TableName& relative, const std::string& why) const {
+    for (auto [other, end] = nodes_.equal_range(relative); other != end; ++other) {
+      for (const Column& column : node.table->columns) {
+        if (const Mask* mask = Hiding(other->second, column.name)) Add(node, column.name, *mask, why + relative.name);
+      }
+    }
+  }
+
+  /// The parent's column has every value that the child's mask hides. To mask it unasked would change its other
+  /// children too. A number that is made NULL or constant hides only which row is meant.
+  void CheckParent(const Node& child, const ForeignKey& key) const {
+    for (auto [parent, end] = nodes_.equal_range(key.parent); parent != end && child.pairing != nullptr; ++parent) {
+      for (std::size_t i = 0; i < key.columns.size() && parent->second.pairing != nullptr; ++i) {
+        const Mask* mask = Hiding(child, key.columns[i]);
+        const std::string& name = key.parent_columns[i];
+        const Column* column = parent->second.table->Find(name);
+        const TableSpec& spec = parent->second.pairing->spec;
+        if (mask == nullptr || column == nullptr || spec.mask.contains(name) || Contains(spec.exclude_columns, name) ||
+            (column->type.kind != Kind::kText && !IsKeyed(*mask)))
+          continue;
+        throw Error(ErrorKind::kData,
+                    fmt::format("{}.{} is masked, and refers to {}.{}, which has the same values in the clear",
+                                child.pairing->label, key.columns[i], parent->second.pairing->label, name),
+                    fmt::format("Give {} the same mask, or the mask keep.", name));
+      }
+    }
+  }
+
   std::multimap<TableName, Node> nodes_;
   std::deque<std::pair<Table, Masks>> outsiders_;
 };
@@ -173,6 +221,11 @@ class MaskSpreader {
 
 bool HasMasks(const Contract& contract) {
   return Any(contract.tables, [](const TableSpec& spec) { return Any(spec.mask, Hides); });
+}
+
+bool IsMasked(const TableSpec& spec, const std::string& column) {
+  const auto found = spec.mask.find(column);
+  return found != spec.mask.end() && Hides(*found);
 }
 
 void ResolveMasks(std::vector<DescribedPair>& pairs, const DescribeTables& describe) {

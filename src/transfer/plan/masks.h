@@ -7,6 +7,9 @@ namespace dbsync {
 /// True if any entry hides a column's values.
 bool HasMasks(const Contract& contract);
 
+/// Does the table's resolved `mask` hide this column?
+bool IsMasked(const TableSpec& spec, const std::string& column);
+
 /// Leaves each table's `mask` with the columns that it has, spelled as it spells them. Masks then
 /// spread to wherever a masked value shows again: inheriting tables, generated columns and foreign keys.
 /// Throws for a masked or excluded name that none of its entry's tables has, since such a slip might leak data.

@@ -6,10 +6,17 @@
 #include <vector>
 
 #include <memory>
+#include <set>
 #include "core/contract.h"
 #include "transfer/drivers/schema.h"
 
 namespace dbsync {
+
+/// The tables that inherit from the destination's.
+struct DestDescendants {
+  std::set<TableName> in_scope;
+  std::set<TableName> unmatched;  ///< Out of scope, although they are neither synced on their own nor excluded.
+};
 
 /// What a run does with one table. The two scopes' columns pair up by position.
 struct TablePlan {
@@ -22,7 +29,8 @@ struct TablePlan {
   bool create = false;             ///< `dest.table` is a definition, and does not exist yet.
   std::vector<std::size_t> added;  ///< The columns that the destination lacks. They read as NULL until they are added.
   bool allow_empty_source = false;
-  bool is_named = true;               ///< It has an entry of its own, and not just a pattern.
+  bool is_named = true;  ///< It has an entry of its own, and not just a pattern.
+  DestDescendants descendants;
   std::vector<std::string> warnings;  ///< For every run.
   std::vector<std::string> notices;   ///< For `check`, and for a run that makes the table or adds to it.
 

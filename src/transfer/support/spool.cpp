@@ -122,4 +122,16 @@ void Spool::Store(const RowBatch& batch) {
 
 std::unique_ptr<RowReader> Spool::Read() const { return std::make_unique<Reader>(*this); }
 
+void AddProjection(const Spool& rows, const std::vector<std::size_t>& positions, Spool& out) {
+  RowBatch batch;
+  std::vector<Cell> cells;
+  ForEachRow(*rows.Read(), [&](Row row) {
+    for (cells.clear(); !row.bytes().empty();) cells.push_back(row.Take());
+    batch.Clear();
+    batch.BeginRow();
+    for (const std::size_t position : positions) batch.AddCell(cells[position]);
+    out.Add(batch.EndRow());
+  });
+}
+
 }  // namespace dbsync

@@ -70,4 +70,7 @@ class Spool {
   std::uint64_t bytes_ = 0;
 };
 
+/// Adds to `out` each of `rows` with only the cells at these positions.
+void AddProjection(const Spool& rows, const std::vector<std::size_t>& positions, Spool& out);
+
 }  // namespace dbsync

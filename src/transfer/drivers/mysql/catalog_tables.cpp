@@ -139,13 +139,15 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
 
 void Catalog::AddStorage(const Group& group) {
   Visit(group,
-        "select table_name, engine, table_rows, data_length, update_time from information_schema.tables where " +
+        "select table_name, engine, table_rows, data_length, update_time, table_type from information_schema.tables "
+        "where " +
             group.Condition("table_schema", "table_name"),
         [&](Table& table, const TextRow& row) {
           table.stored = row.cells[1].has_value();
           table.transactional = table.stored ? Contains(kSnapshotEngines, row[1])
                                              : is_dest_ || IsTransactional(Enclose(table.name.name, '`'));
           table.storage = row[1];
+          if (row[5] == "SYSTEM VERSIONED") table.all_versions = " for system_time all";
           table.clustered = row[1] == "InnoDB" && table.PrimaryKey() != nullptr;
           table.last_write = row[4];
           table.rows = row.Number(2);

@@ -99,9 +99,9 @@ void KeepAlive(int socket) {
 Error ServerError(unsigned code, const std::string& message) {
   constexpr std::string_view kAtRow = " at row ";
   const std::size_t at = message.rfind(kAtRow);
-  const auto row = at == std::string::npos ? std::nullopt : ParseInteger(message.substr(at + kAtRow.size()));
-  if (!row || *row < 1) return Error(Classify(code), message).FromServer();
-  return Error(Classify(code), message.substr(0, at)).AtRow(*row - 1).FromServer();
+  const std::int64_t row = at == std::string::npos ? 0 : ParseInteger(message.substr(at + kAtRow.size())).value_or(0);
+  if (row < 1) return Error(Classify(code), message).FromServer();
+  return Error(Classify(code), message.substr(0, at)).AtRow(row - 1).FromServer();
 }
 
 /// The table in such as "SELECT command denied to user 'ann'@'host' for table 't'". MariaDB prints `db`.`t` there. For

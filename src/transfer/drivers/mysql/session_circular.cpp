@@ -44,7 +44,8 @@ void ForbidNewOrphans(Connection& connection, const Dialect& dialect, const std:
     throw Error(
         ErrorKind::kData,
         fmt::format("the changes would break {} of {}", DescribeForeignKey(*before.first), before.first->child.name),
-        "Sync both tables in one contract.");
+        "Nothing was changed. Sync both tables in one contract, or remove those rows first: no cascade can run while "
+        "rows that refer to each other are written.");
   }
 }
 

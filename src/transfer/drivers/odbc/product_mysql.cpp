@@ -25,6 +25,7 @@ class Mysql final : public Product {
     for (std::size_t i = 0; i < tables.size(); ++i) {
       CopyRelations(native[i], tables[i]);
       tables[i].transactional = native[i].transactional;
+      tables[i].all_versions = native[i].all_versions;
       std::erase_if(tables[i].indexes, std::mem_fn(&Index::partial));
       std::copy_if(native[i].indexes.begin(), native[i].indexes.end(), std::back_inserter(tables[i].indexes),
                    std::mem_fn(&Index::partial));

@@ -113,3 +113,53 @@
     - fails: [mail, clear values]
     - dest: delete from people where id = 2
     - sync: [0, 1, 0]
+
+- name: a mask that a foreign key brings spreads through inheritance, both ways
+  from: postgres
+  contract: {tables: [{table: people, mask: {mail: hash}}, orders, "old_*", visits]}
+  equal: [select id from old_orders, select id from visits]
+  steps:
+    - source: |
+        create table people (mail text primary key); insert into people values ('ann@plain.example');
+        create table orders (id int primary key, buyer text references people); create table old_orders () inherits (orders);
+        create table visits (id int primary key, who text);
+        create table member_visits (foreign key (who) references people) inherits (visits);
+        insert into old_orders select 1, mail from people; insert into member_visits select 1, mail from people
+    - hides: plain.example
+    - sync
+
+- name: a masked child does not leave its values clear in the parent unasked
+  to: same
+  contract: {tables: [people, {table: orders, mask: {buyer: hash}}]}
+  equal: [select * from people]
+  steps:
+    - source: |
+        create table people (mail varchar(60) primary key);
+        create table orders (id int primary key, buyer varchar(60), foreign key (buyer) references people (mail))
+    - fails: [orders.buyer, people.mail, keep]
+    - contract: {mask: {mail: keep}}
+    - sync
+
+- name: a masked column that is no longer synced does not stay clear
+  from: sqlite
+  equal: [select id from people]
+  steps:
+    - source: create table people (id int primary key, mail varchar(60)); insert into people values (1, 'a')
+    - sync
+    - contract: {mask: {mail: hash}, excludeColumns: [mail]}
+    - fails: [mail, clear values]
+    - dest: update people set mail = null
+    - sync
+
+- name: a new mask is not called done over old versions of rows
+  from: mysql
+  to: same
+  mariadb: true
+  admin: true
+  equal: [select id from people]
+  steps:
+    - both: create table people (id int primary key, mail varchar(60)) with system versioning; insert into people values (1, 'a')
+    - contract: {mask: {mail: hash}}
+    - fails: [mail, DELETE HISTORY]
+    - dest: delete from people; delete history from people
+    - sync: [1, 0, 0]

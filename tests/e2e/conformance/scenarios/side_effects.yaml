@@ -202,3 +202,27 @@
     - fails: [visits_old, partition]
     - contract: {exclude: null, tables: ["*", {table: visits_old, mask: {ip: hash}}]}
     - fails: [visits_old, partition]
+
+- name: a column that only the destination generates must come out as in the source
+  odbc: true
+  steps:
+    - source: create table prices (id int primary key, net int, gross int); insert into prices values (1, 10, 20)
+    - dest: create table prices (id int primary key, net int, gross int generated always as (2 * net) stored)
+    - sync: [1, 0, 0]
+    - source: update prices set net = 11, gross = 22
+    - sync: [0, 1, 0]
+    - source: update prices set gross = 99
+    - fails: [prices.gross, 99]
+
+- name: a child whose parent has a new key is not lost to a cascade
+  from: postgres mysql
+  to: same
+  steps:
+    - both: |
+        create table shelves (id int primary key, code int not null unique); insert into shelves values (1, 7);
+        create table books (id int primary key, code int, foreign key (code) references shelves (code) on delete cascade);
+        insert into books values (1, 7)
+    - source: update shelves set id = 2
+    - fails: [books, "idColumns: [code]"]
+    - contract: {tables: [books, {table: shelves, idColumns: [code]}]}
+    - sync: [0, 1, 0]

@@ -118,3 +118,53 @@
     - sync
     - source: delete from people where id = 2
     - sync: [0, 0, 1]
+
+- name: a run that could not delete does not make the first mirror a later one
+  from: sqlite
+  to: same
+  contract: {mode: upsert}
+  equal: [select * from people where id = 1]
+  steps:
+    - both: create table people (id int primary key); insert into people values (1)
+    - dest: insert into people select i + 1 from $series(2000)
+    - sync
+    - contract: {mode: mirror, where: id < 2}
+    - sync
+    - contract: {where: null}
+    - fails: [2000, maxDeletes]
+
+- name: a column that is added again is filled beyond the cursor
+  to: same
+  contract: {cursor: at}
+  steps:
+    - source: |
+        create table visits (id int primary key, at $timestamp, n int);
+        insert into visits values (1, '2020-01-01 00:00:00', 1), (2, '2021-01-01 00:00:00', 2)
+    - sync
+    - sync
+    - dest: alter table visits drop column n
+    - sync: [0, 2, 0]
+
+- name: an inheriting table that leaves the source fails the run until that is settled
+  from: postgres
+  to: same
+  contract: {table: events}
+  steps:
+    - both: create table events (id int primary key); create table old_events () inherits (events); insert into old_events values (1)
+    - sync
+    - source: alter table old_events rename to past_events
+    - fails: [old_events, no longer shows]
+    - dest: alter table old_events rename to past_events
+    - sync: [0, 0, 0]
+
+- name: a table that has become a partition fails the run until its copy is gone
+  from: postgres
+  to: sqlite
+  equal: [select * from events]
+  steps:
+    - source: create table events (id int) partition by list (id); create table late (id int); insert into late values (1)
+    - sync
+    - source: alter table events attach partition late default
+    - fails: [late, partition]
+    - dest: drop table late
+    - sync: [1, 0, 0]
