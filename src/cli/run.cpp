@@ -16,7 +16,7 @@ class Claims final : public Memory {
     return found == entries_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  void Save(const std::vector<std::pair<std::string, std::string>>& entries) override {
+  void Save(const MemoryEntries& entries) override {
     for (const auto& [key, value] : entries) entries_[key] = value;
   }
 

@@ -11,6 +11,7 @@
 #include "transfer/guards/claims.h"
 #include "transfer/guards/clear_values.h"
 #include "transfer/guards/delete_limits.h"
+#include "transfer/guards/scope.h"
 #include "transfer/load/load.h"
 #include "transfer/plan/order.h"
 #include "transfer/receipt.h"
@@ -82,7 +83,8 @@ void Attempt::Prepare(const PlanRules& rules) {
              [&] { tables_.emplace_back(plan, *context_).history.Check(source_.names.listing, *dest_.pool, notify); });
     for (const std::string& warning : plan.warnings) notify(warning);
   }
-  ClaimRows(plans_, contract_, options_, source_, dest_, rules.write);
+  std::vector<Rivals> rivals = ClaimRows(plans_, contract_, options_, source_, dest_, rules.write);
+  for (std::size_t i = 0; i < tables_.size(); ++i) tables_[i].rivals = std::move(rivals[i]);
 }
 
 void Attempt::CheckGrants() {
@@ -161,18 +163,18 @@ void Attempt::Execute() {
     Labelled(table->plan.label, [&] {
       CheckDeletes(*table);
       CheckUpdatable(*table);
+      CheckForeignRows(*table);
       CheckClearValues(*table);
     });
   }
   meter_.Expect(Total(created, LoadWork) + ApplyWork(tables_));
   LoadTables(created, Load);
+  for (TableRun& table : tables_) table.may_miss_filter = MayMissFilter(table);
   Commit(created);
   MemoryEntries entries = std::move(pattern_history_);
   for (TableRun& table : tables_) {
     table.accounts.Close();
-    if (table.plan.create || table.Deletes()) table.history.NoteMirrored();
-    table.history.Remember(entries);
-    if (auto entry = table.Remember()) entries.push_back(std::move(*entry));
+    table.Remember(entries);
   }
   if (options_.memory != nullptr && !entries.empty()) options_.memory->Save(entries);
 }
@@ -205,7 +207,7 @@ void Attempt::ReleaseSource(bool has_loaded) {
 
 void Attempt::Commit(const std::vector<TableRun*>& created) {
   const auto is_idle = [](const TableRun& table) {
-    return !table.plan.create && table.differences.empty() && table.plan.added.empty();
+    return !table.plan.create && table.differences.empty() && table.plan.added.empty() && !table.may_miss_filter;
   };
   if (All(tables_, is_idle)) return;
   ReleaseSource(!created.empty());

@@ -13,6 +13,9 @@
 
 namespace dbsync {
 
+/// Keys with their values.
+using MemoryEntries = std::vector<std::pair<std::string, std::string>>;
+
 /// What earlier runs left behind. It is a cache: an entry may be missing or old, and neither method throws.
 /// Any thread may call it.
 class Memory {
@@ -21,7 +24,7 @@ class Memory {
 
   /// `key` is printable ASCII and the value is any bytes. Loading counts as a use, which puts off expiry.
   virtual std::optional<std::string> Load(const std::string& key) = 0;
-  virtual void Save(const std::vector<std::pair<std::string, std::string>>& entries) = 0;
+  virtual void Save(const MemoryEntries& entries) = 0;
 };
 
 /// One differing row. Values are text, nullopt is NULL, and a masked column shows no old value.

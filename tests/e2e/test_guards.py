@@ -120,3 +120,43 @@ def test_a_re_sync_has_a_transferable_for_each_chunk(database, dbsync):
     job = pair.sync().job
     assert len(job["Items"]) == 13 and {item["Status"] for item in job["Items"]} == {"done"}
     assert (job["Progress"]["SourceCount"], job["Progress"]["Updated"]) == (12000, 4)
+
+
+def test_a_second_source_for_a_partition_is_refused(database, dbsync):
+    dest, contracts = database("postgres"), {}
+    dest.sql(f"{PEOPLE} partition by list (id); create table first partition of people for values in (1);"
+             "create table others partition of people default")
+    for name, key in (("people", 2), ("first", 1), ("others", 3)):
+        source = database("sqlite")
+        source.sql(f"{PEOPLE}; insert into people values ({key}, 0, null)")
+        contracts[name] = dbsync.contract(source, dest, name, table="people", destTable=name)
+    dbsync("run", contracts["first"], contracts["others"]).expect(0)
+    assert "fills the same rows" in dbsync("run", contracts["people"], contracts["others"]).expect(1).stderr
+    assert dest.rows("select id from people") == [(2,)]
+
+
+@pytest.mark.parametrize("engine", ["postgres", "mysql"])
+def test_a_shard_deletes_a_parent_whose_children_are_in_other_shards(database, dbsync, engine):
+    pair = Pair(dbsync, database(engine), database(engine))
+    pair.both("create table shelves (id int primary key); insert into shelves values (1), (2), (3);"
+              "create table books (id int primary key, shelf int,"
+              " foreign key (shelf) references shelves (id) on delete cascade);"
+              "insert into books select i, 1 + i % 3 from $series(99)")
+    pair.dest.sql("create table loans (book int, foreign key (book) references books (id) on delete cascade);"
+                  "insert into loans values (20)")
+    pair.source.sql("delete from shelves where id = 1")
+    for shard in ("0/2", "1/2"):
+        pair.run("--shard", shard).expect(0)
+    pair.assert_synced()
+    pair.source.sql("delete from shelves where id = 3")
+    assert "loans" in pair.run("--shard", "0/2").expect(1).job["Error"]
+
+
+def test_a_second_source_does_not_overwrite_a_row_with_the_same_key(database, dbsync):
+    dest, contracts = database("sqlite"), []
+    for tenant in (1, 2):
+        source = database("sqlite")
+        source.sql(f"{PEOPLE}; insert into people values (1, {tenant}, null)")
+        contracts.append(dbsync.contract(source, dest, f"shop{tenant}", where=f"tenant = {tenant}"))
+    assert "would be overwritten" in dbsync("run", *contracts).expect(1).stderr
+    assert dest.rows("select id, tenant from people") == [(1, 1)]

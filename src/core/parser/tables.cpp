@@ -74,6 +74,8 @@ void ReadTableKeys(Fields& fields, TableSpec& spec) {
   fields.Read("from", spec.query, &Node::Sql);
   fields.Read("idColumns", spec.id_columns, &Node::Names);
   fields.Read("columns", spec.columns, &Node::Names);
+  if (const Node* list = fields.Get("columns"); list != nullptr && spec.columns.empty() && !spec.columns_from_dest)
+    list->Fail("no column is listed, which would mean all", "If that is meant, write null.");
   ReadExcludedColumns(fields, spec);
   fields.Read("where", spec.where, ReadFilter);
   fields.Read("destWhere", spec.dest_where, &Node::Sql);

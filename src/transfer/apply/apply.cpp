@@ -12,6 +12,7 @@
 #include "transfer/apply/verify.h"
 #include "transfer/compare/mention.h"
 #include "transfer/drivers/objection.h"
+#include "transfer/guards/scope.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -93,6 +94,9 @@ class Applier {
     const std::set<TableName> reached = cascades.Finish(effects);
     Verify([&](const TableRun& table) { return effects.anywhere || reached.contains(table.plan.dest.table.name); },
            stamp);
+    for (const TableRun& table : tables_) {
+      if (table.may_miss_filter) Labelled(table.plan.label, [&] { CheckFilterHolds(table); });
+    }
   }
 
   /// Calls `visit` with each foreign key between two tables that exist, its child and its parent.
@@ -233,7 +237,8 @@ class Applier {
     const auto has_triggers = [](const TableRun& other) {
       return !other.differences.empty() && other.plan.dest.table.has_triggers;
     };
-    if (error.kind() == ErrorKind::kDuplicate && error.advice().empty() && Any(tables_, has_triggers)) {
+    const bool is_duplicate = error.kind() == ErrorKind::kDuplicate || error.cause().ends_with(": constraint failed");
+    if (is_duplicate && error.advice().empty() && Any(tables_, has_triggers)) {
       error = Error(error.kind(), error.cause(),
                     "Nothing was changed. If a trigger in the destination fills a synced table, drop the trigger or "
                     "exclude that table.")

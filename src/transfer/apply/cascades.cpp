@@ -30,11 +30,25 @@ Error Refusal(const TableRun& parent, const ForeignKey& key, const TableRun* chi
                     "give {} idColumns: [{}]; else drop the foreign key.",
                     parent.plan.label, Join(key.parent_columns, ", "))};
   }
-  return {
-      ErrorKind::kData, cause,
-      fmt::format(
-          "Nothing was changed. Mirror all of {} in the same contract, give {} mode: upsert, or set cascades: allow.",
-          label, parent.plan.label)};
+  const std::string spare = deleting ? fmt::format("give {} mode: upsert", parent.plan.label) : "exclude that column";
+  return {ErrorKind::kData, cause,
+          fmt::format(
+              "Nothing was changed. Mirror all of {} in the same contract with no cursor, {}, or set cascades: allow.",
+              label, spare)};
+}
+
+/// True if the child's rows in other shards may go with their parents: the source's own foreign key says that it has no
+/// such rows, and their shards put back any that have moved to another parent, with nothing lost.
+bool MayPrecedeOtherShards(const TableRun& parent, const ForeignKey& key, const TableRun& child) {
+  const TablePlan& plan = child.plan;
+  const auto is_same = [&](const ForeignKey& theirs) {
+    return theirs.parent == parent.plan.source.table.name &&
+           Lower(Join(theirs.columns, ",")) == Lower(Join(key.columns, ","));
+  };
+  return !child.shard.dest.empty() && child.Deletes() && plan.dest.filter.empty() && plan.key_size() > 0 &&
+         parent.plan.source.filter.empty() && Any(plan.source.table.foreign_keys, is_same) &&
+         All(plan.dest.table.columns,
+             [&](const Column& column) { return column.generated || plan.dest.Position(column.name); });
 }
 
 /// Calls `visit` with conditions that together find these rows of the parent: keys or, if it has none, whole rows.
@@ -86,7 +100,9 @@ const CascadeGuard::Child& CascadeGuard::ChildOf(const ForeignKey& key) {
   child.table = pool.Labelled([&] { return pool.database().Describe(pool.main(), {key.child}).front(); });
   for (const TableName& ancestor : child.table.ancestors) {
     const auto found = tables_.find(ancestor);
-    if (found != tables_.end() && !Contains(found->second->plan.dest.table.descendants, key.child))
+    if (found == tables_.end()) continue;
+    const TablePlan& plan = found->second->plan;
+    if (!Contains(plan.dest.table.descendants, key.child) || plan.descendants.in_scope.contains(key.child))
       child.run = found->second;
   }
   // A foreign key does not bind the tables that inherit from its child.
@@ -94,7 +110,8 @@ const CascadeGuard::Child& CascadeGuard::ChildOf(const ForeignKey& key) {
   return child;
 }
 
-std::uint64_t CascadeGuard::CountUnintended(const TableRun& parent, const ForeignKey& key, const Spool& rows) {
+std::uint64_t CascadeGuard::CountUnintended(const TableRun& parent, const ForeignKey& key, const Spool& rows,
+                                            Spool* in_other_shards) {
   SessionPool& pool = context_.dest;
   const Dialect& dialect = pool.dialect();
   const Child& child = ChildOf(key);
@@ -106,7 +123,9 @@ std::uint64_t CascadeGuard::CountUnintended(const TableRun& parent, const Foreig
     to.columns = {child.table.columns.at(FindColumn(child.table.columns, key.columns.front()).value_or(0))};
   if (to.key_size > 0) to.columns = to.Key();
   // Unless a key names one row, a row outside the filter could pass for one inside.
-  const std::string filter = child.run == nullptr ? "" : child.run->plan.dest.KeyFilter();
+  const std::string filter = child.run == nullptr         ? ""
+                             : in_other_shards != nullptr ? child.run->shard.dest
+                                                          : child.run->plan.dest.KeyFilter();
 
   SpillSpace space(kMemoryBytes);
   Spool reached(space);
@@ -121,7 +140,8 @@ std::uint64_t CascadeGuard::CountUnintended(const TableRun& parent, const Foreig
                  [](Row /*row*/) {});
       ForEachRow(*session.Read(children + Where(filter), to.columns), [&](Row row) { reached.Add(row); });
       if (!filter.empty())
-        ForEachRow(*session.Read(children + Where(Unless(filter)), to.columns), [&](Row /*row*/) { ++outside; });
+        ForEachRow(*session.Read(children + Where(Unless(filter)), to.columns),
+                   [&](Row row) { in_other_shards != nullptr ? in_other_shards->Add(row) : void(++outside); });
     });
   });
   if (child.run == nullptr || reached.empty()) return outside + reached.size();
@@ -134,7 +154,7 @@ std::uint64_t CascadeGuard::CountUnintended(const TableRun& parent, const Foreig
   return outside + CountUnmatched(reached, intended, context_.crew.stop());
 }
 
-void CascadeGuard::Check(const TableRun& parent, const ForeignKey& key, const Spool& rows, bool deleting) {
+void CascadeGuard::Check(const TableRun& parent, const ForeignKey& key, const Spool& rows, bool deleting, int depth) {
   if (rows.empty()) return;
   const Child& child = ChildOf(key);
   if (child.run != nullptr && child.run->plan.create) return;
@@ -148,7 +168,22 @@ void CascadeGuard::Check(const TableRun& parent, const ForeignKey& key, const Sp
     unread_.emplace(key.child, error.In(parent.plan.label));
     return;
   }
-  const std::uint64_t count = CountUnintended(parent, key, rows);
+  constexpr int kLongestChain = 100;
+  SpillSpace space(kMemoryBytes);
+  Spool in_other_shards(space);
+  const bool may_precede =
+      deleting && child.run != nullptr && depth < kLongestChain && MayPrecedeOtherShards(parent, key, *child.run);
+  const std::uint64_t count = CountUnintended(parent, key, rows, may_precede ? &in_other_shards : nullptr);
+  if (!in_other_shards.empty()) {
+    allowed_.insert(child.run->plan.dest.table.name);
+    for (const ForeignKey& next : child.run->plan.dest.table.referrers) {
+      const bool deletes = key.on_delete == "cascade";
+      const bool is_nulled =
+          Any(next.parent_columns, [&](const std::string& name) { return Contains(key.columns, name); });
+      if (deletes ? next.ActsOnDelete() : next.ActsOnUpdate() && is_nulled)
+        Check(*child.run, next, in_other_shards, deletes, depth + 1);
+    }
+  }
   if (count == 0) return;
   if (!is_allowed)
     throw Refusal(parent, key, child.run, deleting, fmt::format("{} row{}", count, count == 1 ? "" : "s"));

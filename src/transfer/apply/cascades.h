@@ -31,12 +31,15 @@ class CascadeGuard {
  private:
   struct Child {
     Table table;
-    const TableRun* run = nullptr;  ///< If it is synced, or is a partition of a table that is.
+    const TableRun* run = nullptr;  ///< If it is synced, or its rows are those of a table that is.
   };
 
   const Child& ChildOf(const ForeignKey& key);
-  void Check(const TableRun& parent, const ForeignKey& key, const Spool& rows, bool deleting);
-  std::uint64_t CountUnintended(const TableRun& parent, const ForeignKey& key, const Spool& rows);
+  void Check(const TableRun& parent, const ForeignKey& key, const Spool& rows, bool deleting, int depth = 0);
+
+  /// With `in_other_shards`, the child's rows that are not this shard's go there, and do not count.
+  std::uint64_t CountUnintended(const TableRun& parent, const ForeignKey& key, const Spool& rows,
+                                Spool* in_other_shards);
 
   const TablesByName& tables_;
   const RunContext& context_;

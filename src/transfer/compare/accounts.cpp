@@ -15,9 +15,7 @@ void CountPartitions(SessionPool& pool, const Scope& scope, const std::vector<st
                      const std::string& condition, const Visit& visit) {
   std::vector<Column> groups;
   for (const std::size_t position : positions) groups.push_back(scope.columns[position]);
-  Table table{.columns = {{.type = {.kind = Kind::kInteger}, .sql = "count(*)"}}};
-  pool.dialect().Adopt(table);
-  const Column& count = table.columns.front();
+  const Column count = pool.dialect().CountOfRows();
   Buffer scratch;
   for (const Row row : ReadGroups(pool, scope, groups, count, condition)) {
     visit(row.Prefix(groups.size()), pool.dialect().Decode(row.At(groups.size()), count.type, scratch).integer);

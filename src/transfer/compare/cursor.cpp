@@ -55,9 +55,7 @@ Cursor::Cursor(const TablePlan& plan, const RunContext& context)
     : plan_(plan),
       context_(context),
       column_(ResolveColumn(plan.source, plan.spec->source_pseudo_columns, plan.spec->cursor, context.source)),
-      key_(MemoryKey(
-          fmt::format("cursor 1 {} {} {}", column_.name, column_.type.name, plan.spec->cursor_overlap.value_or(-1)),
-          plan, context)) {
+      key_(KeyOf(plan)) {
   if (plan.key_size() == 0)
     throw Error(ErrorKind::kData, "a cursor needs a key, to tell a changed row from a new one", "Set idColumns.");
   // A column that is added must be filled in every row.
@@ -141,8 +139,19 @@ std::string Cursor::Window() {
   return window;
 }
 
-std::pair<std::string, std::string> Cursor::Close() const {
-  return {key_, std::string(kFormat) + '\0' + bound_ + '\0' + waiting_ + '\0' + writers_};
+void Cursor::Remember(MemoryEntries& entries) const {
+  entries.emplace_back(key_, std::string(kFormat) + '\0' + bound_ + '\0' + waiting_ + '\0' + writers_);
+  if (!IsMasked()) return;
+  // A run from before the masks has left one of the column's values.
+  TablePlan clear = plan_;
+  std::fill(clear.masks.begin(), clear.masks.end(), nullptr);
+  entries.emplace_back(KeyOf(clear), "");
+}
+
+std::string Cursor::KeyOf(const TablePlan& plan) const {
+  return MemoryKey(
+      fmt::format("cursor 1 {} {} {}", column_.name, column_.type.name, plan.spec->cursor_overlap.value_or(-1)), plan,
+      context_);
 }
 
 }  // namespace dbsync

@@ -23,10 +23,11 @@ class Cursor {
   /// A masked column's values must not reach the store, so every run then reads all rows.
   bool IsMasked() const;
 
-  /// The key and the value to store after the commit.
-  std::pair<std::string, std::string> Close() const;
+  /// Adds what to store after the commit.
+  void Remember(MemoryEntries& entries) const;
 
  private:
+  std::string KeyOf(const TablePlan& plan) const;
   std::string Since(const std::string& bound) const;
   /// The value that follows the `skip` highest from the bound on, less the overlap, as a literal.
   std::optional<std::string> Ranked(const std::string& condition, std::int64_t skip) const;

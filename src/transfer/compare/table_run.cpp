@@ -76,9 +76,11 @@ void TableRun::Expect(const Spool& rows) {
   for (RowBatch batch; reader->Next(batch);) expected->Add(batch);
 }
 
-std::optional<std::pair<std::string, std::string>> TableRun::Remember() {
-  if (cursor) return cursor->Close();
-  return ledger.IsActive() ? ledger.Close() : std::nullopt;
+void TableRun::Remember(MemoryEntries& entries) {
+  if (plan.create || Deletes()) history.NoteMirrored();
+  history.Remember(entries);
+  if (cursor) return cursor->Remember(entries);
+  if (auto entry = ledger.IsActive() ? ledger.Close() : std::nullopt) entries.push_back(std::move(*entry));
 }
 
 }  // namespace dbsync

@@ -10,6 +10,7 @@
 #include "transfer/compare/differences.h"
 #include "transfer/compare/ledger.h"
 #include "transfer/compare/selection.h"
+#include "transfer/guards/claims.h"
 #include "transfer/guards/history.h"
 #include "transfer/plan/table_plan.h"
 #include "transfer/run_context.h"
@@ -37,8 +38,8 @@ struct TableRun {
   /// Adds to `expected`. Any thread may call it.
   void Expect(const Spool& rows);
 
-  /// What the store should keep, once the run has committed.
-  std::optional<std::pair<std::string, std::string>> Remember();
+  /// Adds what the store should keep, once the run has committed.
+  void Remember(MemoryEntries& entries);
 
   TablePlan& plan;
   const RunContext& context;
@@ -48,7 +49,9 @@ struct TableRun {
   Accounts accounts;
   Differences differences;
   TableHistory history;
-  Selection shard;  ///< This run's share of the rows.
+  Rivals rivals;
+  bool may_miss_filter = false;  ///< Set between the loads and the writes.
+  Selection shard;               ///< This run's share of the rows.
   Selection selection;
   /// The source's rows in the destination's spelling, if the whole table may have to be verified after the writes.
   std::optional<Spool> expected;

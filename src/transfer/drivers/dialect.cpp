@@ -82,6 +82,12 @@ std::string Dialect::From(const Scope& scope) const {
   return (scope.table.query.empty() ? RowsOf(scope.table) : AllOf({scope.table.query})) + " " + Quote(scope.alias);
 }
 
+Column Dialect::CountOfRows() const {
+  Table table{.columns = {{.type = {.kind = Kind::kInteger}, .sql = "count(*)"}}};
+  Adopt(table);
+  return table.columns.front();
+}
+
 std::string Dialect::Select(const Scope& scope, const std::vector<Column>& columns, std::string_view condition) const {
   const std::string list =
       Join(columns, ", ", [&](const Column& column) { return Readable(Sql(column), column.type); });

@@ -71,6 +71,9 @@ class Dialect {
   std::string From(const Scope& scope) const;
   /// The name by which a statement reaches the table's rows, with or without those of its descendants.
   std::string RowsOf(const Table& table) const;
+  /// A column for `count(*)`.
+  Column CountOfRows() const;
+
   /// Reads `columns` of the scope's rows that meet `condition`.
   std::string Select(const Scope& scope, const std::vector<Column>& columns, std::string_view condition) const;
   /// The half-open range; an empty literal is no bound. The range with no lower bound takes the NULLs.

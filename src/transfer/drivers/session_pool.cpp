@@ -87,6 +87,14 @@ bool SessionPool::HasRows(const Scope& scope, std::string_view condition) {
   return !Fetch(dialect().Select(scope, first, condition) + dialect().OneRow(0), first).empty();
 }
 
+std::int64_t SessionPool::Count(const Scope& scope, std::string_view condition) {
+  const Column count = dialect().CountOfRows();
+  Buffer scratch;
+  return dialect()
+      .Decode((*Fetch(dialect().Select(scope, {count}, condition), {count}).begin()).Take(), count.type, scratch)
+      .integer;
+}
+
 void SessionPool::Read(const Scope& scope, std::string_view condition, const std::function<void(RowBatch&)>& take) {
   const Lease session = Take();
   const auto reader = Labelled([&] { return session->Scan(dialect(), scope, condition); });

@@ -56,6 +56,8 @@ class SessionPool {
   /// Does the scope have a row that meets `condition`?
   bool HasRows(const Scope& scope, std::string_view condition = {});
 
+  std::int64_t Count(const Scope& scope, std::string_view condition);
+
   /// Streams the rows that meet `condition` on a free session. `take` may change the batch that it gets.
   void Read(const Scope& scope, std::string_view condition, const std::function<void(RowBatch&)>& take);
 

@@ -2,14 +2,19 @@
 
 #include <vector>
 
+#include <map>
+#include <string>
 #include "transfer/plan/planner.h"
 #include "transfer/sync.h"
 
 namespace dbsync {
 
+/// The rows of a table that other contracts fill from other sources, by their owners.
+using Rivals = std::map<std::string, Scope>;
+
 /// Throws if another active contract fills the same rows from another source, and one of the two deletes. Else a run
-/// that writes notes its own rows for the others. It needs the destination's lock.
-void ClaimRows(const std::vector<TablePlan>& plans, const Contract& contract, const SyncOptions& options,
-               const Side& source, Side& dest, bool writes);
+/// that writes notes its own rows for the others. It needs the destination's lock. Returns each plan's rivals.
+std::vector<Rivals> ClaimRows(const std::vector<TablePlan>& plans, const Contract& contract, const SyncOptions& options,
+                              const Side& source, Side& dest, bool writes);
 
 }  // namespace dbsync

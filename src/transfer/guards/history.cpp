@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableHistory::Record, synced, omitted, create
 
 namespace {
 
-/// For each of the source's tables that a pattern has matched, the destination's.
+/// For each of the source's tables that a pattern has matched, the destination's; none if `exclude` names it.
 using Matched = std::map<TableName, TableName>;
 
 /// Another login may see fewer tables and columns, so it must not start a new history.
@@ -73,7 +73,7 @@ void CheckLostTables(const std::string& pattern, const Matched& before, const st
 }
 
 void CheckNewTables(const std::vector<const TablePlan*>& matched, const std::optional<Matched>& before,
-                    SessionPool& dest) {
+                    SessionPool& dest, std::string_view why) {
   const auto is_new = [&](const TablePlan* plan) {
     const bool is_decided = plan->is_named || All(plan->source.columns, [&](const Column& column) {
                               return plan->spec->mask.contains(column.name);
@@ -83,8 +83,7 @@ void CheckNewTables(const std::vector<const TablePlan*>& matched, const std::opt
   const auto found = std::find_if(matched.begin(), matched.end(), is_new);
   if (found == matched.end()) return;
   if (!before && !Any(matched, [&](const TablePlan* plan) { return WasLoaded(*plan, dest); })) return;
-  throw Error(ErrorKind::kData,
-              fmt::format("{} is a new table, and the contract has masks but does not decide on it", (*found)->label),
+  throw Error(ErrorKind::kData, fmt::format("{} is a new table, and {}", (*found)->label, why),
               "Nothing was changed. Give it an entry in tables, with the masks that it needs, or add it to exclude.");
 }
 
@@ -234,7 +233,7 @@ MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const Contract&
   std::set<TableName> written;
   for (const TablePlan& plan : plans) written.insert(plan.dest.table.name);
   for (const TableSpec& entry : contract.tables) {
-    if (entry.table.find_first_of("*?") == std::string::npos) continue;
+    if (!IsPattern(entry.table)) continue;
     const std::string key = HistoryKey(contract, {entry.table});
     const std::optional<Matched> before = Recall<Matched>(options, key);
     if (before) CheckLostTables(entry.table, *before, written, contract, source, dest);
@@ -245,11 +244,22 @@ MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const Contract&
       now.emplace(plan.source.table.name, plan.dest.table.name);
       matched.push_back(&plan);
     }
-    if (HasMasks(contract)) CheckNewTables(matched, before, *dest.pool);
-    // Another contract may be syncing the tables that this one excludes.
     const std::set<TableName> listed = source.names.Tables();
-    for (const auto& pair : before.value_or(Matched())) {
-      if (listed.contains(pair.first)) now.insert(pair);
+    const Matched known = before.value_or(Matched());
+    // A table that was left out may be back under another name.
+    if (Any(known, [&](const auto& pair) { return pair.second.name.empty() && !listed.contains(pair.first); }))
+      CheckNewTables(matched, before, *dest.pool, "the source has lost one that the contract excludes");
+    if (HasMasks(contract))
+      CheckNewTables(matched, before, *dest.pool, "the contract has masks but does not decide on it");
+    // Another contract may be syncing the tables that this one excludes.
+    for (const auto& pair : known) {
+      if (listed.contains(pair.first) && !pair.second.name.empty()) now.insert(pair);
+    }
+    for (const TableName& table : listed) {
+      const auto names_it = [&](const std::string& name) {
+        return !IsPattern(name) && Matches(name, table, source.names);
+      };
+      if (Any(contract.exclude, names_it)) now.emplace(table, TableName());
     }
     if (now != before) entries.emplace_back(key, Pack(now));
   }

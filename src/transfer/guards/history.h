@@ -12,8 +12,6 @@
 
 namespace dbsync {
 
-using MemoryEntries = std::vector<std::pair<std::string, std::string>>;
-
 /// The past of one pair of tables.
 class TableHistory {
  public:

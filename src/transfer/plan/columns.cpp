@@ -5,6 +5,7 @@
 #include <cctype>
 #include <set>
 
+#include <span>
 #include "core/error.h"
 #include "transfer/drivers/sql_text.h"
 #include "transfer/plan/masks.h"
@@ -42,8 +43,13 @@ Column Expression(const Scope& scope, const std::string& name, const std::string
 /// Works on one table, whose candidate columns it knows by their position in the source.
 class Chooser {
  public:
-  Chooser(TablePlan& plan, const std::set<std::string>& shared, SessionPool& pool)
-      : plan_(plan), spec_(*plan.spec), shared_(shared), pool_(pool), offered_(plan.source.table.columns) {}
+  Chooser(TablePlan& plan, const std::set<std::string>& shared, SessionPool& pool, SessionPool& dest_pool)
+      : plan_(plan),
+        spec_(*plan.spec),
+        shared_(shared),
+        pool_(pool),
+        dest_pool_(dest_pool),
+        offered_(plan.source.table.columns) {}
 
   void Choose() {
     AddExpressions();
@@ -124,14 +130,14 @@ class Chooser {
   }
 
   /// The index's columns, if they can all serve in a key. One that `columns` omits can, if the destination has it.
-  Positions Usable(const Table& table, const Index& index, const Positions& chosen) const {
+  Positions Usable(const Table& table, const Index& index, const Positions& chosen, bool nullable = false) const {
     Positions key;
     for (const Index::Part& part : index.parts) {
       const auto column = FindColumn(offered_, part.column);
       if (!column || index.partial || Contains(Excluded(), *column) || offered_[*column].obstacle) return {};
       if (!Contains(chosen, *column) && There(*column) == nullptr) return {};
       if (!plan_.create && There(*column) == nullptr) return {};
-      if (!index.primary && (!index.unique || table.Find(part.column)->nullable)) return {};
+      if (!index.primary && (!index.unique || (!nullable && table.Find(part.column)->nullable))) return {};
       key.push_back(*column);
     }
     return key;
@@ -154,7 +160,32 @@ class Chooser {
         }
       }
     }
-    return key;
+    return key.empty() ? NullableKey(chosen) : key;
+  }
+
+  /// Where deleting a row would cost the destination values or children of its own, a unique key that may hold NULLs
+  /// serves for as long as it holds none.
+  Positions NullableKey(const Positions& chosen) const {
+    const Table& dest = plan_.dest.table;
+    const auto is_own = [&](const Column& column) {
+      const auto position = FindColumn(offered_, column.name);
+      return !column.generated && !(position && Contains(chosen, *position));
+    };
+    if (dest.referrers.empty() && !Any(dest.columns, is_own)) return {};
+    const auto holds_null = [](SessionPool& pool, const Scope& scope, const Column& column) {
+      return pool.HasRows({.table = scope.table, .alias = scope.alias, .columns = {column}},
+                          pool.dialect().Sql(column) + " is null");
+    };
+    const auto is_unfit = [&](std::size_t column) {
+      return IsMasked(spec_, offered_[column].name) || holds_null(pool_, plan_.source, offered_[column]) ||
+             holds_null(dest_pool_, plan_.dest, *There(column));
+    };
+    for (const Table* table : {&std::as_const(plan_.source.table), &dest}) {
+      for (const Index& index : table->indexes) {
+        if (Positions key = Usable(*table, index, chosen, true); !key.empty() && !Any(key, is_unfit)) return key;
+      }
+    }
+    return {};
   }
 
   void Pair(std::size_t position, const Mask* mask) {
@@ -189,6 +220,7 @@ class Chooser {
   const TableSpec& spec_;
   const std::set<std::string>& shared_;
   SessionPool& pool_;
+  SessionPool& dest_pool_;
   std::vector<Column> offered_;
 };
 
@@ -209,25 +241,13 @@ void CheckDest(const TablePlan& plan) {
   }
 }
 
-/// A mirror finds the rows to delete by its filter, which must therefore mean the same in the destination.
-void CheckFilterColumns(const TablePlan& plan) {
-  const TableSpec& spec = *plan.spec;
-  if (spec.mode != Mode::kMirror || spec.where.empty() || spec.dest_where) return;
-  for (const Column& column : plan.source.table.columns) {
-    const auto position = plan.source.Position(column.name);
-    const auto there = FindColumn(plan.dest.table.columns, column.name);
-    const bool is_masked = IsMasked(spec, column.name);
-    const bool arrives =
-        position ? plan.source.columns[*position].sql.empty() : there && plan.dest.table.columns[*there].generated;
-    if ((arrives && !is_masked) || !RefersTo(spec.where, column.name)) continue;
-    throw Error(ErrorKind::kData,
-                fmt::format("where reads {}, which is {}, so it cannot tell which rows to delete in the destination",
-                            column.name,
-                            is_masked  ? "masked"
-                            : position ? "transformed"
-                                       : "not synced"),
-                "Say which rows there are this contract's with destWhere; destWhere: \"\" is the whole table.");
-  }
+/// Why the source's column is not in the destination as it is; empty if it is.
+std::string_view Alteration(const TablePlan& plan, const std::string& column) {
+  if (IsMasked(*plan.spec, column)) return "masked";
+  if (const auto position = plan.source.Position(column))
+    return plan.source.columns[*position].sql.empty() ? "" : "transformed";
+  const auto there = FindColumn(plan.dest.table.columns, column);
+  return there && plan.dest.table.columns[*there].generated ? "" : "not synced";
 }
 
 }  // namespace
@@ -253,7 +273,8 @@ std::set<std::string> TransformedColumns(const DescribedPair& pair) {
   return names;
 }
 
-TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, SessionPool& source_pool) {
+TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, SessionPool& source_pool,
+                      SessionPool& dest_pool) {
   const auto spec = std::make_shared<const TableSpec>(std::move(pair.pairing.spec));
   const std::string alias = ChooseAlias(*spec, pair.source.name);
   const bool create = pair.dest.columns.empty();
@@ -275,9 +296,28 @@ TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, S
       .warnings = std::move(pair.pairing.notices)};
   CheckDest(plan);
   const bool has_own_transform = plan.is_named && spec->own_keys.contains("transform");
-  Chooser(plan, has_own_transform ? std::set<std::string>() : shared, source_pool).Choose();
-  CheckFilterColumns(plan);
+  Chooser(plan, has_own_transform ? std::set<std::string>() : shared, source_pool, dest_pool).Choose();
   return plan;
+}
+
+void CheckFilterColumns(const std::vector<TablePlan>& plans) {
+  for (const TablePlan& plan : plans) {
+    const std::string& where = plan.spec->where;
+    if (plan.spec->mode != Mode::kMirror || where.empty() || plan.spec->dest_where) continue;
+    const bool has_subquery = RefersTo(where, "select");
+    for (const TablePlan& read : has_subquery ? std::span(plans) : std::span(&plan, 1)) {
+      if (&read != &plan && !RefersTo(where, read.source.table.name.name)) continue;
+      for (const Column& column : read.source.table.columns) {
+        const std::string_view alteration = Alteration(read, column.name);
+        if (alteration.empty() || !RefersTo(where, column.name)) continue;
+        throw Error(
+            ErrorKind::kData,
+            fmt::format("{}: where reads {}.{}, which is {}, so it cannot tell which rows to delete in the destination",
+                        plan.label, read.label, column.name, alteration),
+            "Say which rows there are this contract's with destWhere; destWhere: \"\" is the whole table.");
+      }
+    }
+  }
 }
 
 Column ResolveColumn(const Scope& scope, const std::map<std::string, std::string>& pseudo, const std::string& name,

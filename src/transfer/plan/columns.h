@@ -19,7 +19,11 @@ std::set<std::string> TransformedColumns(const DescribedPair& pair);
 
 /// Chooses one table's columns and key, and pairs them with the destination's. The types of columns that the
 /// destination lacks are left to `DefineMissing`. The table need not have the `shared` columns that are transformed.
-TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, SessionPool& source_pool);
+TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, SessionPool& source_pool,
+                      SessionPool& dest_pool);
+
+/// A mirror finds the rows to delete by its filter. Throws if that reads a column which does not arrive as it is.
+void CheckFilterColumns(const std::vector<TablePlan>& plans);
 
 /// A column of the scope's table, or one of `pseudo`, with its type. Throws if there is none.
 Column ResolveColumn(const Scope& scope, const std::map<std::string, std::string>& pseudo, const std::string& name,

@@ -18,7 +18,7 @@ struct DescribedPair {
   DestDescendants descendants;
 };
 
-/// Describes more of the source's tables.
+/// Describes more of one side's tables.
 using DescribeTables = std::function<std::vector<Table>(const std::vector<TableName>&)>;
 
 }  // namespace dbsync

@@ -31,6 +31,11 @@ const DescribedPair* PartitionedParent(const Table& table, const PairsByName& pa
   return nullptr;
 }
 
+[[noreturn]] void RefusePartition(const std::string& partition, const std::string& parent, const char* advice) {
+  throw Error(ErrorKind::kData,
+              fmt::format("{} is a partition of {}, which is synced with all its rows", partition, parent), advice);
+}
+
 PairsByName ByName(const std::vector<DescribedPair>& pairs, Table DescribedPair::*side) {
   PairsByName by_name;
   for (const DescribedPair& pair : pairs) by_name[(pair.*side).name] = &pair;
@@ -58,40 +63,52 @@ void SeparateDescendants(std::vector<DescribedPair>& pairs, const Contract& cont
     pair.source_rows = Narrow(pair.source, source, [&](const TableName& child) { return !elsewhere.contains(child); });
     for (const TableName& child : pair.dest.descendants) {
       if (dests.contains(child) || IsExcluded(contract, child, source_names)) continue;
-      (brought.contains(child.name) ? pair.descendants.in_scope : pair.descendants.unmatched).insert(child);
+      const bool is_whole = pair.pairing.spec.dest_where == "";
+      (is_whole || brought.contains(child.name) ? pair.descendants.in_scope : pair.descendants.unmatched).insert(child);
     }
     pair.dest_rows =
         Narrow(pair.dest, dest, [&](const TableName& child) { return pair.descendants.in_scope.contains(child); });
   }
 }
 
-void CheckPartitions(const std::vector<DescribedPair>& pairs, const Contract& contract, const Namespace& source_names,
-                     const DescribeTables& describe) {
+void AddKeysOfDescendants(std::vector<DescribedPair>& pairs, const DescribeTables& describe_dest) {
+  for (DescribedPair& pair : pairs) {
+    const std::set<TableName>& names = pair.descendants.in_scope;
+    if (names.empty()) continue;
+    for (const Table& child : describe_dest({names.begin(), names.end()})) {
+      pair.dest.foreign_keys.insert(pair.dest.foreign_keys.end(), child.foreign_keys.begin(), child.foreign_keys.end());
+      pair.dest.referrers.insert(pair.dest.referrers.end(), child.referrers.begin(), child.referrers.end());
+    }
+  }
+}
+
+void CheckSyncedPartitions(const std::vector<DescribedPair>& pairs) {
   const PairsByName sources = ByName(pairs, &DescribedPair::source);
   const PairsByName dests = ByName(pairs, &DescribedPair::dest);
-  const auto refuse = [](const std::string& partition, const std::string& parent, const char* advice) {
-    throw Error(ErrorKind::kData,
-                fmt::format("{} is a partition of {}, which is synced with all its rows", partition, parent), advice);
-  };
   for (const DescribedPair& pair : pairs) {
     if (const DescribedPair* parent = PartitionedParent(pair.dest, dests, &DescribedPair::dest))
-      refuse(pair.pairing.dest_label, parent->pairing.dest_label, "Sync only one of them.");
+      RefusePartition(pair.pairing.dest_label, parent->pairing.dest_label,
+                      "Detach it in the destination, or sync only one of them.");
     const DescribedPair* parent = PartitionedParent(pair.source, sources, &DescribedPair::source);
     const TableSpec& entry = *pair.pairing.entries.front();
     if (parent != nullptr && !(entry.own_masks.empty() && entry.own_excludes.empty()))
-      refuse(pair.pairing.label, parent->pairing.label, "Move its mask and excludeColumns to that table.");
+      RefusePartition(pair.pairing.label, parent->pairing.label, "Move its mask and excludeColumns to that table.");
   }
+}
+
+void CheckExcludedPartitions(const std::vector<DescribedPair>& pairs, Table DescribedPair::*side,
+                             const Contract& contract, const Namespace& names, const DescribeTables& describe) {
   std::vector<TableName> excluded;
-  for (const Listing::Entry& entry : source_names.listing.tables) {
-    const auto names_it = [&](const std::string& name) {
-      return name.find_first_of("*?") == std::string::npos && Matches(name, entry.name, source_names);
-    };
-    if (!entry.ordinary && Any(contract.exclude, names_it)) excluded.push_back(entry.name);
+  for (const Listing::Entry& entry : names.listing.tables) {
+    if (!entry.ordinary && names.has_schemas && IsExcluded(contract, entry.name, names)) excluded.push_back(entry.name);
   }
   if (excluded.empty()) return;
+  const PairsByName synced = ByName(pairs, side);
   for (const Table& table : describe(excluded)) {
-    if (const DescribedPair* parent = PartitionedParent(table, sources, &DescribedPair::source))
-      refuse("exclude: " + table.name.name, parent->pairing.label, "Leave the partition's rows out with where.");
+    if (const DescribedPair* parent = PartitionedParent(table, synced, side)) {
+      RefusePartition("exclude: " + table.name.name, (parent->*side).name.name,
+                      "Take it out of exclude. To leave its rows out, use where or detach it.");
+    }
   }
 }
 

@@ -87,17 +87,29 @@ Masks MasksOf(const Table& source, const TableSpec& spec) {
   return masks;
 }
 
-/// Spreads masks over the synced tables, the descendants that they bring, and the tables between them on chains of
-/// foreign keys.
+/// The masks that a table which is not synced would have if it were.
+Masks MasksOutside(const Table& table, const Contract& contract, const Namespace& source_names) {
+  TableSpec spec;
+  for (const TableSpec& entry : contract.tables) {
+    if (Matches(entry.table, table.name, source_names)) InheritSecrets(spec, entry);
+    for (const auto& named : entry.mask) {
+      if (!entry.own_masks.contains(named.first)) spec.mask.insert(named);
+    }
+  }
+  return table.columns.empty() ? spec.mask : MasksOf(table, spec);  // The server may hide its columns.
+}
+
+/// Spreads masks over the synced tables, their relatives, and the tables between them on chains of foreign keys.
 class MaskSpreader {
  public:
-  MaskSpreader(std::vector<DescribedPair>& pairs, const TableSpec& defaults, const DescribeTables& describe) {
+  MaskSpreader(std::vector<DescribedPair>& pairs, const Contract& contract, const Namespace& source_names,
+               const DescribeTables& describe) {
     for (DescribedPair& pair : pairs)
       nodes_.emplace(pair.source.name, Node{&pair.source, &pair.pairing.spec.mask, &pair.pairing});
     for (auto missing = MissingRelatives(); !missing.empty(); missing = MissingRelatives()) {
       for (Table& table : describe(missing)) {
         auto& [outsider, masks] = outsiders_.emplace_back(std::move(table), Masks());
-        masks = outsider.columns.empty() ? defaults.mask : MasksOf(outsider, defaults);
+        masks = MasksOutside(outsider, contract, source_names);
         nodes_.emplace(outsider.name, Node{&outsider, &masks});
       }
     }
@@ -142,8 +154,10 @@ class MaskSpreader {
       for (const ForeignKey& key : node.table->foreign_keys) {
         if (!nodes_.contains(key.parent)) missing.insert(key.parent);
       }
-      for (const TableName& descendant : BroughtAlong(node)) {
-        if (!nodes_.contains(descendant)) missing.insert(descendant);
+      for (const std::vector<TableName>& relatives : {node.table->ancestors, BroughtAlong(node)}) {
+        for (const TableName& relative : relatives) {
+          if (!nodes_.contains(relative)) missing.insert(relative);
+        }
       }
     }
     return {missing.begin(), missing.end()};
@@ -228,20 +242,12 @@ bool IsMasked(const TableSpec& spec, const std::string& column) {
   return found != spec.mask.end() && Hides(*found);
 }
 
-void ResolveMasks(std::vector<DescribedPair>& pairs, const DescribeTables& describe) {
+void ResolveMasks(std::vector<DescribedPair>& pairs, const Contract& contract, const Namespace& source_names,
+                  const DescribeTables& describe) {
   CheckNames(pairs);
   InheritFromAncestors(pairs);
-  TableSpec defaults;
-  bool hides = false;
-  for (DescribedPair& pair : pairs) {
-    TableSpec& spec = pair.pairing.spec;
-    for (const auto& entry : spec.mask) {
-      if (!spec.own_masks.contains(entry.first)) defaults.mask.insert(entry);
-    }
-    spec.mask = MasksOf(pair.source, spec);
-    hides = hides || Any(spec.mask, Hides);
-  }
-  if (hides) MaskSpreader(pairs, defaults, describe).Run();
+  for (DescribedPair& pair : pairs) pair.pairing.spec.mask = MasksOf(pair.source, pair.pairing.spec);
+  if (HasMasks(contract)) MaskSpreader(pairs, contract, source_names, describe).Run();
 }
 
 }  // namespace dbsync

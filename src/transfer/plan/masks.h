@@ -13,6 +13,7 @@ bool IsMasked(const TableSpec& spec, const std::string& column);
 /// Leaves each table's `mask` with the columns that it has, spelled as it spells them. Masks then
 /// spread to wherever a masked value shows again: inheriting tables, generated columns and foreign keys.
 /// Throws for a masked or excluded name that none of its entry's tables has, since such a slip might leak data.
-void ResolveMasks(std::vector<DescribedPair>& pairs, const DescribeTables& describe);
+void ResolveMasks(std::vector<DescribedPair>& pairs, const Contract& contract, const Namespace& source_names,
+                  const DescribeTables& describe);
 
 }  // namespace dbsync

@@ -66,7 +66,7 @@ TableName MatchingDest(const TableName& table, const Namespace& source, const Na
 
 [[noreturn]] void RefuseUnmatched(const std::string& pattern, const Namespace& source) {
   DefaultSchema(source);
-  const bool is_name = pattern.find_first_of("*?") == std::string::npos;
+  const bool is_name = !IsPattern(pattern);
   std::vector<std::string> labels;
   for (const Listing::Entry& entry : source.listing.tables) labels.push_back(Label(entry.name, source));
   std::string advice = "Check the name, and that the source's user may read the table.";
@@ -80,8 +80,7 @@ void RequireCompleteListing(const std::string& pattern, const Namespace& source)
   for (const auto& [schema, obstacle] : source.listing.incomplete) {
     const bool reaches = Mentions(pattern, ".") ? FitsPattern(pattern.substr(0, pattern.find('.')), schema)
                                                 : Contains(source.listing.path, schema);
-    if (reaches && pattern.find_first_of("*?") != std::string::npos)
-      throw Error(ErrorKind::kData, pattern + ": " + obstacle.cause, obstacle.advice);
+    if (reaches && IsPattern(pattern)) throw Error(ErrorKind::kData, pattern + ": " + obstacle.cause, obstacle.advice);
   }
 }
 
@@ -102,7 +101,8 @@ void CheckExclusions(const Contract& contract, const Namespace& source, const Na
     const auto is_on = [&](const Namespace& side) {
       return Any(side.listing.tables, [&](const Listing::Entry& entry) { return Matches(name, entry.name, side); });
     };
-    if (name.find_first_of("*?") != std::string::npos || is_on(source) || is_on(dest)) continue;
+    const bool is_pattern = IsPattern(name) && !Mentions(name, ",");
+    if (is_pattern || is_on(source) || is_on(dest)) continue;
     throw Error(ErrorKind::kData, fmt::format("exclude names {}, and neither side has such a table", name),
                 Mentions(name, ",") ? "Write several names as a list: exclude: [one, another]."
                                     : "Mend the name or remove it. A pattern with * or ? need not match.");

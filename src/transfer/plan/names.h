@@ -35,6 +35,8 @@ std::vector<std::string> SchemasNamed(const Contract& contract, bool dest);
 /// or onto itself. The contract must outlive the result.
 std::vector<Pairing> PairTables(const Contract& contract, const Namespace& source, const Namespace& dest);
 
+inline bool IsPattern(const std::string& name) { return name.find_first_of("*?") != std::string::npos; }
+
 /// Is the table among those of this name or pattern?
 bool Matches(const std::string& pattern, const TableName& table, const Namespace& side);
 

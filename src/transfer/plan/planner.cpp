@@ -146,16 +146,20 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Cr
 
   std::vector<DescribedPair> pairs = DescribePairs(std::move(pairings), crew, source, dest);
   const DescribeTables describe = [&](const std::vector<TableName>& names) { return source.Describe(names); };
-  CheckPartitions(pairs, contract, source.names, describe);
+  const DescribeTables describe_dest = [&](const std::vector<TableName>& names) { return dest.Describe(names); };
+  CheckSyncedPartitions(pairs);
+  CheckExcludedPartitions(pairs, &DescribedPair::source, contract, source.names, describe);
+  CheckExcludedPartitions(pairs, &DescribedPair::dest, contract, dest.names, describe_dest);
   SeparateDescendants(pairs, contract, source.names, source.pool->dialect(), dest.pool->dialect());
-  ResolveMasks(pairs, describe);
+  AddKeysOfDescendants(pairs, describe_dest);
+  ResolveMasks(pairs, contract, source.names, describe);
 
   std::set<std::string> shared;
   for (const DescribedPair& pair : pairs) shared.merge(TransformedColumns(pair));
   std::vector<TablePlan> plans;
   for (DescribedPair& pair : pairs) {
     Labelled(std::string(pair.pairing.label), [&] {
-      TablePlan& plan = plans.emplace_back(PlanColumns(std::move(pair), shared, *source.pool));
+      TablePlan& plan = plans.emplace_back(PlanColumns(std::move(pair), shared, *source.pool, *dest.pool));
       CheckFilter(plan.source, *source.pool, "It is SQL, as the source speaks it.");
       if (!plan.create)
         CheckFilter(plan.dest, *dest.pool,
@@ -163,6 +167,7 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Cr
       CheckTransactional(plan.source, *source.pool);
     });
   }
+  CheckFilterColumns(plans);
   // From here on rows are read.
   if (HasMasks(contract)) HideValues(plans, source, dest);
   for (TablePlan& plan : plans) Labelled(plan.label, [&] { NarrowToListedPartitions(plan, *source.pool, *dest.pool); });

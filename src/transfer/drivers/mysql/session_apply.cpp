@@ -129,7 +129,9 @@ std::string MysqlSession::UpdateOf(const Scope& scope, const Pairs& pairs,
   // a delete, and until then only a key can notice the clock's value.
   for (const Column& column : scope.table.columns) {
     const auto is_unique = [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); };
-    if (HasOnUpdate(scope.table, column) && (scope.Position(column.name) || Any(scope.table.indexes, is_unique)))
+    const auto refers_to_it = [&](const ForeignKey& key) { return Contains(key.parent_columns, column.name); };
+    if (HasOnUpdate(scope.table, column) && (scope.Position(column.name) || Any(scope.table.indexes, is_unique) ||
+                                             Any(scope.table.referrers, refers_to_it)))
       values.emplace(column.name, qualified(column.name));
   }
   return fmt::format(

@@ -163,3 +163,36 @@
     - fails: [mail, DELETE HISTORY]
     - dest: delete from people; delete history from people
     - sync: [1, 0, 0]
+
+- name: the mask of an excluded table still covers those that refer to it
+  to: same
+  contract: {tables: ["*", {table: "peo*", mask: {mail: hash}}], exclude: [people]}
+  equal: [select id from orders]
+  steps:
+    - source: |
+        create table people (mail varchar(60) primary key); insert into people values ('ann@plain.example');
+        create table people_2 (mail varchar(60) primary key);
+        create table orders (id int primary key, buyer varchar(60), foreign key (buyer) references people (mail));
+        insert into orders select 1, mail from people
+    - hides: plain.example
+    - sync
+
+- name: a filter whose subquery reads a masked column needs destWhere
+  from: sqlite
+  to: same
+  contract: {tables: [{table: people, mask: {mail: hash}}, {table: orders, where: "buyer in (select id from people where mail like 'a%')"}]}
+  steps:
+    - source: create table people (id int primary key, mail text); create table orders (id int primary key, buyer int)
+    - fails: [orders, people.mail, destWhere]
+
+- name: a mask that is added takes the cursor's value out of the store
+  from: sqlite
+  to: same
+  contract: {table: people, cursor: serial}
+  equal: [select id from people]
+  steps:
+    - source: create table people (id int primary key, serial text); insert into people select i, 'plain' || (1000 + i) from $series(1500)
+    - sync
+    - contract: {mask: {serial: hash}}
+    - sync
+    - hides: plain

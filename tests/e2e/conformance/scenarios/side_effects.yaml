@@ -226,3 +226,27 @@
     - fails: [books, "idColumns: [code]"]
     - contract: {tables: [books, {table: shelves, idColumns: [code]}]}
     - sync: [0, 1, 0]
+
+- name: a cascade from an inheriting table in scope fails the run
+  from: postgres
+  to: same
+  contract: {table: events}
+  steps:
+    - both: |
+        create table events (id int primary key); create table clicks (primary key (id)) inherits (events);
+        insert into clicks values (1), (2)
+    - dest: create table remarks (click int references clicks on delete cascade); insert into remarks values (1)
+    - source: delete from events where id = 1
+    - fails: [remarks]
+
+- name: a unique key that may hold NULLs keeps the destination's own columns while it holds none
+  to: same
+  equal: ["select code, amount from sales"]
+  steps:
+    - both: create table sales (code int unique, amount int); insert into sales values (1, 5)
+    - dest: alter table sales add remark $text; update sales set remark = 'checked'
+    - source: update sales set amount = 6
+    - sync: [0, 1, 0]
+    - finds: {select remark from sales: [[checked]]}
+    - source: insert into sales values (null, 1), (null, 1)
+    - sync: [2, 0, 0]

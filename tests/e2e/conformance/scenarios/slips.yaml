@@ -168,3 +168,49 @@
     - fails: [late, partition]
     - dest: drop table late
     - sync: [1, 0, 0]
+
+- name: a filter that means something else in the destination needs destWhere
+  from: mysql
+  to: postgres sqlite
+  contract: {where: "state = 'open'"}
+  steps:
+    - source: create table tickets (id int primary key, state varchar(9) collate utf8mb4_general_ci); insert into tickets values (1, 'Open')
+    - fails: [where, 1 of, destWhere]
+    - source: update tickets set state = 'open'
+    - sync
+    - source: insert into tickets values (2, 'OPEN')
+    - fails: [where, destWhere]
+    - contract: {destWhere: ""}
+    - sync: [1, 0, 0]
+
+- name: an excluded partition of the destination's is not emptied
+  from: sqlite
+  to: postgres
+  contract: {exclude: ["*_old"]}
+  steps:
+    - source: create table visits (id int primary key); insert into visits values (20)
+    - dest: |
+        create table visits (id int primary key) partition by range (id); create table visits_new partition of visits default;
+        create table visits_old partition of visits for values from (0) to (10); insert into visits values (1)
+    - fails: [visits_old, partition]
+
+- name: rows in an inheriting table that only the destination has are not doubled
+  to: postgres
+  equal: [select * from events]
+  steps:
+    - source: create table events (id int primary key); insert into events values (1)
+    - dest: create table events (id int primary key); create table events_1 () inherits (events); insert into events_1 values (1), (2)
+    - fails: [events_1, doubled]
+    - contract: {destWhere: ""}
+    - sync: [0, 0, 1]
+
+- name: an excluded table does not come back under another name
+  from: sqlite
+  to: same
+  contract: {exclude: [secrets]}
+  equal: [select * from people]
+  steps:
+    - both: create table people (id int primary key); create table secrets (id int primary key)
+    - sync
+    - source: alter table secrets rename to logins
+    - fails: [logins, exclude]
