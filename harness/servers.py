@@ -243,7 +243,7 @@ class Mysql(Server):
 
     def _add_users(self) -> None:
         self.sql(f"create user {READER}@'%'; grant select on *.* to {READER}@'%';"
-                 f" create user {WRITER}@'%'")
+                 f" create user {WRITER}@'%'; grant process on *.* to {WRITER}@'%'")
 
     def _stop_signal(self, crash: bool) -> signal.Signals:
         return signal.SIGKILL if crash else signal.SIGTERM

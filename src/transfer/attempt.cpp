@@ -98,7 +98,8 @@ void Attempt::CheckGrants() {
                       .add_columns = !plan.added.empty(),
                       .insert = true,
                       .update = mode != Mode::kAppend,
-                      .remove = mode == Mode::kMirror});
+                      .remove = mode == Mode::kMirror,
+                      .watch_cascades = mode != Mode::kAppend && plan.spec->cascades == Cascades::kFail});
   }
   const auto check = [](SessionPool& pool, const std::vector<TableUse>& uses) {
     pool.Labelled([&] {

@@ -149,7 +149,7 @@ def test_a_cascade_into_another_database_is_refused(pair, database, grant):
 
 @pytest.mark.parametrize("action", ["cascade", "set null", "restrict"])
 def test_a_cascade_into_a_hidden_table_is_refused(pair, database, action):
-    """MySQL before 9.6 leaves no trace of it."""
+    """MySQL before 9.6 leaves no trace of a cascade, so there a restricting key is refused too."""
     pair.source.sql("create table t (id int primary key); insert into t values (1)")
     pair.dest.sql("create table t (id int primary key); insert into t values (1), (2)")
     pair.dest_url = writer(pair.dest)
@@ -158,6 +158,30 @@ def test_a_cascade_into_a_hidden_table_is_refused(pair, database, action):
             pair.fails("cannot see", "GRANT PROCESS")
             pair.keys["cascades"] = "allow"
         pair.sync()
+
+
+def test_a_hidden_cascade_beside_known_ones_is_refused(pair, database):
+    pair.both("create table t (id int primary key); insert into t values (1), (2), (3);"
+              " create table u (id int primary key, t int, foreign key (t) references t (id) on delete cascade);"
+              " create table v (id int primary key, u int, foreign key (u) references u (id) on delete cascade);"
+              " insert into u values (1, 1), (3, 3); insert into v values (1, 1), (3, 3)")
+    pair.dest_url = writer(pair.dest)
+    pair.source.sql("delete from t where id = 3")
+    assert pair.sync().writes == (0, 0, 3)
+    pair.source.sql("delete from t where id = 2")
+    with child_in(database("mysql"), pair, 2, "cascade"):
+        pair.fails("cannot see", "GRANT PROCESS")
+
+
+@pytest.mark.mariadb(wanted=True)
+def test_a_hidden_cascade_is_refused_through_odbc(database, dbsync):
+    pair = Pair(dbsync, database("mysql"), database("odbc-mysql"))
+    pair.both("create table t (id int primary key); insert into t values (1), (2)")
+    pair.source.sql("delete from t where id = 2")
+    pair.dest.sql(f"create user blind; grant {MYSQL_PRIVILEGES} on {pair.dest.name}.* to blind")
+    pair.dest_url = pair.dest.url().replace("Uid=root", "Uid=blind")
+    with child_in(database("mysql"), pair, 2, "cascade"):
+        pair.fails("cannot see", "GRANT PROCESS")
 
 
 @pytest.mark.parametrize("change", ["delete from t where id = 2", "update t set code = 5 where id = 2"])

@@ -212,7 +212,7 @@ std::set<TableName> CascadeGuard::Finish(const SideEffects& effects) const {
     if (plan.spec->cascades == Cascades::kAllow) continue;
     throw Error(ErrorKind::kData,
                 plan.label + ": the changes here may cascade into a table that the destination's user cannot see",
-                "Nothing was changed. Set cascades: allow, or let dbsync find that table: " + grant);
+                "Nothing was changed. Set cascades: allow, or let dbsync see all foreign keys: " + grant);
   }
   for (const auto& [child, error] : unread_) {
     if (effects.tables.contains(child)) throw Error(error);

@@ -205,6 +205,7 @@ struct TableUse {
   bool insert = false;
   bool update = false;
   bool remove = false;
+  bool watch_cascades = false;  ///< It must be able to tell where an update or a delete cascades to.
 };
 
 /// How a new table is best filled.

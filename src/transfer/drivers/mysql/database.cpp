@@ -3,7 +3,9 @@
 #include "transfer/drivers/mysql/catalog.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
+#include "transfer/drivers/mysql/side_effects.h"
 #include "transfer/drivers/mysql/tracker.h"
+#include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -33,8 +35,14 @@ class MysqlDatabase final : public Database {
     return catalog_.Describe(tables);
   }
 
-  std::vector<std::string> MissingGrants(Session& /*session*/, const std::vector<TableUse>& uses) override {
-    return catalog_.grants().Missing(uses);
+  std::vector<std::string> MissingGrants(Session& session, const std::vector<TableUse>& uses) override {
+    const Grants& grants = catalog_.grants();
+    std::vector<std::string> missing = grants.Missing(uses);
+    Connection& connection = ConnectionOf(session);
+    if (!grants.SeesAllForeignKeys() && Any(uses, std::mem_fn(&TableUse::watch_cascades)) &&
+        connection.flavour() == Flavour::kMysql && !CountsCascades(connection))
+      missing.push_back(grants.Statement("PROCESS", {}));
+    return missing;
   }
 
   std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting,

@@ -161,7 +161,7 @@ std::uint64_t MysqlSession::Watched(const Change& change, const Pairs& pairs,
   const Grants& grants = catalog_.grants();
   if (grants.SeesAllForeignKeys() || !ReachesIndex(change, pairs)) return write();
   std::uint64_t written = 0;
-  if (CascadesUnseen(connection_, grants, dialect_, change, [&] { return written = write(); }))
+  if (CascadesUnseen(connection_, catalog_, dialect_, change, [&] { return written = write(); }))
     unseen_cascades_[change.scope->table.name] = grants.Statement("PROCESS", {});
   return written;
 }

@@ -25,36 +25,35 @@ std::uint64_t Counted(Connection& connection, std::string_view names) {
 
 bool HaveTriggersWritten(Connection& connection) { return Counted(connection, kStatements) != connection.writes(); }
 
-enum class Trace { kNone, kFound, kUnknown };
+/// How many other tables a write to this one reaches through the foreign keys that the user can see.
+std::size_t CountKnownChildren(Catalog& catalog, const Table& table, bool deletes) {
+  std::set<TableName> reached = {table.name};
+  for (std::vector<Table> parents = {table}; !parents.empty();) {
+    std::vector<TableName> children;
+    for (const Table& parent : parents) {
+      for (const ForeignKey& key : parent.referrers) {
+        if ((deletes ? key.ActsOnDelete() : key.ActsOnUpdate()) && reached.insert(key.child).second)
+          children.push_back(key.child);
+      }
+    }
+    parents = catalog.Describe(children);
+  }
+  return reached.size() - 1;
+}
 
-/// Does the change's kind of statement open more tables than a select?
-Trace TraceByOpenedTables(Connection& connection, const Dialect& dialect, const Change& change) {
-  const TableName& name = change.scope->table.name;
+/// MariaDB opens each table that a statement's cascades or triggers may reach.
+bool OpensUnknownTables(Connection& connection, Catalog& catalog, const Dialect& dialect, const Change& change) {
+  const Table& table = change.scope->table;
   const bool deletes = change.action == Change::Action::kDelete;
   const auto opened = [&] { return Counted(connection, "'Table_open_cache_hits', 'Table_open_cache_misses'"); };
   const std::uint64_t start = opened();
-  connection.Run(fmt::format("select 1 from {} where 0", dialect.Name(name)));
+  connection.Run(fmt::format("select 1 from {} where 0", dialect.Name(table.name)));
   const std::uint64_t middle = opened();
-  connection.WriteLeniently(deletes ? fmt::format("delete from {} where 0", dialect.Name(name))
-                                    : fmt::format("update {0} set {1} = {1} where 0", dialect.Name(name),
+  connection.WriteLeniently(deletes ? fmt::format("delete from {} where 0", dialect.Name(table.name))
+                                    : fmt::format("update {0} set {1} = {1} where 0", dialect.Name(table.name),
                                                   dialect.Quote(change.scope->columns.back().name)));
-  if (opened() - middle <= middle - start) return Trace::kNone;
-  const TextRows triggers =
-      connection.Run(fmt::format("select 1 from information_schema.triggers where event_manipulation = '{}' and"
-                                 " event_object_schema = {} and event_object_table = {}",
-                                 deletes ? "DELETE" : "UPDATE", QuoteText(name.schema), QuoteText(name.name)));
-  return triggers.empty() ? Trace::kFound : Trace::kUnknown;
-}
-
-Trace TraceByRows(Connection& connection, const Change& change, const std::function<std::uint64_t()>& write) {
-  constexpr std::string_view kRows = "'Handler_delete', 'Handler_update'";
-  const TextRows native = connection.Run("show variables like 'innodb_native_foreign_keys'");
-  const std::uint64_t before = Counted(connection, kRows);
-  const std::uint64_t written = write();
-  // Without a key, the server's work tables add to the count.
-  if (native.empty() || native[0][1] != "OFF" || change.scope->key_size == 0) return Trace::kUnknown;
-  if (Counted(connection, kRows) - before <= written) return Trace::kNone;
-  return HaveTriggersWritten(connection) ? Trace::kUnknown : Trace::kFound;
+  const std::uint64_t more = (opened() - middle) - (middle - start);
+  return more != 0 && more != CountKnownChildren(catalog, table, deletes);
 }
 
 /// What a write to the table may write to in turn; nullopt if that cannot be told.
@@ -98,18 +97,21 @@ SideEffects FindTriggersWrites(Connection& connection, Catalog& catalog, const s
   return effects;
 }
 
-bool CascadesUnseen(Connection& connection, const Grants& grants, const Dialect& dialect, const Change& change,
+bool CountsCascades(Connection& connection) {
+  const TextRows native = connection.Run("show variables like 'innodb_native_foreign_keys'");
+  return !native.empty() && native[0][1] == "OFF";
+}
+
+bool CascadesUnseen(Connection& connection, Catalog& catalog, const Dialect& dialect, const Change& change,
                     const std::function<std::uint64_t()>& write) {
-  const Table& table = change.scope->table;
-  const bool mariadb = connection.flavour() == Flavour::kMariaDb;
-  if (mariadb) write();
-  const Trace trace =
-      mariadb ? TraceByOpenedTables(connection, dialect, change) : TraceByRows(connection, change, write);
-  const bool is_explained = Any(table.referrers, [&](const ForeignKey& key) {
-    return change.action == Change::Action::kDelete ? key.ActsOnDelete() : key.ActsOnUpdate();
-  });
-  if (trace == Trace::kNone) return false;
-  return (trace == Trace::kFound && !is_explained) || !grants.Has("SELECT", {table.name.schema, ""});
+  if (connection.flavour() == Flavour::kMariaDb) {
+    write();
+    return OpensUnknownTables(connection, catalog, dialect, change);
+  }
+  constexpr std::string_view kRows = "'Handler_delete', 'Handler_update'";
+  const std::uint64_t before = Counted(connection, kRows);
+  const std::uint64_t written = write();
+  return Counted(connection, kRows) - before > written || !CountsCascades(connection);
 }
 
 }  // namespace dbsync::mysql

@@ -15,10 +15,12 @@ SideEffects FollowTriggers(Catalog& catalog, const std::vector<TableName>& writt
 /// What they have written through `connection`.
 SideEffects FindTriggersWrites(Connection& connection, Catalog& catalog, const std::vector<TableName>& written);
 
-/// Runs `write`, which makes the update or delete `change` and returns how many rows it took. True if a foreign key of
-/// a table that the user cannot see may have cascaded. MariaDB opens such tables, and MySQL counts their rows from 9.6
-/// on. Where neither tells, it is taken to be so unless the user sees all of the table's own database.
-bool CascadesUnseen(Connection& connection, const Grants& grants, const Dialect& dialect, const Change& change,
+/// True if the session's counts of rows include those of cascades, as MySQL's do from 9.6 on.
+bool CountsCascades(Connection& connection);
+
+/// Runs `write`, which makes the update or delete `change` and returns how many rows it took. True unless the server
+/// shows that no foreign key of a table that the user cannot see has cascaded.
+bool CascadesUnseen(Connection& connection, Catalog& catalog, const Dialect& dialect, const Change& change,
                     const std::function<std::uint64_t()>& write);
 
 }  // namespace dbsync::mysql

@@ -75,12 +75,30 @@ class Mysql final : public Product {
     return dirty.Run(sql).at(0).cells == context_.connection.Run(sql).at(0).cells;
   }
 
-  void BeginWrite() override { written_.clear(); }
-  void Note(const Change& change, std::uint64_t /*affected*/) override { written_.insert(change.scope->table.name); }
+  void BeginWrite() override {
+    written_.clear();
+    referable_.clear();
+  }
+  void Note(const Change& change, std::uint64_t /*affected*/) override {
+    const Scope& scope = *change.scope;
+    written_.insert(scope.table.name);
+    const auto is_reached = [&](const Index& index) {
+      return change.action == Change::Action::kDelete ||
+             Any(scope.table.WithInputs(index.Columns()),
+                 [&](const std::string& name) { return scope.Position(name).value_or(0) >= scope.key_size; });
+    };
+    if (change.action != Change::Action::kInsert && Any(scope.table.indexes, is_reached))
+      referable_.insert(scope.table.name);
+  }
 
   SideEffects FindSideEffects() override {
     List();
-    return mysql::FollowTriggers(catalog_, {written_.begin(), written_.end()});
+    SideEffects effects = mysql::FollowTriggers(catalog_, {written_.begin(), written_.end()});
+    if (catalog_.grants().SeesAllForeignKeys()) return effects;
+    for (const TableName& table : referable_)
+      effects.unseen_cascades[table] = catalog_.grants().Statement("PROCESS", {});
+    effects.anywhere = effects.anywhere || !referable_.empty();
+    return effects;
   }
 
  private:
@@ -108,6 +126,7 @@ class Mysql final : public Product {
   mysql::Catalog catalog_;
   std::optional<Listing> listing_;
   std::set<TableName> written_;
+  std::set<TableName> referable_;  ///< Those in which a write has reached values that a foreign key could refer to.
 };
 
 }  // namespace
