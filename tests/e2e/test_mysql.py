@@ -342,3 +342,11 @@ def test_a_table_that_is_swapped_in_does_not_look_empty(pair, keys):
     pair.relay("source").on_request = swap_after_begin
     pair.source_url += "?ssl-mode=disabled"
     assert pair.run().expect(0).writes == (1, 0, 0)
+
+
+def test_a_cut_value_does_not_hide_behind_other_warnings(pair):
+    pair.source.sql("create table t (id int primary key, n int); insert into t select i, 1 from $series(1000);"
+                    " insert into t values (1001, 2000000000)")
+    noise = " + ".join(["cast(concat(id, 'x') as signed)"] * 70)
+    pair.keys.update(table="t", where=f"{noise} > 0", destWhere="", transform={"n": "repeat('x', n)"})
+    pair.fails("too many warnings")

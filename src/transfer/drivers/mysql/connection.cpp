@@ -202,9 +202,12 @@ class Connection::Reader final : public RowReader {
       MYSQL_ROW cells = mysql_fetch_row(result_.get());
       if (cells == nullptr) {
         if (mysql_errno(connection_.handle_.get()) != 0) connection_.Fail();
+        const bool computes_large_values =
+            Any(std::span(result_->fields, result_->field_count),
+                [](const MYSQL_FIELD& field) { return field.org_name_length == 0 && field.length >= 1U << 24U; });
         result_.reset();
         connection_.busy_ = false;
-        if (whole_) connection_.RequireWholeValues();
+        if (whole_) connection_.RequireWholeValues(computes_large_values);
         break;
       }
       const unsigned long* sizes = mysql_fetch_lengths(result_.get());
@@ -332,13 +335,20 @@ std::unique_ptr<RowReader> Connection::Stream(const std::string& sql, bool whole
 }
 
 /// The server gives NULL or '' for a JSON document or a function's result that is too large, with just a warning.
-void Connection::RequireWholeValues() {
-  if (mysql_warning_count(handle_.get()) == 0) return;
-  for (const TextRow& warning : Run("show warnings")) {
+void Connection::RequireWholeValues(bool computes_large_values) {
+  const unsigned raised = mysql_warning_count(handle_.get());
+  if (raised == 0) return;
+  const TextRows warnings = Run("show warnings");
+  for (const TextRow& warning : warnings) {
     if (warning.Number(1) != ER_WARN_ALLOWED_PACKET_OVERFLOWED && warning.Number(1) != ER_CUT_VALUE_GROUP_CONCAT)
       continue;
     throw Error(ErrorKind::kData, "the server cannot send a whole value: " + warning[2],
                 "Nothing was changed. Raise max_allowed_packet on the server, or leave out the column.");
+  }
+  // The server keeps only the first warnings, and its count of them stops at 16 bits.
+  if (computes_large_values && (raised > warnings.size() || raised == UINT16_MAX)) {
+    throw Error(ErrorKind::kData, "the query raises too many warnings to tell whether a large value was cut",
+                "Nothing was changed. Mend the where, transform or query that raises them, or raise max_error_count.");
   }
 }
 

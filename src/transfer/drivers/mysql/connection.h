@@ -82,7 +82,7 @@ class Connection {
 
   void Send(const std::string& sql);
   void Interrupt();
-  void RequireWholeValues();
+  void RequireWholeValues(bool computes_large_values);
   [[noreturn]] void Fail(std::string_view sql = {});
 
   Endpoint endpoint_;
