@@ -16,7 +16,8 @@ TEST(MysqlTriggers, NameTheTablesThatTheyWrite) {
   EXPECT_EQ(Targets("set new.v = upper(new.v)"), "");
   EXPECT_EQ(Targets("INSERT IGNORE INTO o.`a b` (x, y) VALUES (new.x, 'update z') ON DUPLICATE KEY UPDATE y = 1"),
             "o.a b");
-  EXPECT_EQ(Targets("begin if new.x then update a as t set x = 1, y = 2; end if; delete from b where x; end"), "d.a d.b");
+  EXPECT_EQ(Targets("begin if new.x then update a as t set x = 1, y = 2; end if; delete from b where x; end"),
+            "d.a d.b");
   EXPECT_EQ(Targets("replace a set x = replace(new.x, 'a', 'b')"), "d.a");
 }
 
@@ -29,11 +30,11 @@ TEST(MysqlTriggers, MayWriteAnywhereIfThatIsNotPlain) {
 }
 
 TEST(MysqlGrants, CountAtEachLevel) {
-  const Grants grants({"GRANT SELECT, PROCESS ON *.* TO `u`@`%`", "REVOKE SELECT ON `hr`.* FROM `u`@`%`",
-                       "GRANT ALL PRIVILEGES ON `a\\_%`.* TO `u`@`%`", "GRANT DROP ON `a\\_x`.* TO `u`@`%`",
-                       "GRANT SELECT (`A`, `b`), DELETE ON `hr`.`t` TO `u`@`%`",
-                       "GRANT EXECUTE ON PROCEDURE `hr`.`t` TO `u`@`%`"},
-                      "u@%", Flavour::kMysql, false);
+  const Grants grants(
+      {"GRANT SELECT, PROCESS ON *.* TO `u`@`%`", "REVOKE SELECT ON `hr`.* FROM `u`@`%`",
+       "GRANT ALL PRIVILEGES ON `a\\_%`.* TO `u`@`%`", "GRANT DROP ON `a\\_x`.* TO `u`@`%`",
+       "GRANT SELECT (`A`, `b`), DELETE ON `hr`.`t` TO `u`@`%`", "GRANT EXECUTE ON PROCEDURE `hr`.`t` TO `u`@`%`"},
+      "u@%", Flavour::kMysql, false);
   EXPECT_TRUE(grants.Has("PROCESS", {}));
   EXPECT_FALSE(grants.Has("SELECT", {}));
   EXPECT_TRUE(grants.Has("SELECT", {"shop", "t"}));

@@ -59,7 +59,9 @@ Keys ListInnoDbKeys(const ForeignKeyReader& reader, const std::string& schema) {
            head("for_name"), decode(tail("for_name")), tail("f.id"), head("ref_name"), decode(tail("ref_name")),
            mariadb ? "innodb_sys_foreign" : "innodb_foreign", QuoteText(schema)))) {
     Found& found = AddColumnPair(row, keys);
-    const auto action = [](std::int64_t bits) { return bits % 2 == 1 ? "cascade" : bits % 4 == 2 ? "set null" : "no action"; };
+    const auto action = [](std::int64_t bits) {
+      return bits % 2 == 1 ? "cascade" : bits % 4 == 2 ? "set null" : "no action";
+    };
     found.key.on_delete = action(row.Number(7));
     found.key.on_update = action(row.Number(7) / 4);
     found.has_actions = true;

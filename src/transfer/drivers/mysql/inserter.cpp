@@ -11,8 +11,9 @@ std::uint64_t Inserter::Insert(const std::string& table, const std::vector<Colum
                                Loading loading) {
   if (!can_load_) {
     const TextRow settings = connection_
-                                 .Run("select @@local_infile, @@max_allowed_packet,"
-                                      " json_extract('0.9999999999999999', '$') = 1")
+                                 .Run(
+                                     "select @@local_infile, @@max_allowed_packet,"
+                                     " json_extract('0.9999999999999999', '$') = 1")
                                  .at(0);
     can_load_ = settings.Flag(0);
     packet_bytes_ = static_cast<std::size_t>(settings.Number(1));
@@ -22,7 +23,8 @@ std::uint64_t Inserter::Insert(const std::string& table, const std::vector<Colum
   const bool may_be_large = Any(columns, [](const Column& column) {
     return column.type.name.starts_with("long") || column.type.name.starts_with("medium") || column.type.name == "json";
   });
-  const bool loads = *can_load_ && (loading == Loading::kAlways || (loading == Loading::kForLargeValues && may_be_large));
+  const bool loads =
+      *can_load_ && (loading == Loading::kAlways || (loading == Loading::kForLargeValues && may_be_large));
   const TupleWriter writer(columns, misreads_doubles_);
   const std::string into = fmt::format("into {} ({}) values ", table, dialect_.Names(columns));
   std::uint64_t inserted = 0;

@@ -82,11 +82,7 @@ std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
     connection_.Run(fmt::format("set max_statement_time = {}", access_.write_timeout->count()));
   }
   written_ = tables;
-  // Checking our own work must see others' commits too. The first level locks no gaps for that, but a log of statements
-  // rules it out.
-  const bool logs_statements = connection_.Run("select @@log_bin and @@binlog_format = 'STATEMENT'").at(0).Flag(0);
-  connection_.Run(
-      fmt::format("set transaction isolation level {}", logs_statements ? "serializable" : "read committed"));
+  connection_.Run("set transaction " + IsolationToWrite(std::bind_front(&Connection::Run, &connection_)));
   connection_.Run("begin");
   connection_.Run(PinQuery(tables));
   return {};

@@ -53,13 +53,16 @@ std::uint64_t MysqlSession::DeleteAndPutBack(const Scope& whole, const std::stri
                   " (partition by dbsync_hash) dbsync_copy from {3}) x where dbsync_copy > dbsync_doomed",
                   kStage, dialect_.Names(staged), names, twins));
   const std::uint64_t deleted = connection_.Write(fmt::format("delete {} from {}", dialect_.Quote(whole.alias), twins));
-  return deleted - connection_.Write(fmt::format("insert into {} ({}) select {} from {}", dialect_.Name(whole.table.name),
-                                                 names, dialect_.Names(staged), kStage));
+  return deleted -
+         connection_.Write(fmt::format("insert into {} ({}) select {} from {}", dialect_.Name(whole.table.name), names,
+                                       dialect_.Names(staged), kStage));
 }
 
 std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<Column>& staged) {
   constexpr std::int64_t kFewSets = 100;
-  const auto hash = [&](const std::vector<Column>& columns) { return HashOf(dialect_, columns, connection_.flavour()); };
+  const auto hash = [&](const std::vector<Column>& columns) {
+    return HashOf(dialect_, columns, connection_.flavour());
+  };
   const auto join = [&](const char* name, const std::vector<Column>& columns) {
     return fmt::format("{} straight_join {} on dbsync_hash = {}{}", dialect_.From(scope), name, hash(columns),
                        AllOf({scope.filter}).insert(0, scope.filter.empty() ? "" : " and "));
@@ -74,7 +77,8 @@ std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<C
       fmt::format("insert into dbsync_surplus select {}, count(*) from {} group by 1", hash(staged), kStage));
   connection_.Write(fmt::format(
       "insert into dbsync_twins select twin, sum(doomed), count(*) from (select twin, row_number() over (partition by"
-      " dbsync_hash order by twin) <= dbsync_doomed doomed from (select {} twin, dbsync_hash, dbsync_doomed from {}) x) y"
+      " dbsync_hash order by twin) <= dbsync_doomed doomed from (select {} twin, dbsync_hash, dbsync_doomed from {}) "
+      "x) y"
       " group by 1 having sum(doomed) > 0",
       hash(whole.columns), join("dbsync_surplus", scope.columns)));
   const std::string twins = join("dbsync_twins", whole.columns);
@@ -82,7 +86,8 @@ std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<C
   const bool may_put_back = !scope.table.has_triggers && catalog_.grants().Has("SELECT", scope.table.name) &&
                             catalog_.grants().Has("INSERT", scope.table.name);
   if (may_put_back &&
-      connection_.Run("select count(*) from dbsync_twins where dbsync_doomed < dbsync_copies").at(0).Number(0) > kFewSets)
+      connection_.Run("select count(*) from dbsync_twins where dbsync_doomed < dbsync_copies").at(0).Number(0) >
+          kFewSets)
     return DeleteAndPutBack(whole, twins);
   const std::uint64_t deleted = connection_.Write(
       fmt::format("delete {} from {} where dbsync_doomed = dbsync_copies", dialect_.Quote(scope.alias), twins));

@@ -74,6 +74,12 @@ std::optional<std::vector<TableName>> Successors(Catalog& catalog, const Table& 
 
 }  // namespace
 
+// READ COMMITTED locks no gaps, but a log of statements rules it out.
+std::string IsolationToWrite(const TextQuery& query) {
+  const bool logs_statements = query("select @@log_bin and @@binlog_format = 'STATEMENT'").at(0).Flag(0);
+  return logs_statements ? "isolation level serializable" : "isolation level read committed";
+}
+
 SideEffects FollowTriggers(Catalog& catalog, const std::vector<TableName>& written) {
   SideEffects effects;
   // The plan follows the cascades of our own writes, but knows nothing of those that a trigger's writes set off.

@@ -9,6 +9,9 @@
 
 namespace dbsync::mysql {
 
+/// The "isolation level ..." under which a transaction that checks its own work sees others' commits too.
+std::string IsolationToWrite(const TextQuery& query);
+
 /// What the triggers of the `written` tables may write, by their bodies.
 SideEffects FollowTriggers(Catalog& catalog, const std::vector<TableName>& written);
 

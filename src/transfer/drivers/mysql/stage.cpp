@@ -17,9 +17,10 @@ std::string Statement(const Dialect& dialect, const StageDefinition& stage, bool
     const std::string& name = stage.scope.columns[i].name;
     const Column* column = stage.scope.table.Find(name);
     selected.push_back(dialect.Quote(name) + " as " + stage.staged[i].name);
-    // A column that is not declared brings its default along, which may name other columns. But only so does an enum keep
-    // labels that the catalog cannot print, and a column that this run has added its collation.
-    if (column == nullptr || (IsEnumOrSet(column->type) && (!column->default_value || column->default_value->literal))) {
+    // A column that is not declared brings its default along, which may name other columns. But only so does an enum
+    // keep labels that the catalog cannot print, and a column that this run has added its collation.
+    if (column == nullptr ||
+        (IsEnumOrSet(column->type) && (!column->default_value || column->default_value->literal))) {
       copies = true;
       continue;
     }
@@ -27,7 +28,9 @@ std::string Statement(const Dialect& dialect, const StageDefinition& stage, bool
     const bool widens = off_page && i >= stage.scope.key_size && std::max(type.max_chars, type.max_bytes) > 0;
     const bool is_text = type.kind == Kind::kText;
     declared.push_back(fmt::format("{} {}{} {}", stage.staged[i].name,
-                                   !widens ? type.name : is_text ? "longtext" : "longblob",
+                                   !widens   ? type.name
+                                   : is_text ? "longtext"
+                                             : "longblob",
                                    is_text ? " collate " + dialect.Quote(column->collation) : "",
                                    column->nullable ? "null" : "not null"));
   }
@@ -36,9 +39,8 @@ std::string Statement(const Dialect& dialect, const StageDefinition& stage, bool
   if (!stage.index.starts_with("primary")) declared.emplace_back("dbsync_row bigint auto_increment primary key");
   return fmt::format(
       "create temporary table {} ({}) engine = InnoDB row_format = dynamic{}", stage.name, Join(declared, ", "),
-      !copies
-          ? ""
-          : fmt::format(" select {} from {} limit 0", Join(selected, ", "), dialect.Name(stage.scope.table.name)));
+      !copies ? ""
+              : fmt::format(" select {} from {} limit 0", Join(selected, ", "), dialect.Name(stage.scope.table.name)));
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ namespace {
 constexpr std::string_view kBuiltIn =
     " abs and between binary case cast char coalesce concat concat_ws connection_id convert curdate current_date"
     " current_timestamp current_user date date_format datetime decimal else elseif greatest if ifnull in int isnull"
-    " json_array json_object least left length lower not now nullif or replace right round substr substring sysdate then"
+    " json_array json_object least left length lower not now nullif or replace right round substr substring sysdate "
+    "then"
     " timestamp trim unix_timestamp upper user utc_timestamp uuid value values varchar when where ";
 /// Words that bring in routines, views or further tables.
 constexpr std::string_view kOpaque = " call execute join select table using ";

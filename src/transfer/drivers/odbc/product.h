@@ -44,6 +44,7 @@ class Product {
   virtual void ExpectWrites(const std::vector<TableName>& /*deleting*/, const std::vector<TableName>& /*keeping*/) {}
   /// Comes before the tables are locked.
   virtual void Lock(const std::vector<TableName>& /*tables*/) {}
+  /// Comes before the tables are pinned.
   virtual void BeginWrite() {}
   /// What follows the verb of an insert or update, so that a conflict fails it.
   virtual std::string OnConflict(const TableName& /*table*/) { return {}; }

@@ -76,6 +76,10 @@ class Mysql final : public Product {
   }
 
   void BeginWrite() override {
+    Connection& connection = context_.connection;
+    connection.Run("set session transaction " +
+                   mysql::IsolationToWrite(std::bind_front(&Connection::Run, &connection)));
+    connection.Commit();  // The level holds from the next transaction on.
     written_.clear();
     referable_.clear();
   }

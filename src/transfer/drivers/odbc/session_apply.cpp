@@ -32,8 +32,8 @@ struct OdbcSession::Backlog {
 };
 
 std::string OdbcSession::BeginWrite(const std::vector<TableName>& tables) {
-  holds_file_ ? static_cast<void>(connection_->Run("savepoint dbsync_apply")) : Pin(tables);
   product_->BeginWrite();
+  holds_file_ ? static_cast<void>(connection_->Run("savepoint dbsync_apply")) : Pin(tables);
   return {};
 }
 

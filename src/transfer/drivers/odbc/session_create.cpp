@@ -116,8 +116,8 @@ void OdbcSession::Publish(const std::vector<const Table*>& created, const Notify
   SetChecks(false);  // With checks on, adding a key may copy the table.
   for (const Table* table : created) {
     for (const ForeignKey& key : table->foreign_keys) {
-      const std::string clause =
-          "constraint " + dialect_.Quote(Unique("fkey")) + " " + WithoutNoAction(dialect_.ForeignKeyClause(key, work(key.parent)));
+      const std::string clause = "constraint " + dialect_.Quote(Unique("fkey")) + " " +
+                                 WithoutNoAction(dialect_.ForeignKeyClause(key, work(key.parent)));
       if (const auto objection = Attempt(fmt::format("alter table {} add {}", work(table->name), clause)))
         notify(LeftOut(*table, DescribeForeignKey(key), *objection));
     }
