@@ -10,8 +10,8 @@
 namespace dbsync {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, schema, name)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableHistory::Record, synced, omitted, created, masked, verified, mirrored,
-                                   descendants, had_side_effects)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableRecord, synced, omitted, created, masked, verified, mirrored, descendants,
+                                   had_side_effects)
 
 namespace {
 
@@ -95,8 +95,8 @@ TableHistory::TableHistory(const TablePlan& plan, const Contract& contract, cons
       shard_(fmt::format("{}/{}", options.shard.index, options.shard.count)),
       key_(HistoryKey(contract, {plan.source.table.name.schema, plan.source.table.name.name, plan.source.table.query,
                                  plan.dest.table.name.schema, plan.dest.table.name.name})),
-      stored_(Recall<Record>(options, key_)),
-      record_(stored_.value_or(Record())) {}
+      stored_(Recall<TableRecord>(options, key_)),
+      record_(stored_.value_or(TableRecord())) {}
 
 bool TableHistory::HasMirrored() const {
   return record_.mirrored.contains(Signature("")) || record_.mirrored.contains(FilterDigest(plan_));
@@ -209,10 +209,10 @@ bool TableHistory::WasCopiedInTheClear() const {
 }
 
 void TableHistory::Remember(MemoryEntries& entries) const {
-  Record next{.masked = Masked(),
-              .mirrored = record_.mirrored,
-              .descendants = plan_.descendants.in_scope,
-              .had_side_effects = record_.had_side_effects};
+  TableRecord next{.masked = Masked(),
+                   .mirrored = record_.mirrored,
+                   .descendants = plan_.descendants.in_scope,
+                   .had_side_effects = record_.had_side_effects};
   for (const Column& column : plan_.source.table.columns) {
     const auto position = plan_.source.Position(column.name);
     // Another contract may be syncing the columns that this one leaves out.

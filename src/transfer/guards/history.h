@@ -12,6 +12,20 @@
 
 namespace dbsync {
 
+/// What the store keeps of one pair of tables.
+struct TableRecord {
+  std::set<std::string> synced;     ///< Columns, as the source names them.
+  std::set<std::string> omitted;    ///< The source's other columns.
+  std::set<std::string> created;    ///< Those among `synced` that a run made in the destination.
+  std::set<std::string> masked;     ///< Those among `synced` that had a mask.
+  std::set<std::string> verified;   ///< The shards that have found these masks in place.
+  std::set<std::string> mirrored;   ///< Digests of the filters under which a run has deleted what the source lacks.
+  std::set<TableName> descendants;  ///< The destination's inheriting tables that were in scope.
+  bool had_side_effects = false;
+
+  bool operator==(const TableRecord&) const = default;
+};
+
 /// The past of one pair of tables.
 class TableHistory {
  public:
@@ -38,19 +52,6 @@ class TableHistory {
   /// Adds what the store should keep once the run has committed, unless it has that.
   void Remember(MemoryEntries& entries) const;
 
-  struct Record {
-    std::set<std::string> synced;     ///< Columns, as the source names them.
-    std::set<std::string> omitted;    ///< The source's other columns.
-    std::set<std::string> created;    ///< Those among `synced` that a run made in the destination.
-    std::set<std::string> masked;     ///< Those among `synced` that had a mask.
-    std::set<std::string> verified;   ///< The shards that have found these masks in place.
-    std::set<std::string> mirrored;   ///< Digests of the filters under which a run has deleted what the source lacks.
-    std::set<TableName> descendants;  ///< The destination's inheriting tables that were in scope.
-    bool had_side_effects = false;
-
-    bool operator==(const Record&) const = default;
-  };
-
  private:
   void CheckLostColumns(const Listing& source, const Notify& notify) const;
   void CheckLostDescendants() const;
@@ -64,8 +65,8 @@ class TableHistory {
   const Contract& contract_;
   std::string shard_;
   std::string key_;
-  std::optional<Record> stored_;
-  Record record_;
+  std::optional<TableRecord> stored_;
+  TableRecord record_;
 };
 
 /// Throws if a table has left one of the contract's patterns, or has joined one in a contract with masks.
