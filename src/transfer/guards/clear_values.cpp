@@ -69,11 +69,13 @@ class ClearValueSearch {
   void ForEachClearRow(Scope whole, const std::string& condition, const Visit& visit) {
     whole.filter.clear();
     const Dialect& dialect = context_.dest.dialect();
+    const bool was_clear = table_.history.WasCopiedInTheClear(plan_.source.columns[column_].name);
     Buffer scratch;
     context_.dest.Read(whole, AllOf({table_.shard.dest, condition}), [&](RowBatch& batch) {
       for (const Row row : batch) {
         const Cell cell = row.At(column_);
-        if (cell && cell != constant_ && !LooksHashed(dialect.Decode(cell, whole.columns[column_].type, scratch)))
+        if (cell && cell != constant_ &&
+            (was_clear || !LooksHashed(dialect.Decode(cell, whole.columns[column_].type, scratch))))
           visit(row);
       }
     });
@@ -117,7 +119,8 @@ bool HasClearValues(const TableRun& table, std::size_t column) {
   // Rows outside the filter may be the destination's own, unless a run is known to have copied this column.
   const std::string outside = Unless(filter);
   return search.FindsOneThatStays(outside) &&
-         (table.history.WasCopiedInTheClear() || search.FindsCopyOfSource(outside));
+         (table.history.WasCopiedInTheClear(table.plan.source.columns[column].name) ||
+          search.FindsCopyOfSource(outside));
 }
 
 }  // namespace

@@ -203,9 +203,8 @@ bool TableHistory::MasksAreInPlace() const {
           std::includes(record_.masked.begin(), record_.masked.end(), masked.begin(), masked.end()));
 }
 
-bool TableHistory::WasCopiedInTheClear() const {
-  return Any(Masked(),
-             [&](const std::string& name) { return record_.synced.contains(name) && !record_.masked.contains(name); });
+bool TableHistory::WasCopiedInTheClear(const std::string& column) const {
+  return record_.synced.contains(column) && !record_.masked.contains(column);
 }
 
 void TableHistory::Remember(MemoryEntries& entries) const {

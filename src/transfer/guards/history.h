@@ -42,8 +42,8 @@ class TableHistory {
   /// True if the destination is known to hold only masked values where the contract has masks.
   bool MasksAreInPlace() const;
 
-  /// True if a column that now has a mask was once copied without.
-  bool WasCopiedInTheClear() const;
+  /// True if the last run that synced the column had no mask on it.
+  bool WasCopiedInTheClear(const std::string& column) const;
 
   /// True if a trigger or a cascade wrote to the table in the last run that wrote anything.
   bool HadSideEffects() const { return record_.had_side_effects; }

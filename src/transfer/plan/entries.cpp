@@ -37,6 +37,17 @@ const TableSpec& Choose(const TableSpec& earlier, const TableSpec& later, const 
                                 : "Give the table an entry of its own.");
 }
 
+/// A table's own entry wins, but must not widen what is deleted or copied by leaving a key out.
+void RequireLimits(const TableSpec& own, const TableSpec& pattern, const std::string& label) {
+  for (const auto& [key, widens] : {std::pair("mode", own.mode == Mode::kMirror && pattern.mode != Mode::kMirror),
+                                    std::pair("where", own.where.empty() && !pattern.where.empty())}) {
+    if (!widens || own.own_keys.contains(key) || !pattern.own_keys.contains(key)) continue;
+    throw Error(ErrorKind::kData,
+                fmt::format("{} has an entry of its own, which would drop the {} of {}", label, key, pattern.table),
+                fmt::format("Set {} in that entry too; null is the default.", key));
+  }
+}
+
 }  // namespace
 
 bool FitsPattern(const std::string& pattern, const std::string& name) {
@@ -66,6 +77,9 @@ TableSpec MergeEntries(const TableSpec* own, const std::vector<const TableSpec*>
   if (own == nullptr) {
     for (const TableSpec* pattern : patterns)
       deciding = deciding == nullptr ? pattern : &Choose(*deciding, *pattern, label);
+  }
+  for (const TableSpec* pattern : patterns) {
+    if (own != nullptr) RequireLimits(*own, *pattern, label);
   }
   TableSpec spec = *deciding;
   std::vector<std::pair<std::ptrdiff_t, const TableSpec*>> by_width;

@@ -65,13 +65,17 @@ void CheckNames(const std::vector<DescribedPair>& pairs) {
   for (const auto& [name, is_mask] : defaults) RequireIn(all, name, is_mask);
 }
 
-void InheritFromAncestors(std::vector<DescribedPair>& pairs) {
+/// From its ancestors, and from other entries for the same table.
+void ShareSecrets(std::vector<DescribedPair>& pairs) {
   std::multimap<TableName, const DescribedPair*> by_name;
   for (const DescribedPair& pair : pairs) by_name.emplace(pair.source.name, &pair);
   for (DescribedPair& pair : pairs) {
-    for (const TableName& ancestor : pair.source.ancestors) {
-      for (auto [at, end] = by_name.equal_range(ancestor); at != end; ++at)
-        InheritSecrets(pair.pairing.spec, at->second->pairing.spec);
+    std::vector<TableName> line = pair.source.ancestors;
+    if (pair.source.query.empty()) line.push_back(pair.source.name);
+    for (const TableName& table : line) {
+      for (auto [at, end] = by_name.equal_range(table); at != end; ++at) {
+        if (at->second != &pair) InheritSecrets(pair.pairing.spec, at->second->pairing.spec);
+      }
     }
   }
 }
@@ -245,7 +249,7 @@ bool IsMasked(const TableSpec& spec, const std::string& column) {
 void ResolveMasks(std::vector<DescribedPair>& pairs, const Contract& contract, const Namespace& source_names,
                   const DescribeTables& describe) {
   CheckNames(pairs);
-  InheritFromAncestors(pairs);
+  ShareSecrets(pairs);
   for (DescribedPair& pair : pairs) pair.pairing.spec.mask = MasksOf(pair.source, pair.pairing.spec);
   if (HasMasks(contract)) MaskSpreader(pairs, contract, source_names, describe).Run();
 }

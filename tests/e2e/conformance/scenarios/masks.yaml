@@ -196,3 +196,23 @@
     - contract: {mask: {serial: hash}}
     - sync
     - hides: plain
+
+- name: a second copy of a masked table is masked too
+  from: sqlite
+  to: same
+  contract: {tables: [{table: people, mask: {mail: hash}}, {table: people, destTable: people_2}]}
+  equal: [{source: select id from people, dest: select id from people_2}]
+  steps:
+    - source: create table people (id int primary key, mail text); insert into people values (1, 'ann@plain.example')
+    - hides: plain.example
+    - sync
+
+- name: a clear value does not pass for a hash by its looks
+  from: sqlite
+  to: same
+  contract: {mode: append}
+  steps:
+    - source: create table people (id int primary key, name text); insert into people values (1, 'wilhelminabright')
+    - sync
+    - contract: {mask: {name: hash}}
+    - fails: [name, clear values]

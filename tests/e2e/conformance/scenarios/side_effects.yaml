@@ -250,3 +250,18 @@
     - finds: {select remark from sales: [[checked]]}
     - source: insert into sales values (null, 1), (null, 1)
     - sync: [2, 0, 0]
+
+- name: a column that the clock would update does not cascade
+  from: mysql
+  to: same
+  mariadb: true
+  contract: {table: shelves}
+  equal: ["select id, n from shelves"]
+  steps:
+    - source: create table shelves (id int primary key, n int); insert into shelves values (1, 2)
+    - dest: |
+        create table shelves (id int primary key, n int, at datetime on update current_timestamp, key (at));
+        create table labels (at datetime, foreign key (at) references shelves (at) on update set null);
+        insert into shelves values (1, 1, '2020-01-01'); insert into labels values ('2020-01-01')
+    - sync: [0, 1, 0]
+    - finds: {select count(at) from labels: [[1]]}

@@ -214,3 +214,14 @@
     - sync
     - source: alter table secrets rename to logins
     - fails: [logins, exclude]
+
+- name: a table's own entry does not become a mirror by leaving out its pattern's mode
+  from: sqlite
+  to: same
+  contract: {tables: [{table: "*", mode: upsert}, {table: people, columns: [id]}]}
+  steps:
+    - both: create table people (id int primary key); insert into people values (1)
+    - dest: insert into people values (2)
+    - fails: [people, mode]
+    - contract: {tables: [{table: "*", mode: upsert}, {table: people, mode: mirror}]}
+    - sync: [0, 0, 1]
