@@ -231,8 +231,7 @@ std::set<TableName> CascadeGuard::Finish(const SideEffects& effects) const {
     before = reached.size();
     for (const auto& [name, table] : tables_) {
       const auto is_exposed = [&](const ForeignKey& key) {
-        return (key.ActsOnDelete() || key.ActsOnUpdate()) &&
-               (!tables_.contains(key.parent) || reached.contains(key.parent));
+        return key.Acts() && (!tables_.contains(key.parent) || reached.contains(key.parent));
       };
       if (Any(table->plan.dest.table.foreign_keys, is_exposed)) reached.insert(name);
     }

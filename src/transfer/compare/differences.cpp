@@ -21,7 +21,7 @@ Differences::Differences(const TablePlan& plan, const RunContext& context)
     if (key.ActsOnUpdate()) Watch(key.parent_columns);
   }
   for (const ForeignKey& key : table.foreign_keys) {
-    if (key.ActsOnUpdate() || key.ActsOnDelete()) Watch(key.columns);
+    if (key.Acts()) Watch(key.columns);
   }
 }
 

@@ -54,6 +54,12 @@ struct SideEffects {
   std::map<TableName, std::string> unseen_cascades;
 };
 
+/// What a run's modes and filters say of the destination's tables.
+struct ExpectedWrites {
+  std::vector<TableName> deleting;  ///< The run deletes rows of these.
+  std::vector<TableName> keeping;   ///< These may hold rows that the source has no say in.
+};
+
 /// Shares out a table into slices, each of which is cheap to read on its own.
 struct Cuts {
   Column column;
@@ -109,9 +115,8 @@ class Session {
   /// `part`s share them, and an empty `part` stands for all.
   virtual void Lock(const std::vector<TableName>& tables, const std::string& part) = 0;
 
-  /// For an engine that enforces foreign keys only when asked, before `Lock`: the run deletes rows of `deleting`,
-  /// and `keeping` may hold rows that the source has no say in.
-  virtual void ExpectWrites(const std::vector<TableName>& /*deleting*/, const std::vector<TableName>& /*keeping*/) {}
+  /// For an engine that enforces foreign keys only when asked. It comes before `Lock`.
+  virtual void ExpectWrites(const ExpectedWrites& /*writes*/) {}
 
   /// Makes an empty table under its work name. Unless `shared`, only this session may load it.
   virtual void Create(const Table& table, bool shared, const Notify& notify) = 0;

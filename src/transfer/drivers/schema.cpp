@@ -34,6 +34,12 @@ std::vector<std::string> Index::Columns() const {
   return names;
 }
 
+void Index::AddColumnsUsedBy(std::string_view sql, const std::vector<Column>& columns) {
+  for (const Column& column : columns) {
+    if (!Contains(Columns(), column.name) && RefersTo(sql, column.name)) parts.push_back({column.name});
+  }
+}
+
 const Column* Table::Find(std::string_view column) const {
   const auto found = std::find_if(columns.begin(), columns.end(), [&](const Column& c) { return c.name == column; });
   return found == columns.end() ? nullptr : &*found;

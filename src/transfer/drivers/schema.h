@@ -77,6 +77,8 @@ struct Index {
   bool partial = false;  ///< It has a condition or expressions, and `parts` are just the columns that it depends on.
 
   std::vector<std::string> Columns() const;
+  /// Adds those of `columns` that `sql` uses: its expressions and its condition.
+  void AddColumnsUsedBy(std::string_view sql, const std::vector<Column>& columns);
 };
 
 struct ForeignKey {
@@ -95,6 +97,7 @@ struct ForeignKey {
   /// Does deleting a parent, or changing its `parent_columns`, write to the child's rows?
   bool ActsOnDelete() const { return on_delete != "no action" && on_delete != "restrict"; }
   bool ActsOnUpdate() const { return on_update != "no action" && on_update != "restrict"; }
+  bool Acts() const { return ActsOnDelete() || ActsOnUpdate(); }
 };
 
 /// A check, a special index or the like, which only its own engine can repeat.

@@ -74,12 +74,12 @@ void InheritSecrets(TableSpec& spec, const TableSpec& wider) {
 
 TableSpec MergeEntries(const TableSpec* own, const std::vector<const TableSpec*>& patterns, const std::string& label) {
   const TableSpec* deciding = own;
-  if (own == nullptr) {
-    for (const TableSpec* pattern : patterns)
-      deciding = deciding == nullptr ? pattern : &Choose(*deciding, *pattern, label);
-  }
   for (const TableSpec* pattern : patterns) {
-    if (own != nullptr) RequireLimits(*own, *pattern, label);
+    if (own != nullptr) {
+      RequireLimits(*own, *pattern, label);
+    } else {
+      deciding = deciding == nullptr ? pattern : &Choose(*deciding, *pattern, label);
+    }
   }
   TableSpec spec = *deciding;
   std::vector<std::pair<std::ptrdiff_t, const TableSpec*>> by_width;

@@ -29,16 +29,16 @@ Namespace Connect(Side& side, const Contract& contract, const Access& access, Cr
 
 void LockDest(Side& dest, const std::vector<Pairing>& pairings, const std::string& part) {
   std::vector<TableName> all;
-  std::vector<TableName> deleting;
-  std::vector<TableName> keeping;
+  ExpectedWrites writes;
   for (const Pairing& pairing : pairings) {
     const TableSpec& spec = pairing.spec;
     all.push_back(pairing.dest);
-    if (spec.mode == Mode::kMirror) deleting.push_back(pairing.dest);
-    if (spec.mode != Mode::kMirror || !spec.dest_where.value_or(spec.where).empty()) keeping.push_back(pairing.dest);
+    if (spec.mode == Mode::kMirror) writes.deleting.push_back(pairing.dest);
+    if (spec.mode != Mode::kMirror || !spec.dest_where.value_or(spec.where).empty())
+      writes.keeping.push_back(pairing.dest);
   }
   Session& session = dest.pool->main();
-  session.ExpectWrites(deleting, keeping);
+  session.ExpectWrites(writes);
   session.Lock(all, part);
   const std::set<TableName> present = dest.names.Tables();
   for (const TableName& name : dest.tables) {

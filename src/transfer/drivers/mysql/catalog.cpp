@@ -82,7 +82,7 @@ Catalog::Catalog(Endpoint endpoint, const Access& access)
     : endpoint_(std::move(endpoint)), stop_(access.stop), is_dest_(access.is_dest), link_(std::make_shared<Link>()) {}
 
 TextRows Catalog::Query(std::string sql) {
-  if (querier_) return querier_(std::move(sql));
+  if (querier_) return querier_(sql);
   return Abandonable(stop_, [link = link_, endpoint = endpoint_, flavour = flavour_, encrypted = encrypted_,
                              is_dest = is_dest_, sql = std::move(sql)] {
     try {

@@ -23,12 +23,10 @@ inline constexpr std::array<std::string_view, 2> kSnapshotEngines = {"InnoDB", "
 /// What concerns the whole server is in catalog.cpp, and single tables are in catalog_tables.cpp.
 class Catalog {
  public:
-  /// Returns the rows of all of a statement's results.
-  using Querier = std::function<TextRows(std::string)>;
-
   Catalog(Endpoint endpoint, const Access& access);
-  /// Asks through another library's connection, whose session has backslash escapes.
-  Catalog(Querier querier, bool is_dest) : is_dest_(is_dest), querier_(std::move(querier)) {}
+  /// Asks through another library's connection, whose session has backslash escapes. `querier` returns the rows of all
+  /// of a statement's results.
+  Catalog(TextQuery querier, bool is_dest) : is_dest_(is_dest), querier_(std::move(querier)) {}
 
   /// Comes first. `flavour` and `encrypted` are those of a connection that the URL has already made.
   Listing List(Flavour flavour, bool encrypted, std::vector<std::string> schemas);
@@ -77,7 +75,7 @@ class Catalog {
   std::stop_token stop_;
   bool is_dest_;
   std::shared_ptr<Link> link_;
-  Querier querier_;
+  TextQuery querier_;
   Flavour flavour_ = Flavour::kMariaDb;
   bool encrypted_ = false;
   Grants grants_;

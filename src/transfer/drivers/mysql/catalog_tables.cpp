@@ -84,11 +84,7 @@ void AddSpecialPart(Table& table, Index& index, const TextRow& row, Flavour flav
     return;
   }
   table.extras.push_back({"the index " + index.name});
-  const std::string expression = WithStandardQuotes(ReadExpression(row[8], flavour));
-  for (const Column& column : table.columns) {
-    if (RefersTo(expression, column.name) && !Contains(index.Columns(), column.name))
-      index.parts.push_back({column.name});
-  }
+  index.AddColumnsUsedBy(WithStandardQuotes(ReadExpression(row[8], flavour)), table.columns);
 }
 
 /// MySQL lists an index whose columns the user may not see. It still binds them, but is of no use to us.

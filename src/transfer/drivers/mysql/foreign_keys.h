@@ -17,7 +17,7 @@ std::string IsUserSchema(std::string_view column);
 /// Reads the foreign keys that the server tells its user of. The session has backslash escapes.
 struct ForeignKeyReader {
   /// Runs one statement.
-  std::function<TextRows(std::string)> query;
+  TextQuery query;
   /// The rows of SHOW CREATE TABLE for those of a schema's tables that the user may see whole.
   std::function<TextRows(const std::string&, const std::set<std::string>&)> show_create;
   Flavour flavour = Flavour::kMariaDb;

@@ -67,7 +67,7 @@ std::optional<std::vector<TableName>> Successors(Catalog& catalog, const Table& 
     successors.insert(successors.end(), targets->begin(), targets->end());
   }
   for (const ForeignKey& key : table.referrers) {
-    if (with_cascades && (key.ActsOnDelete() || key.ActsOnUpdate())) successors.push_back(key.child);
+    if (with_cascades && key.Acts()) successors.push_back(key.child);
   }
   return successors;
 }

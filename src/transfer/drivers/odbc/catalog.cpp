@@ -180,19 +180,13 @@ class Describer {
       index.partial = index.partial || !is_column || !row[kFilter].empty() || facts_["partial"].contains(row[kIndex]);
     }
     for (auto& [name, index] : indexes) {
-      if (facts_["partial"].contains(name)) AddColumnsOf(facts_["partial"][name], index);
+      if (facts_["partial"].contains(name)) {
+        const std::string& sql = facts_["partial"][name];
+        index.AddColumnsUsedBy(sql.substr(std::min(sql.find('('), sql.size())), table_.columns);
+      }
       if (index.partial) table_.extras.push_back({.description = "the index " + name});
       if (table_.PrimaryKey() == nullptr || index.Columns() != table_.PrimaryKey()->Columns())
         table_.indexes.push_back(index);
-    }
-  }
-
-  /// Adds the columns that the expressions and the condition in an index's definition use.
-  void AddColumnsOf(std::string_view definition, Index& index) const {
-    definition.remove_prefix(std::min(definition.find('('), definition.size()));
-    for (const Column& column : table_.columns) {
-      if (!Contains(index.Columns(), column.name) && RefersTo(definition, column.name))
-        index.parts.push_back({column.name});
     }
   }
 

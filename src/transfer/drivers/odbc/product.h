@@ -41,7 +41,7 @@ class Product {
     return true;
   }
 
-  virtual void ExpectWrites(const std::vector<TableName>& /*deleting*/, const std::vector<TableName>& /*keeping*/) {}
+  virtual void ExpectWrites(const ExpectedWrites& /*writes*/) {}
   /// Comes before the tables are locked.
   virtual void Lock(const std::vector<TableName>& /*tables*/) {}
   /// Comes before the tables are pinned.

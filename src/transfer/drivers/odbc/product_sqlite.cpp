@@ -52,18 +52,10 @@ class Sqlite final : public Product {
     query_("explain select 1 from " + WithBackticks({group}));
   }
 
-  void ExpectWrites(const std::vector<TableName>& deleting, const std::vector<TableName>& keeping) override {
-    deleting_ = deleting;
-    keeping_ = keeping;
-  }
+  void ExpectWrites(const ExpectedWrites& writes) override { writes_ = writes; }
 
-  // As in the native driver, only a key that crosses to rows outside of the contract is enforced.
   void Lock(const std::vector<TableName>& tables) override {
-    enforces_keys_ = Any(sqlite::ListForeignKeys(query_), [&](const ForeignKey& key) {
-      return Contains(tables, key.child) != Contains(tables, key.parent) ||
-             (Contains(deleting_, key.parent) && Contains(keeping_, key.child));
-    });
-    query_(fmt::format("pragma foreign_keys = {}", enforces_keys_));
+    enforces_keys_ = sqlite::EnforceKeysIfNeeded(query_, tables, writes_);
   }
 
   void BeginWrite() override { expected_ = TotalChanges(); }
@@ -105,15 +97,14 @@ class Sqlite final : public Product {
     const std::vector<ForeignKey> keys = sqlite::ListForeignKeys(query_);
     for (std::size_t before = 0; std::exchange(before, reached.size()) != reached.size();) {
       for (const ForeignKey& key : keys) {
-        if (reached.contains(key.parent) && (key.ActsOnDelete() || key.ActsOnUpdate())) reached.insert(key.child);
+        if (reached.contains(key.parent) && key.Acts()) reached.insert(key.child);
       }
     }
     return reached;
   }
 
   TextQuery query_;
-  std::vector<TableName> deleting_;
-  std::vector<TableName> keeping_;
+  ExpectedWrites writes_;
   bool enforces_keys_ = false;
   std::uint64_t expected_ = 0;  ///< What total_changes() says if only dbsync has written.
 };

@@ -39,9 +39,7 @@ class OdbcSession final : public Session {
                  const std::string& window) override {
     return product_->HaveEnded(writers, scope, cursor, window);
   }
-  void ExpectWrites(const std::vector<TableName>& deleting, const std::vector<TableName>& keeping) override {
-    product_->ExpectWrites(deleting, keeping);
-  }
+  void ExpectWrites(const ExpectedWrites& writes) override { product_->ExpectWrites(writes); }
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 
   // In session_create.cpp.

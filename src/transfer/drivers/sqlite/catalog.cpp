@@ -76,11 +76,7 @@ void AddIndexes(Connection& connection, Table& table) {
     const std::string sql =
         connection.Run("select sql from sqlite_master where name = " + Enclose(index.name, '\'')).at(0)[0];
     table.extras.push_back(AsExtra(sql, table, index));
-    for (const Column& column : table.columns) {
-      if (!Contains(index.Columns(), column.name) &&
-          RefersTo(sql.substr(std::min(sql.find('('), sql.size())), column.name))
-        index.parts.push_back({column.name});
-    }
+    index.AddColumnsUsedBy(sql.substr(std::min(sql.find('('), sql.size())), table.columns);
   }
   // An INTEGER PRIMARY KEY is the row's own address, and has no index.
   const TextRows key = connection.Run(fmt::format("select name from pragma_table_info({}) where pk > 0", name));
@@ -168,12 +164,23 @@ std::vector<ForeignKey> ListForeignKeys(const TextQuery& query) {
   return keys;
 }
 
+// Among the synced tables the source decides, and its own orphans are copied like any row. A key that crosses to rows
+// outside of the contract is the destination's to enforce.
+bool EnforceKeysIfNeeded(const TextQuery& query, const std::vector<TableName>& tables, const ExpectedWrites& writes) {
+  const bool crosses = Any(ListForeignKeys(query), [&](const ForeignKey& key) {
+    return Contains(tables, key.child) != Contains(tables, key.parent) ||
+           (Contains(writes.deleting, key.parent) && Contains(writes.keeping, key.child));
+  });
+  query(fmt::format("pragma foreign_keys = {}", crosses));
+  return crosses;
+}
+
 std::string EncodingOf(Connection& connection) { return connection.Run("pragma encoding").at(0)[0]; }
 
 std::vector<Table> DescribeTables(Connection& connection, const std::vector<TableName>& names) {
   const std::string encoding = EncodingOf(connection);
   const bool enforces_keys = connection.Run("pragma foreign_keys").at(0).Flag(0);
-  const std::vector<ForeignKey> keys = ListForeignKeys(connection);
+  const std::vector<ForeignKey> keys = ListForeignKeys(std::bind_front(&Connection::Run, &connection));
   std::vector<Table> tables;
   for (const TableName& name : names) {
     Table& table = tables.emplace_back(Describe(connection, name, encoding));

@@ -20,9 +20,9 @@ std::vector<Table> DescribeTables(Connection& connection, const std::vector<Tabl
 
 /// All of the file's, with names as their tables spell them.
 std::vector<ForeignKey> ListForeignKeys(const TextQuery& query);
-inline std::vector<ForeignKey> ListForeignKeys(Connection& connection) {
-  return ListForeignKeys(std::bind_front(&Connection::Run, &connection));
-}
+
+/// Turns the connection's foreign keys on or off for a run that syncs `tables`. True if they are on.
+bool EnforceKeysIfNeeded(const TextQuery& query, const std::vector<TableName>& tables, const ExpectedWrites& writes);
 
 /// `definition` is the table's CREATE statement.
 void AddChecksAndExpressions(Table& table, const std::string& definition);

@@ -82,19 +82,8 @@ Cuts SqliteSession::Cut(const Scope& scope, const std::vector<double>& shares) {
   return has_addresses && !is_hidden ? CutAtKeys(*this, dialect_, scope, address, shares) : Cuts();
 }
 
-void SqliteSession::ExpectWrites(const std::vector<TableName>& deleting, const std::vector<TableName>& keeping) {
-  checks_foreign_keys_ = !keeping.empty() && Any(ListForeignKeys(connection_), [&](const ForeignKey& key) {
-    return Contains(deleting, key.parent) && Contains(keeping, key.child);
-  });
-}
-
 void SqliteSession::Lock(const std::vector<TableName>& tables, const std::string& /*part*/) {
-  // Among the synced tables the source decides, and its own orphans are copied like any row. A key that crosses
-  // to rows outside of the contract is the destination's to enforce.
-  checks_foreign_keys_ = checks_foreign_keys_ || Any(ListForeignKeys(connection_), [&](const ForeignKey& key) {
-                           return Contains(tables, key.child) != Contains(tables, key.parent);
-                         });
-  connection_.Run(fmt::format("pragma foreign_keys = {}", checks_foreign_keys_));
+  checks_foreign_keys_ = EnforceKeysIfNeeded(std::bind_front(&Connection::Run, &connection_), tables, writes_);
   connection_.Run("begin immediate");
   connection_.Run("pragma defer_foreign_keys = on");
   connection_.SetPatient(false);

@@ -23,7 +23,7 @@ class SqliteSession final : public Session {
   void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
   void EndSnapshot() override;
   Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
-  void ExpectWrites(const std::vector<TableName>& deleting, const std::vector<TableName>& keeping) override;
+  void ExpectWrites(const ExpectedWrites& writes) override { writes_ = writes; }
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 
   void Create(const Table& table, bool shared, const Notify& notify) override;
@@ -49,6 +49,7 @@ class SqliteSession final : public Session {
   const SqliteDialect& dialect_;
   Connection connection_;
   std::optional<WriteAudit> audit_;
+  ExpectedWrites writes_;
   bool locked_ = false;
   bool checks_foreign_keys_ = false;
 };
