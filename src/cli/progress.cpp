@@ -9,8 +9,8 @@
 #include <cstdlib>
 
 #include "cli/console.h"
+#include "core/alarm.h"
 #include "core/duration.h"
-#include "service/support/alarm.h"
 
 namespace dbsync::cli {
 namespace {

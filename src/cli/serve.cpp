@@ -10,9 +10,9 @@
 
 #include "cli/console.h"
 #include "cli/log.h"
+#include "core/alarm.h"
 #include "core/duration.h"
 #include "service/service.h"
-#include "service/support/alarm.h"
 #include "service/support/variable.h"
 
 namespace dbsync::cli {

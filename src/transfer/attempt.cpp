@@ -1,8 +1,8 @@
 #include "transfer/attempt.h"
 
 #include <algorithm>
-
 #include <array>
+
 #include "core/error.h"
 #include "transfer/apply/apply.h"
 #include "transfer/apply/verify.h"
@@ -13,6 +13,7 @@
 #include "transfer/guards/delete_limits.h"
 #include "transfer/guards/scope.h"
 #include "transfer/load/load.h"
+#include "transfer/load/stall_watch.h"
 #include "transfer/plan/order.h"
 #include "transfer/receipt.h"
 #include "transfer/support/strings.h"
@@ -76,12 +77,11 @@ void Attempt::Prepare(const PlanRules& rules) {
   plans_ = Plan(marked_, rules, crew_, source_, dest_);
   context_.emplace(
       RunContext{contract_, options_, job_, crew_, *source_.pool, *dest_.pool, meter_, space_, listener_, redo_});
-  const Notify notify = [&](std::string notice) { job_.Notice(std::move(notice)); };
-  pattern_history_ = CheckPatterns(plans_, contract_, options_, source_, dest_);
+  pattern_history_ = CheckPatterns(plans_, *context_, source_, dest_);
   for (TablePlan& plan : plans_) {
     Labelled(plan.label,
-             [&] { tables_.emplace_back(plan, *context_).history.Check(source_.names.listing, *dest_.pool, notify); });
-    for (const std::string& warning : plan.warnings) notify(warning);
+             [&] { tables_.emplace_back(plan, *context_).history.Check(source_.names.listing, *context_); });
+    for (const std::string& warning : plan.warnings) job_.Notice(warning);
   }
   std::vector<Rivals> rivals = ClaimRows(plans_, contract_, options_, source_, dest_, rules.write);
   for (std::size_t i = 0; i < tables_.size(); ++i) tables_[i].rivals = std::move(rivals[i]);
@@ -136,15 +136,13 @@ void Attempt::ForEachTable(const std::vector<TableRun*>& tables, const TableWork
                 [&](std::size_t index) { run(*small[index], 1); });
 }
 
-void Attempt::LoadTables(const std::vector<TableRun*>& tables, const TableWork& work) {
+void Attempt::BeginLoads(const std::vector<TableRun*>& tables) {
   dest_.pool->EndSnapshot();
   dest_.pool->Grow(SessionsWanted(tables));
   for (const TableRun* table : tables) {
     unfinished_.push_back(table->plan.dest.table.name);
     for (const std::string& notice : table->plan.notices) job_.Notice(notice);
   }
-  ForEachTable(tables, work);
-  dest_.pool->Shrink();
 }
 
 void Attempt::Execute() {
@@ -157,6 +155,7 @@ void Attempt::Execute() {
   meter_.Expect(Total(compared, CompareWork) * (1 + (options_.dry_run ? 0 : kUsualApplyShare)) +
                 Total(created, LoadWork));
   ForEachTable(compared, Compare);
+  std::string identity = options_.dry_run ? "" : IdentifyWritten(tables_, *context_);
   // What follows judges the rows that were read, so they must be one state.
   crew_.Both([&] { source_.pool->CheckSnapshot(); }, [&] { dest_.pool->CheckSnapshot(); });
   if (options_.dry_run) return;
@@ -169,9 +168,17 @@ void Attempt::Execute() {
     });
   }
   meter_.Expect(Total(created, LoadWork) + ApplyWork(tables_));
-  LoadTables(created, Load);
+  BeginLoads(created);
+  const auto load = [&] { ForEachTable(created, Load); };
+  // Within one file, the readers that wait may be waiting for the load's own writes.
+  const bool is_watched = !created.empty() && source_.names.listing.identity != dest_.names.listing.identity;
+  is_watched ? WatchForStall(source_, job_, crew_, load) : load();
   for (TableRun& table : tables_) table.may_miss_filter = MayMissFilter(table);
-  Commit(created);
+  if (!IsIdle()) {
+    ReleaseSource(!created.empty());
+    ForEachTable(created, [](TableRun& table, std::size_t /*threads*/) { BuildIndexes(table); });
+    Commit(created, std::move(identity));
+  }
   MemoryEntries entries = std::move(pattern_history_);
   for (TableRun& table : tables_) {
     table.accounts.Close();
@@ -185,7 +192,11 @@ void Attempt::CreateMissing() {
   for (TableRun& table : tables_) {
     if (table.plan.create) created.push_back(&table);
   }
-  LoadTables(created, [&](TableRun& table, std::size_t /*threads*/) {
+  if (IsIdle()) return;
+  std::string identity = IdentifyWritten(tables_, *context_);
+  ReleaseSource(false);
+  BeginLoads(created);
+  ForEachTable(created, [&](TableRun& table, std::size_t /*threads*/) {
     const Notify notify = [&](std::string notice) { job_.Notice(std::move(notice)); };
     dest_.pool->Labelled([&] {
       const SessionPool::Lease session = dest_.pool->Take();
@@ -193,7 +204,7 @@ void Attempt::CreateMissing() {
       session->Complete(table.plan.dest.table, notify);
     });
   });
-  Commit(created);
+  Commit(created, std::move(identity));
 }
 
 void Attempt::ReleaseSource(bool has_loaded) {
@@ -206,13 +217,15 @@ void Attempt::ReleaseSource(bool has_loaded) {
   source_.pool->Close();
 }
 
-void Attempt::Commit(const std::vector<TableRun*>& created) {
-  const auto is_idle = [](const TableRun& table) {
+bool Attempt::IsIdle() const {
+  return All(tables_, [](const TableRun& table) {
     return !table.plan.create && table.differences.empty() && table.plan.added.empty() && !table.may_miss_filter;
-  };
-  if (All(tables_, is_idle)) return;
-  ReleaseSource(!created.empty());
-  Apply(tables_, OrderTables(plans_), *context_);
+  });
+}
+
+void Attempt::Commit(const std::vector<TableRun*>& created, std::string identity) {
+  dest_.pool->Shrink();
+  Apply(tables_, OrderTables(plans_), *context_, std::move(identity));
   std::string receipt = WriteReceipt(tables_, *context_);
   if (options_.before_commit) options_.before_commit(receipt);
   ThrowIfStopped(crew_.stop());

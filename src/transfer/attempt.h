@@ -42,11 +42,12 @@ class Attempt {
   void ShareSnapshots(const std::vector<TableRun*>& compared);
   /// Large tables one after another, each on all threads; the others side by side.
   void ForEachTable(const std::vector<TableRun*>& tables, const TableWork& work);
-  void LoadTables(const std::vector<TableRun*>& tables, const TableWork& work);
+  void BeginLoads(const std::vector<TableRun*>& tables);
 
-  /// Ends the source's sessions. The writes may wait for a long time, and its snapshot would hold up its other users.
+  /// Ends the source's sessions. Indexes and writes may take long, and its snapshot would hold up its other users.
   void ReleaseSource(bool has_loaded);
-  void Commit(const std::vector<TableRun*>& created);
+  bool IsIdle() const;
+  void Commit(const std::vector<TableRun*>& created, std::string identity);
 
   const Contract& contract_;
   Contract marked_;  ///< The same, but a later run can find its sessions.

@@ -4,9 +4,9 @@
 
 #include <array>
 #include <chrono>
-#include <condition_variable>
 #include <thread>
 
+#include "core/alarm.h"
 #include "core/error.h"
 #include "transfer/attempt.h"
 
@@ -19,13 +19,6 @@ using std::chrono::milliseconds;
 constexpr std::array kPauses = {milliseconds(100), milliseconds(400), milliseconds(1500), milliseconds(4000),
                                 milliseconds(10'000)};
 
-/// False if it was stopped.
-bool Sleep(milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
-}
-
 /// Drops the work tables of a failed attempt, over a connection of its own. What stays goes with the next run.
 void CleanUp(const Contract& contract, const std::vector<TableName>& tables, const std::string& lock_part,
              const std::stop_token& cancel) {
@@ -33,7 +26,7 @@ void CleanUp(const Contract& contract, const std::vector<TableName>& tables, con
   const std::jthread timer([&](const std::stop_token& done) {
     constexpr milliseconds kStep(100);
     milliseconds left(30'000);
-    for (; left.count() > 0 && Sleep(kStep, done); left -= kStep)
+    for (; left.count() > 0 && SleepFor(kStep, done); left -= kStep)
       left = cancel.stop_requested() ? std::min(left, milliseconds(900)) : left;
     if (left.count() <= 0) give_up->request_stop();
   });
@@ -85,7 +78,7 @@ class Runner {
                              (error.kind() == ErrorKind::kConnection && pause != kPauses.begin());
         if (!passing || pause == kPauses.end() || has_shown_rows_) throw;
         job_.Notice("tried again after: " + error.cause());
-        Sleep(*pause++, stop_);
+        SleepFor(*pause++, stop_);
       }
     }
   }

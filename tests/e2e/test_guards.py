@@ -1,12 +1,10 @@
 """Guards that take more than a conformance scenario can say: flags, several contracts, locks and a lost store."""
 
-import contextlib
 import json
 
 import pytest
 
 from harness.pair import Pair
-from harness.waiting import wait_until
 
 PEOPLE = "create table people (id int primary key, tenant int, mail varchar(60))"
 
@@ -72,6 +70,43 @@ def test_what_is_new_waits_for_a_decision_without_a_store_too(database, dbsync, 
     pair.start(command="diff").wait().expect(2)
 
 
+@pytest.mark.parametrize("engine", ["postgres", "mysql", "sqlite"])
+@pytest.mark.parametrize("rename, old, remedy", [
+    ("alter table people rename column mail to email", "mail", "excludeColumns"),
+    ("alter table people rename to persons", "people", "exclude")])
+def test_a_rename_stops_the_run_without_a_store_too(database, dbsync, engine, rename, old, remedy):
+    pair = Pair(dbsync, database(engine), database("postgres"))
+    pair.source.sql(f"{PEOPLE}; insert into people values (1, 1, 'a'), (2, 1, 'b'), (3, null, 'c'), (4, 1, null)")
+    pair.sync()
+    lose_store(dbsync)
+    pair.source.sql(f"update people set mail = 'changed' where id = 1; {rename}")
+    pair.fails(old, "new name", remedy)
+    pair.keys[remedy] = [old]
+    pair.sync()
+
+
+def test_a_first_sync_names_what_it_leaves_as_the_destinations_own(database, dbsync):
+    pair = Pair(dbsync, database("sqlite"), database("sqlite"))
+    pair.source.sql(f"{PEOPLE}; insert into people values (1, 1, 'a'); create table cards (id int);"
+                    "insert into cards values (1)")
+    pair.dest.sql("create table people (id int primary key, tenant int, memo text);"
+                  "insert into people values (1, 1, 'b'); create table audits (id int); insert into audits values (2)")
+    notes = [note for note in pair.sync().job["Notices"] if "keeps as its own" in note]
+    assert len(notes) == 2 and "audits" in notes[0] and "memo" in notes[1]
+    assert not pair.sync().job["Notices"]
+
+
+@pytest.mark.parametrize("change", ["delete from people where id = 2", "update people set mail = 'c' where id = 2"])
+def test_clear_values_that_the_source_no_longer_has_are_found_without_a_store(database, dbsync, change):
+    pair = Pair(dbsync, database("sqlite"), database("postgres"))
+    pair.source.sql(f"{PEOPLE}; insert into people values (1, 1, 'a'), (2, 2, 'b')")
+    pair.sync()
+    lose_store(dbsync)
+    pair.source.sql(change)
+    pair.keys.update(where="tenant = 1", mask={"mail": "email"})
+    pair.fails("mail", "clear values")
+
+
 @pytest.mark.parametrize("side", ["source", "dest"])
 def test_a_servers_error_shows_no_value_under_masks(database, dbsync, side):
     pair = Pair(dbsync, database("postgres"), database("postgres"), table="people", mask={"mail": "email"})
@@ -86,20 +121,6 @@ def test_a_servers_error_shows_no_value_under_masks(database, dbsync, side):
     stored = b"".join(file.read_bytes() for file in dbsync.folder.glob("store.db*")).decode(errors="replace")
     assert not [word for word in ("hara", "plain") if word in result.stdout + result.stderr + stored]
     assert side == "dest" or "invalid input syntax for type integer" in result.stderr
-
-
-@pytest.mark.parametrize("lock", ["select from people for update", "lock table people"])
-def test_the_source_is_not_held_while_the_destination_blocks(database, dbsync, lock):
-    pair = Pair(dbsync, database("postgres"), database("postgres"))
-    pair.both(f"{PEOPLE}; insert into people values (1, 1, null)")
-    pair.source.sql("update people set tenant = 2")
-    waiting = "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"
-    with contextlib.closing(pair.dest.connect()) as blocker:
-        blocker.cursor().execute(f"begin; {lock}")
-        running = pair.start()
-        wait_until(lambda: pair.dest.value(waiting), "the run to wait for the destination")
-        pair.source.sql("set lock_timeout = '10s'; alter table people alter tenant set default 0")
-    assert running.wait().expect(0).writes == (0, 1, 0)
 
 
 def test_a_query_with_other_rows_each_time_is_verified_against_those_that_were_compared(database, dbsync):

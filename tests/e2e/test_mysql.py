@@ -39,7 +39,7 @@ def login(database, *grants):
     """The URL of a new user. In the statements, {user} is its name and {db} the database's."""
     user = f"user_{next(_numbers)}"
     database.sql("; ".join([f"create user {user}", *grants]).format(user=user, db=database.name))
-    return database.url().replace("root@", f"{user}@")
+    return database.url().replace("root@", f"{user}@").replace("Uid=root", f"Uid={user}")
 
 
 def writer(database, *grants):
@@ -198,16 +198,36 @@ def test_a_hidden_cascade_beside_a_trigger_is_refused(pair, change):
     pair.fails("cascade")
 
 
-def test_a_cursor_waits_for_a_statement_that_has_not_written_yet(pair):
-    pair.source.sql("create table t (id int primary key, at datetime(6)); insert into t values (1, now(6))")
-    pair.source_url = login(pair.source, "grant select, process on *.* to {user}")
-    pair.keys.update(table="t", cursor="at", cursorOverlap=0)
+@pytest.mark.parametrize("odbc", [False, pytest.param(True, marks=on_mariadb)])
+def test_a_table_that_is_swapped_before_the_write_is_synced_as_it_is_now(database, dbsync, odbc):
+    pair = Pair(dbsync, database("postgres"), database("odbc-mysql" if odbc else "mysql"),
+                tables=["t", {"table": "late", "from": "select 1 as id from pause()"}])
+    pair.both("create table t (id int primary key, v int); insert into t values (1, 1), (2, 1)")
+    pair.dest.sql("create table next like t; insert into next values (1, 1), (2, 7)")
+    pair.source.sql("update t set v = 2 where id = 1; create function pause() returns void language sql as"
+                    " 'select pg_advisory_xact_lock_shared(1)'")
+    with contextlib.closing(pair.source.connect()) as holder:
+        holder.cursor().execute("select pg_advisory_lock(1)")
+        running = pair.start()
+        wait_until(lambda: pair.source.rows("select from pg_locks where not granted"), "the load of the new table")
+        pair.dest.sql("rename table t to old, next to t")
+    running.wait().expect(0)
+    assert pair.dest.rows("select * from t order by id") == [(1, 2), (2, 1)]
+
+
+@pytest.mark.parametrize("grants, overlap, odbc", [
+    ("select, process", 0, False), ("select", None, False), pytest.param("select, process", 0, True, marks=on_mariadb)])
+def test_a_cursor_misses_no_statement_that_has_not_written_yet(database, dbsync, grants, overlap, odbc):
+    pair = Pair(dbsync, database("odbc-mysql" if odbc else "mysql"), database("mysql"))
+    pair.source.sql("create table t (id int primary key, at datetime(6)); insert into t values (1, '2020-01-01')")
+    pair.source_url = login(pair.source, f"grant {grants} on *.* to {{user}}")
+    pair.keys.update(table="t", cursor="at", cursorOverlap=overlap)
     waiting = "select count(*) from information_schema.processlist where state = 'User lock'"
     with contextlib.closing(pair.source.connect()) as holder, ThreadPoolExecutor() as pool:
         holder.cursor().execute("do get_lock('late', 0)")
-        late = pool.submit(pair.source.sql, "insert into t values (1 + get_lock('late', 60), now(6))")
+        late = pool.submit(pair.source.sql, "insert into t values (1 + get_lock('late', 60), now(6) - interval 1 day)")
         wait_until(lambda: pair.source.value(waiting), "the insert to wait")
-        pair.source.sql("insert into t values (3, now(6))")
+        pair.source.sql("insert into t values (3, now(6) - interval 20 hour)")
         pair.sync()
         pair.sync()
         holder.cursor().execute("do release_lock('late')")

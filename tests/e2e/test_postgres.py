@@ -132,7 +132,7 @@ def test_a_transaction_that_writes_long_after_it_began_does_not_slip_behind_the_
         late("insert into t values (2, now() - interval '1 hour')")
     assert pair.sync().writes == (1, 0, 0)
     pair.sync()
-    pair.source.sql("insert into t values (3, now() - interval '1 hour')")
+    pair.source.sql("insert into t values (3, now() - interval '2 hours')")
     assert pair.run().expect(0).writes == (0, 0, 0), "the cursor never moved"
 
 
@@ -271,15 +271,39 @@ def test_a_subscriber_goes_on_during_a_first_load_and_gets_its_rows(published, d
         wait_until(lambda: len(subscriber.rows("table t")) == 2, "the subscriber to have the rows")
 
 
-def test_a_standby_is_synced_but_for_its_unlogged_tables(database, dbsync):
+@contextlib.contextmanager
+def replicated(script):
+    """Gives a database that `script` has filled, on a primary and on its standby."""
     with Postgres() as primary:
         made = ServerDatabase(primary)
-        made.sql("create table t (id int primary key); insert into t values (1); create unlogged table cache (id int)")
+        made.sql(script)
         standby = Postgres()
         standby.run_tool(Postgres.program("pg_basebackup"), "--write-recovery-conf", "--checkpoint=fast", "--no-sync",
                          f"--pgdata={standby.data}", f"--dbname={made.url()}")
         with standby:
-            pair = Pair(dbsync, ServerDatabase(standby, name=made.name), database("sqlite"))
-            pair.comparisons = ["select id from t"]
-            assert "cache" in pair.settle().stdout
-            assert list(pair.dest.tables()) == ["t"]
+            yield made, ServerDatabase(standby, name=made.name)
+
+
+def test_a_standby_is_synced_but_for_its_unlogged_tables(database, dbsync):
+    with replicated("create table t (id int primary key); insert into t values (1);"
+                    "create unlogged table cache (id int)") as (_, standby):
+        pair = Pair(dbsync, standby, database("sqlite"))
+        pair.comparisons = ["select id from t"]
+        assert "cache" in pair.settle().stdout
+        assert list(pair.dest.tables()) == ["t"]
+
+
+def test_a_standby_is_read_by_a_cursor_only_with_a_chosen_overlap(database, dbsync):
+    with replicated("create table t (id int primary key, at timestamptz);"
+                    "insert into t select i, now() from $series(5000)") as (primary, standby):
+        pair = Pair(dbsync, standby, database("postgres"), table="t", cursor="at")
+        pair.settle()
+        primary.sql("delete from t where id = 1; insert into t values (0, now() - interval '1 hour')")
+        wait_until(lambda: standby.rows("select from t where id = 0"), "the late row on the standby")
+        assert pair.is_remembered()
+        result = pair.run().expect(0)
+        assert result.writes == (1, 0, 0) and "cursorOverlap" in result.job["Notices"][0]
+        pair.keys["cursorOverlap"] = "1h"
+        assert not pair.is_remembered()
+        pair.keys.update(cursor=None, cursorOverlap=None)
+        assert pair.sync().writes == (0, 0, 1)

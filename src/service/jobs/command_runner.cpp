@@ -4,12 +4,12 @@
 
 #include <utility>
 
+#include "core/alarm.h"
 #include "service/hooks/hook_call.h"
 #include "service/jobs/runner.h"
 #include "service/records/job_json.h"
 #include "service/store/hook_table.h"
 #include "service/store/store.h"
-#include "service/support/alarm.h"
 
 namespace dbsync {
 namespace {

@@ -3,9 +3,9 @@
 #include <exception>
 #include <utility>
 
+#include "core/alarm.h"
 #include "core/duration.h"
 #include "service/store/orphan_table.h"
-#include "service/support/alarm.h"
 #include "transfer/drivers/eviction.h"
 
 namespace dbsync {

@@ -45,16 +45,26 @@ struct WritableRows {
   Spool rows;
 };
 
+std::vector<TableName> WrittenTables(const std::deque<TableRun>& tables) {
+  std::vector<TableName> written;
+  for (const TableRun& table : tables) {
+    if (!table.differences.empty() || !table.plan.added.empty()) written.push_back(table.plan.dest.table.name);
+  }
+  return written;
+}
+
 /// Deletes go children first, and before all else where they can, as they free unique values. Updates and
 /// inserts go parents first. A parent whose children are moving to another is deleted last.
 class Applier {
  public:
-  Applier(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context)
-      : tables_(tables), groups_(std::move(groups)), context_(context), session_(context.dest.main()) {
-    for (TableRun& table : tables_) {
-      by_name_[table.plan.dest.table.name] = &table;
-      if (!table.differences.empty() || !table.plan.added.empty()) written_.push_back(table.plan.dest.table.name);
-    }
+  Applier(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context, std::string identity)
+      : tables_(tables),
+        groups_(std::move(groups)),
+        context_(context),
+        session_(context.dest.main()),
+        written_(WrittenTables(tables)),
+        identity_(std::move(identity)) {
+    for (TableRun& table : tables_) by_name_[table.plan.dest.table.name] = &table;
     JoinGroupsIfEntangled();
     FindLateDeletes();
   }
@@ -71,6 +81,7 @@ class Applier {
         if (error.kind() != ErrorKind::kDuplicate || parking == Parking::kValues || !Any(tables_, can_park)) throw;
         if (parking == Parking::kNone) duplicate_ = error;
         context_.dest.Labelled([&] { session_.Rollback(); });
+        if (AddsColumns()) identity_ = IdentifyWritten(tables_, context_);
       }
     }
   }
@@ -78,6 +89,11 @@ class Applier {
  private:
   void Try(Parking parking) {
     const std::string stamp = Begin();
+    if (AddsColumns()) {
+      CheckIdentity();
+      AddColumns();
+      identity_ = IdentifyWritten(tables_, context_);
+    }
     CascadeGuard cascades(by_name_, context_);
     for (const TableRun& table : tables_) Labelled(table.plan.label, [&] { cascades.CheckWrites(table); });
     try {
@@ -90,6 +106,7 @@ class Applier {
       throw;
     }
     Write();
+    CheckIdentity();
     const SideEffects effects = context_.dest.Labelled([&] { return session_.FindSideEffects(); });
     const std::set<TableName> reached = cascades.Finish(effects);
     Verify([&](const TableRun& table) { return effects.anywhere || reached.contains(table.plan.dest.table.name); },
@@ -149,23 +166,39 @@ class Applier {
     return context_.dest.Labelled([&] {
       std::string stamp = session_.BeginWrite(written_);
       for (const Table& now : context_.dest.database().Describe(session_, written_)) {
-        TablePlan& plan = by_name_.at(now.name)->plan;
+        const TablePlan& plan = by_name_.at(now.name)->plan;
         const auto is_kept = [&](const Column& column) {
           return now.Find(column.name) != nullptr && now.Find(column.name)->type == column.type;
         };
         if (!All(plan.dest.table.columns, is_kept))
           throw Error(ErrorKind::kTransient, plan.label + " was altered during the run");
-        if (!plan.added.empty()) {
-          for (const std::string& notice : plan.notices) context_.job.Notice(notice);
-        }
-        for (const std::size_t position : plan.added) {
-          plan.dest.columns[position].sql.clear();
-          session_.AddColumn(now.name, plan.dest.columns[position]);
-          context_.job.Notice(fmt::format("{}: added the column {}", plan.label, plan.dest.columns[position].name));
-        }
       }
       return stamp;
     });
+  }
+
+  /// Adding or dropping a column may rebuild a table, which gives it a new identity.
+  bool AddsColumns() const {
+    return Any(tables_, [](const TableRun& table) { return !table.plan.added.empty(); });
+  }
+
+  void AddColumns() {
+    for (const TableRun& table : tables_) {
+      TablePlan& plan = table.plan;
+      if (plan.added.empty()) continue;
+      for (const std::string& notice : plan.notices) context_.job.Notice(notice);
+      for (const std::size_t position : plan.added) {
+        plan.dest.columns[position].sql.clear();
+        context_.dest.Labelled([&] { session_.AddColumn(plan.dest.table.name, plan.dest.columns[position]); });
+        context_.job.Notice(fmt::format("{}: added the column {}", plan.label, plan.dest.columns[position].name));
+      }
+    }
+  }
+
+  void CheckIdentity() const {
+    if (IdentifyWritten(tables_, context_) == identity_) return;
+    throw Error(ErrorKind::kTransient, "a table or a schema of the destination was replaced during the run",
+                "Nothing was changed. Run again when that is over.");
   }
 
   void ParkRows(const TableRun& table, Parking parking, CascadeGuard& cascades) const {
@@ -288,6 +321,7 @@ class Applier {
   Session& session_;
   TablesByName by_name_;
   std::vector<TableName> written_;
+  std::string identity_;
   std::set<const TableRun*> late_;
   std::optional<Error> duplicate_;  ///< What the writes met before any row was parked.
 };
@@ -317,8 +351,14 @@ double ApplyWork(const std::deque<TableRun>& tables) {
   return Differences::WritingWork(rows);
 }
 
-void Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context) {
-  Applier(tables, std::move(groups), context).Run();
+std::string IdentifyWritten(const std::deque<TableRun>& tables, const RunContext& context) {
+  const std::vector<TableName> written = WrittenTables(tables);
+  return written.empty() ? "" : context.dest.Labelled([&] { return context.dest.main().Identify(written); });
+}
+
+void Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context,
+           std::string identity) {
+  Applier(tables, std::move(groups), context, std::move(identity)).Run();
 }
 
 }  // namespace dbsync

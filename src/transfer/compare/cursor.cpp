@@ -81,13 +81,30 @@ std::string Cursor::Since(const std::string& bound) const {
   return context_.source.dialect().Range(column_, bound, "");
 }
 
-std::optional<std::string> Cursor::Ranked(const std::string& condition, std::int64_t skip) const {
+bool Cursor::IsSafe() const {
+  return plan_.spec->cursor_overlap || IsMasked() ||
+         context_.source.Labelled([&] { return context_.source.Take()->SeesOpenWriters(); });
+}
+
+RowBatch Cursor::Fetch(const std::vector<Column>& columns, const std::string& condition, std::int64_t skip) const {
   const Dialect& dialect = context_.source.dialect();
   const std::string sql = column_.sql.empty() ? dialect.Quote(plan_.source.alias) + "." + dialect.Quote(column_.name)
                                               : dialect.Sql(column_);
-  const std::string select =
-      dialect.Select(plan_.source, {column_}, AllOf({sql + " is not null", Since(bound_), condition}));
-  const RowBatch rows = context_.source.Fetch(select + " order by " + sql + " desc" + dialect.OneRow(skip), {column_});
+  const std::string select = dialect.Select(plan_.source, columns, AllOf({sql + " is not null", condition}));
+  return context_.source.Fetch(select + " order by " + sql + " desc" + dialect.OneRow(skip), columns);
+}
+
+bool Cursor::BoundHolds(const std::string& part, const CopyTest& is_copied) const {
+  if (!context_.source.HasRows(plan_.source, Since(bound_)) || !context_.dest.HasRows(plan_.dest)) return false;
+  if (bound_.empty()) return true;
+  // Of the rows that the window leaves out, the highest was copied last.
+  RowBatch last = Fetch(plan_.source.columns, AllOf({part, context_.source.dialect().Range(column_, "", bound_)}), 0);
+  return is_copied(last);
+}
+
+std::optional<std::string> Cursor::Ranked(const std::string& condition, std::int64_t skip) const {
+  const Dialect& dialect = context_.source.dialect();
+  const RowBatch rows = Fetch({column_}, AllOf({Since(bound_), condition}), skip);
   if (rows.empty()) return std::nullopt;
   Buffer scratch;
   const Value value = dialect.Decode((*rows.begin()).Take(), column_.type, scratch);
@@ -120,11 +137,9 @@ void Cursor::Settle() {
   }
 }
 
-std::string Cursor::Window() {
+std::string Cursor::Window(const std::string& part, const CopyTest& is_copied) {
   if (IsMasked()) return {};
-  // An emptied destination, or a source that has gone back, is not what the bound was true of.
-  if (!(bound_.empty() && waiting_.empty()) &&
-      (!context_.source.HasRows(plan_.source, Since(bound_)) || !context_.dest.HasRows(plan_.dest))) {
+  if (!(bound_.empty() && waiting_.empty()) && !BoundHolds(part, is_copied)) {
     bound_.clear();
     waiting_.clear();
   }

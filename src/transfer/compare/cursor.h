@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -17,8 +18,13 @@ class Cursor {
  public:
   Cursor(const TablePlan& plan, const RunContext& context);
 
-  /// The condition on the rows to read, inside the source's snapshot; empty for all rows.
-  std::string Window();
+  /// False if a row could commit below the bound unseen, and the contract has chosen no overlap to cover that.
+  bool IsSafe() const;
+
+  /// Says whether the destination has these rows of the source.
+  using CopyTest = std::function<bool(RowBatch&)>;
+  /// The condition on the rows to read, inside the source's snapshot; empty for all rows. `part` is the run's share.
+  std::string Window(const std::string& part, const CopyTest& is_copied);
 
   /// A masked column's values must not reach the store, so every run then reads all rows.
   bool IsMasked() const;
@@ -29,6 +35,10 @@ class Cursor {
  private:
   std::string KeyOf(const TablePlan& plan) const;
   std::string Since(const std::string& bound) const;
+  /// Reads `columns` of the row that follows the `skip` highest among those that meet `condition`.
+  RowBatch Fetch(const std::vector<Column>& columns, const std::string& condition, std::int64_t skip) const;
+  /// False if a side has gone back, as a restored one does, since the bound was true of it.
+  bool BoundHolds(const std::string& part, const CopyTest& is_copied) const;
   /// The value that follows the `skip` highest from the bound on, less the overlap, as a literal.
   std::optional<std::string> Ranked(const std::string& condition, std::int64_t skip) const;
 

@@ -25,9 +25,9 @@ std::size_t BucketsFor(std::uint64_t bytes) {
   return std::bit_floor(std::clamp<std::uint64_t>(bytes / kBucketBytes, 16, kMostBuckets));
 }
 
-std::string WhyNot(const TablePlan& plan, const Slotting& slotting, const RunContext& context) {
+std::string WhyNot(const TablePlan& plan, const Slotting& slotting, const RunContext& context, bool has_window) {
   if (context.options.memory == nullptr) return "there is no store";
-  if (!plan.spec->cursor.empty() || plan.spec->new_ids_only) return "the contract chooses the rows to read";
+  if (has_window) return "the contract chooses the rows to read";
   if (!plan.added.empty()) return "a column is new";
   if (!plan.source.table.transactional) return "the source's table has no snapshots";
   if (plan.Bytes() < kSmallestTable) return "the table is small";
@@ -36,8 +36,8 @@ std::string WhyNot(const TablePlan& plan, const Slotting& slotting, const RunCon
 
 }  // namespace
 
-Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext& context)
-    : plan_(plan), slotting_(slotting), context_(context), why_not_(WhyNot(plan, slotting, context)) {
+Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext& context, bool has_window)
+    : plan_(plan), slotting_(slotting), context_(context), why_not_(WhyNot(plan, slotting, context, has_window)) {
   if (why_not_.empty()) source_tracker_ = context.source.database().Track(plan.source, slotting, why_not_);
   if (why_not_.empty()) dest_tracker_ = context.dest.database().Track(plan.dest, slotting, why_not_);
   if (!IsActive()) return;
@@ -45,7 +45,9 @@ Ledger::Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext
   const std::string terms = Join(slotting.terms, " ", [](const Slotting::Term& term) {
     return fmt::format("{}:{}:{}", term.column, static_cast<int>(term.form), term.divisor);
   });
-  key_ = MemoryKey(fmt::format("buckets 2 {} {}", slotting.hash.name, terms), plan, context);
+  // With a cursor, equal buckets may hold rows that a mirror would delete.
+  const std::string_view deletes = plan.spec->cursor.empty() ? "" : " without deletes";
+  key_ = MemoryKey(fmt::format("buckets 2 {} {}{}", slotting.hash.name, terms, deletes), plan, context);
   if (plan.create || context.options.full) return;
   if (auto entry = Stored(); entry && entry->bookmark.empty()) Restore(std::move(*entry));
 }

@@ -21,8 +21,8 @@ namespace dbsync {
 /// them, so a row that dbsync foresees wrongly is read again, and never skipped.
 class Ledger {
  public:
-  /// The arguments must outlive it.
-  Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext& context);
+  /// The arguments must outlive it. With `has_window`, the run reads only some rows, by a rule of its own.
+  Ledger(const TablePlan& plan, const Slotting& slotting, const RunContext& context, bool has_window);
 
   /// False if the table is always read in full. No other method but `Method` may then be called.
   bool IsActive() const { return dest_tracker_ != nullptr; }

@@ -4,6 +4,9 @@
 #include <thread>
 
 #include "core/error.h"
+#include "transfer/compare/intake.h"
+#include "transfer/compare/judge.h"
+#include "transfer/compare/lookup.h"
 #include "transfer/plan/partitions.h"
 #include "transfer/plan/slotting.h"
 
@@ -25,22 +28,49 @@ Selection ShardOf(const TableRun& table) {
           share(table.context.dest.dialect(), table.plan.dest)};
 }
 
+std::optional<Cursor> ChooseCursor(TablePlan& plan, const RunContext& context) {
+  if (plan.spec->cursor.empty()) return std::nullopt;
+  if (Cursor cursor(plan, context); cursor.IsSafe()) return cursor;
+  plan.warnings.push_back(
+      plan.label +
+      ": the cursor is not used, since this source does not show all open transactions. Set cursorOverlap to outlast "
+      "them, or on a MySQL primary grant PROCESS");
+  return std::nullopt;
+}
+
+/// A transform may give another value each time, so its column proves nothing.
+bool IsCopied(TableRun& table, RowBatch& rows) {
+  Intake(table, false).FromSource(rows);
+  SpillSpace space(RowBatch::kFullBytes);
+  Spool wanted(space);
+  wanted.Add(rows);
+  bool is_copied = true;
+  Judge judge(table, false,
+              [&](std::optional<Row> found, std::optional<Row> /*row*/, const std::vector<bool>& changed) {
+                for (std::size_t i = 0; i < changed.size(); ++i)
+                  is_copied = is_copied && found && !(changed[i] && table.plan.source.columns[i].sql.empty());
+              });
+  LookUp(table, wanted, judge);
+  return is_copied;
+}
+
 }  // namespace
 
 TableRun::TableRun(TablePlan& table_plan, const RunContext& run_context)
     : plan(table_plan),
       context(run_context),
       slotting(ChooseSlotting(plan, context.source.dialect(), context.dest.dialect())),
-      ledger(plan, slotting, context),
+      cursor(ChooseCursor(plan, context)),
+      ledger(plan, slotting, context, cursor || plan.spec->new_ids_only),
       accounts(plan, context),
       differences(plan, context),
       history(plan, context.contract, context.options) {
-  if (!plan.spec->cursor.empty()) cursor.emplace(plan, context);
   if (context.options.shard.count > 1) selection = shard = ShardOf(*this);
 }
 
 void TableRun::Select() {
-  std::string window = cursor ? cursor->Window() : "";
+  std::string window =
+      cursor ? cursor->Window(shard.source, [&](RowBatch& rows) { return IsCopied(*this, rows); }) : "";
   if (plan.spec->new_ids_only && plan.key_size() == 1 && !plan.create)
     window = AllOf({window, NewKeysOnly(plan, context.source, context.dest)});
   selection.by_key = selection.source_is_direct = !window.empty();
@@ -48,7 +78,9 @@ void TableRun::Select() {
   if (!selection.by_key) accounts.ListPartitions(selection.source, selection.dest);
 }
 
-bool TableRun::Deletes() const { return plan.spec->mode == Mode::kMirror && (!cursor || context.options.full); }
+bool TableRun::Deletes() const {
+  return plan.spec->mode == Mode::kMirror && (plan.spec->cursor.empty() || context.options.full);
+}
 
 std::size_t TableRun::Threads(std::size_t wish) const {
   static const std::size_t cores = std::thread::hardware_concurrency();

@@ -44,8 +44,8 @@ struct TableRun {
   TablePlan& plan;
   const RunContext& context;
   Slotting slotting;
+  std::optional<Cursor> cursor;  ///< Absent also if the contract has one that could miss rows.
   Ledger ledger;
-  std::optional<Cursor> cursor;
   Accounts accounts;
   Differences differences;
   TableHistory history;
@@ -56,6 +56,9 @@ struct TableRun {
   /// The source's rows in the destination's spelling, if the whole table may have to be verified after the writes.
   std::optional<Spool> expected;
   std::mutex expected_mutex;
+  /// For a new table that is loaded: its definition less what is built already, and how long its rows took.
+  std::optional<Table> unbuilt;
+  Seconds loading_time{};
   /// Where the rows to delete lie, if that is less than the scope. Without a key they are found by a scan.
   std::optional<Scope> doomed_scope;
 };

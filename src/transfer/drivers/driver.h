@@ -99,10 +99,14 @@ class Session {
   virtual bool ShareSnapshot(const std::vector<Session*>& /*others*/, const std::vector<TableName>& /*tables*/) {
     return false;
   }
+  /// True if a writer may be waiting for this process's snapshots, on an engine where `BeginSnapshot` overtakes it.
+  virtual bool HasWaitingWriter() { return false; }
   virtual void EndSnapshot() = 0;
   /// Cuts a stored table near these rising shares of it, or at fewer places if it cannot.
   virtual Cuts Cut(const Scope& /*scope*/, const std::vector<double>& /*shares*/) { return {}; }
 
+  /// False if a row may be on its way in a transaction that `HaveEnded` cannot see, as on a replica.
+  virtual bool SeesOpenWriters() { return false; }
   /// Names the transactions that are open now, for `HaveEnded` in this run or a later one.
   virtual std::string OpenWriters() { return {}; }
   /// True if those transactions can no longer add to the scope's rows that meet `window`, whose bounds are on `cursor`.
@@ -133,6 +137,9 @@ class Session {
 
   /// Runs a prerequisite's `growth`. It comes before `BeginWrite`, and stays if that is rolled back.
   virtual void Grow(const Prerequisite& /*type*/) {}
+
+  /// Tells these tables from others that may take their names while the session does not hold them.
+  virtual std::string Identify(const std::vector<TableName>& /*tables*/) { return {}; }
 
   /// Starts the one transaction that changes existing tables, and keeps their definitions as they are.
   /// Returns a stamp for `Tracker::Mark`.

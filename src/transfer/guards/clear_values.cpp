@@ -4,9 +4,9 @@
 
 #include "transfer/compare/converter.h"
 #include "transfer/compare/matcher.h"
+#include "transfer/guards/copies.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/mask.h"
-#include "transfer/values/text.h"
 
 namespace dbsync {
 namespace {
@@ -35,19 +35,13 @@ class ClearValueSearch {
     return CountUnmatched(found, written, context_.crew.stop()) > 0;
   }
 
-  /// Is there one in a row that meets `condition`, which the source has under the same key?
-  bool FindsCopyOfSource(const std::string& condition) {
-    Spool found(space_);
-    ForEachClearRow(plan_.dest, condition,
-                    [&](Row row) { AddAsText(row, plan_.dest, context_.dest.dialect(), found); });
-    if (found.empty()) return false;
-    Spool originals(space_);
-    Scope whole = plan_.source;
-    whole.filter.clear();
-    context_.source.Read(whole, "", [&](RowBatch& batch) {
-      for (const Row row : batch) AddAsText(row, whole, context_.source.dialect(), originals);
-    });
-    return CountUnmatched(found, originals, context_.crew.stop()) < found.size();
+  /// Did an earlier run copy the column as it is? Without a record of that, any row with the source's value proves it.
+  bool WasCopiedInTheClear() const {
+    const Column& column = plan_.source.columns[column_];
+    return table_.history.WasCopiedInTheClear(column.name) ||
+           FindOverlap(KeyAnd(column, plan_.source), KeyAnd(plan_.dest.columns[column_], plan_.dest), context_,
+                       constant_)
+                   .shared > 0;
   }
 
   /// Is there one in a table that keeps old versions, where no write removes it?
@@ -81,20 +75,6 @@ class ClearValueSearch {
     });
   }
 
-  /// Adds the row's key and value, in a spelling that engines share.
-  void AddAsText(Row row, const Scope& scope, const Dialect& dialect, Spool& out) {
-    text_.Clear();
-    text_.BeginRow();
-    Buffer scratch;
-    for (std::size_t i = 0; i < scope.columns.size(); ++i) {
-      const Cell cell = row.Take();
-      if (!cell || (i >= scope.key_size && i != column_)) continue;
-      AppendCanonical(dialect.Decode(cell, scope.columns[i].type, scratch), text_.BeginCell());
-      text_.EndCell();
-    }
-    out.Add(text_.EndRow());
-  }
-
   const TableRun& table_;
   const TablePlan& plan_;
   const RunContext& context_;
@@ -102,7 +82,6 @@ class ClearValueSearch {
   Converter converter_;
   std::optional<std::string> constant_;
   SpillSpace space_{kMemoryBytes};
-  RowBatch text_;
 };
 
 bool HasClearValues(const TableRun& table, std::size_t column) {
@@ -116,11 +95,8 @@ bool HasClearValues(const TableRun& table, std::size_t column) {
   const std::string& filter = table.plan.dest.filter;
   if (!table.Deletes() && search.FindsOneThatStays(filter)) return true;
   if (filter.empty()) return false;
-  // Rows outside the filter may be the destination's own, unless a run is known to have copied this column.
-  const std::string outside = Unless(filter);
-  return search.FindsOneThatStays(outside) &&
-         (table.history.WasCopiedInTheClear(table.plan.source.columns[column].name) ||
-          search.FindsCopyOfSource(outside));
+  // Rows outside the filter may be the destination's own.
+  return search.FindsOneThatStays(Unless(filter)) && search.WasCopiedInTheClear();
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "transfer/guards/copies.h"
 #include "transfer/guards/stored_value.h"
 #include "transfer/plan/masks.h"
 #include "transfer/support/strings.h"
@@ -50,6 +51,19 @@ bool IsExcluded(const TablePlan& plan, const std::string& column) {
   return Any(plan.spec->exclude_columns, [&](const std::string& name) { return Lower(name) == Lower(column); });
 }
 
+/// For a column of the destination: true if the source has none of that name, and the contract does not leave it out.
+bool HasNoSource(const TablePlan& plan, const Column& column) {
+  return !column.generated && !FindColumn(plan.source.table.columns, column.name) &&
+         !FindColumn(plan.source.columns, column.name) && !IsExcluded(plan, column.name);
+}
+
+std::string LostColumnAdvice(const std::string& name) {
+  return fmt::format(
+      "Nothing was changed. If it was renamed or dropped, do the same in the destination; if it is "
+      "hidden, grant it. To keep its values as they are, add {} to excludeColumns.",
+      name);
+}
+
 bool IsDecided(const TablePlan& plan, const Column& column) {
   return plan.spec->mask.contains(column.name) || !column.sql.empty() || !plan.spec->columns.empty();
 }
@@ -70,6 +84,52 @@ void CheckLostTables(const std::string& pattern, const Matched& before, const st
                 fmt::format("{} was synced by the pattern {}, and the source no longer shows it", label, pattern),
                 LostTableAdvice(label));
   }
+}
+
+/// Does `table` of the destination hold the rows that `plan` would load?
+bool IsCopyOf(const TablePlan& plan, const Table& table, const RunContext& context) {
+  Scope original{.table = plan.source.table, .alias = plan.source.alias};
+  Scope copy{.table = table, .alias = table.name.name};
+  // Backwards, so that a row ends in its key, which is never NULL.
+  for (std::size_t i = plan.masks.size(); i-- > 0;) {
+    const auto there = FindColumn(table.columns, plan.source.columns[i].name);
+    if (!there) return false;
+    if (plan.masks[i] != nullptr) continue;
+    original.columns.push_back(plan.source.columns[i]);
+    copy.columns.push_back(table.columns[*there]);
+  }
+  return !copy.columns.empty() && FindOverlap(original, copy, context).IsMostly();
+}
+
+/// With no record of what the pattern used to match, looks at the tables that it matches in the destination alone.
+void CheckUnrecordedTables(const std::string& pattern, const std::vector<const TablePlan*>& matched,
+                           const std::set<TableName>& written, const RunContext& context, const Side& source,
+                           Side& dest) {
+  std::set<std::string> schemas;
+  for (const TablePlan* plan : matched) schemas.insert(plan->dest.table.name.schema);
+  std::vector<TableName> unsynced;
+  for (const Listing::Entry& entry : dest.names.listing.tables) {
+    const TableName& name = entry.name;
+    const auto has_name = [&](const Listing::Entry& other) { return other.name.name == name.name; };
+    if (entry.ordinary && !written.contains(name) && schemas.contains(name.schema) &&
+        !name.name.starts_with(kWorkPrefix) && Matches(pattern, name, dest.names) &&
+        !IsExcluded(context.contract, name, dest.names) && !Any(source.names.listing.tables, has_name))
+      unsynced.push_back(name);
+  }
+  if (unsynced.empty()) return;
+  const bool creates = Any(matched, [](const TablePlan* plan) { return plan->create; });
+  for (const Table& table : creates ? dest.Describe(unsynced) : std::vector<Table>()) {
+    for (const TablePlan* plan : matched) {
+      if (!plan->create || !IsCopyOf(*plan, table, context)) continue;
+      const std::string label = Label(table.name, dest.names);
+      throw Error(
+          ErrorKind::kData,
+          fmt::format("{} holds the rows of the source's {}, which looks like its new name", label, plan->label),
+          LostTableAdvice(label));
+    }
+  }
+  context.job.Notice(fmt::format("the source does not show {}, which the destination keeps as its own",
+                                 Join(unsynced, ", ", [&](const TableName& name) { return Label(name, dest.names); })));
 }
 
 void CheckNewTables(const std::vector<const TablePlan*>& matched, const std::optional<Matched>& before,
@@ -109,11 +169,32 @@ void TableHistory::NoteMirrored() {
   record_.mirrored.insert(plan_.create ? Signature("") : FilterDigest(plan_));
 }
 
-void TableHistory::Check(const Listing& source, SessionPool& dest, const Notify& notify) const {
-  CheckLostColumns(source, notify);
+void TableHistory::Check(const Listing& source, const RunContext& context) const {
+  IsKnown() ? CheckLostColumns(source, context.job) : CheckUnrecordedColumns(context);
   CheckLostDescendants();
-  CheckNewColumns(dest);
-  CheckUnsyncedMasks(dest);
+  CheckNewColumns(context.dest);
+  CheckUnsyncedMasks(context.dest);
+}
+
+void TableHistory::CheckUnrecordedColumns(const RunContext& context) const {
+  if (plan_.create || !plan_.spec->columns.empty()) return;
+  std::vector<Column> unsynced = plan_.dest.table.columns;
+  std::erase_if(unsynced, [&](const Column& column) { return !HasNoSource(plan_, column); });
+  if (unsynced.empty() || !WasLoaded(plan_, context.dest)) return;
+  for (const Column& old : unsynced) {
+    for (const std::size_t position : plan_.added) {
+      const Column& added = plan_.source.columns[position];
+      if (position < plan_.key_size() ||
+          !FindOverlap(KeyAnd(added, plan_.source), KeyAnd(old, plan_.dest), context).IsMostly())
+        continue;
+      throw Error(ErrorKind::kData,
+                  fmt::format("the column {} holds the values of the source's {}, which looks like its new name",
+                              old.name, added.name),
+                  LostColumnAdvice(old.name));
+    }
+  }
+  context.job.Notice(fmt::format("{}: the source does not show {}, which the destination keeps as its own", plan_.label,
+                                 Join(unsynced, ", ", [](const Column& column) { return column.name; })));
 }
 
 void TableHistory::CheckLostDescendants() const {
@@ -144,25 +225,21 @@ bool TableHistory::IsNew(const Column& column) const {
   return !record_.synced.contains(column.name) && !record_.omitted.contains(column.name);
 }
 
-void TableHistory::CheckLostColumns(const Listing& source, const Notify& notify) const {
+void TableHistory::CheckLostColumns(const Listing& source, Job& job) const {
   if (plan_.create || !plan_.spec->columns.empty()) return;
   const bool may_live_on = source.incomplete.contains(plan_.source.table.name.schema) ||
                            Any(plan_.source.table.columns, [&](const Column& column) { return IsNew(column); });
   for (const std::string& name : record_.synced) {
     const auto there = FindColumn(plan_.dest.table.columns, name);
-    if (!there || plan_.dest.table.columns[*there].generated || FindColumn(plan_.source.table.columns, name) ||
-        FindColumn(plan_.source.columns, name) || IsExcluded(plan_, name))
-      continue;
+    if (!there || !HasNoSource(plan_, plan_.dest.table.columns[*there])) continue;
     // A column that the destination brought itself is its own again, if the source's was neither renamed nor hidden.
     if (!may_live_on && !record_.created.contains(name)) {
-      notify(fmt::format("{}: the source has dropped {}, which the destination keeps as its own", plan_.label, name));
+      job.Notice(
+          fmt::format("{}: the source has dropped {}, which the destination keeps as its own", plan_.label, name));
       continue;
     }
-    throw Error(
-        ErrorKind::kData, fmt::format("the column {} was synced, and the source no longer shows it", name),
-        fmt::format("Nothing was changed. If it was renamed or dropped, do the same in the destination; if it is "
-                    "hidden, grant it. To keep its values as they are, add {} to excludeColumns.",
-                    name));
+    throw Error(ErrorKind::kData, fmt::format("the column {} was synced, and the source no longer shows it", name),
+                LostColumnAdvice(name));
   }
 }
 
@@ -226,15 +303,17 @@ void TableHistory::Remember(MemoryEntries& entries) const {
   if (next != stored_) entries.emplace_back(key_, Pack(next));
 }
 
-MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const Contract& contract, const SyncOptions& options,
-                            const Side& source, Side& dest) {
+MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const RunContext& context, const Side& source,
+                            Side& dest) {
+  const Contract& contract = context.contract;
+  const std::set<TableName> listed = source.names.Tables();
   MemoryEntries entries;
   std::set<TableName> written;
   for (const TablePlan& plan : plans) written.insert(plan.dest.table.name);
   for (const TableSpec& entry : contract.tables) {
     if (!IsPattern(entry.table)) continue;
     const std::string key = HistoryKey(contract, {entry.table});
-    const std::optional<Matched> before = Recall<Matched>(options, key);
+    const std::optional<Matched> before = Recall<Matched>(context.options, key);
     if (before) CheckLostTables(entry.table, *before, written, contract, source, dest);
     Matched now;
     std::vector<const TablePlan*> matched;
@@ -243,7 +322,7 @@ MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const Contract&
       now.emplace(plan.source.table.name, plan.dest.table.name);
       matched.push_back(&plan);
     }
-    const std::set<TableName> listed = source.names.Tables();
+    if (!before) CheckUnrecordedTables(entry.table, matched, written, context, source, dest);
     const Matched known = before.value_or(Matched());
     // A table that was left out may be back under another name.
     if (Any(known, [&](const auto& pair) { return pair.second.name.empty() && !listed.contains(pair.first); }))

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "transfer/plan/planner.h"
-#include "transfer/sync.h"
+#include "transfer/run_context.h"
 
 namespace dbsync {
 
@@ -37,7 +37,7 @@ class TableHistory {
   void NoteMirrored();
 
   /// Throws if a column or an inheriting table has left the source, or a column has appeared in a contract with masks.
-  void Check(const Listing& source, SessionPool& dest, const Notify& notify) const;
+  void Check(const Listing& source, const RunContext& context) const;
 
   /// True if the destination is known to hold only masked values where the contract has masks.
   bool MasksAreInPlace() const;
@@ -53,7 +53,8 @@ class TableHistory {
   void Remember(MemoryEntries& entries) const;
 
  private:
-  void CheckLostColumns(const Listing& source, const Notify& notify) const;
+  void CheckLostColumns(const Listing& source, Job& job) const;
+  void CheckUnrecordedColumns(const RunContext& context) const;
   void CheckLostDescendants() const;
   void CheckUnsyncedMasks(SessionPool& dest) const;
   bool IsKnown() const { return stored_.has_value(); }
@@ -71,7 +72,7 @@ class TableHistory {
 
 /// Throws if a table has left one of the contract's patterns, or has joined one in a contract with masks.
 /// Returns what the store should keep once the run has committed.
-MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const Contract& contract, const SyncOptions& options,
-                            const Side& source, Side& dest);
+MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const RunContext& context, const Side& source,
+                            Side& dest);
 
 }  // namespace dbsync

@@ -63,9 +63,8 @@ class Loader {
     Session& maker = *sessions_.front();
     if (!resumed) dest_.Labelled([&] { maker.Create(table_.plan.dest.table, style.loaders > 1, notify); });
 
-    const Seconds loading = LoadRows(resumed ? resumed->rows : 0);
-    const Meter::Step step(context_.meter, IndexWork(table_), loading * IndexWork(table_) / table_.ReadingWork());
-    dest_.Labelled([&] { maker.Complete(resumed ? resumed->unbuilt : table_.plan.dest.table, notify); });
+    table_.loading_time = LoadRows(resumed ? resumed->rows : 0);
+    table_.unbuilt = resumed ? resumed->unbuilt : table_.plan.dest.table;
   }
 
  private:
@@ -136,8 +135,21 @@ class Loader {
   Scope work_;
   Route route_;
   std::size_t readers_ = 1;
-  std::vector<SessionPool::Lease> sessions_;  ///< One for each loader. The first makes and completes the table.
+  std::vector<SessionPool::Lease> sessions_;  ///< One for each loader. The first makes the table.
 };
+
+/// In a new table, a duplicate can only come from the source.
+void BlamingKey(const TableRun& table, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kDuplicate) throw;
+    const std::string key = Join(table.plan.source.Key(), ", ", [](const Column& column) { return column.name; });
+    throw Error(
+        ErrorKind::kData, error.cause(),
+        fmt::format("Nothing was changed. The key ({}) must tell the rows apart: choose other idColumns.", key));
+  }
+}
 
 }  // namespace
 
@@ -154,19 +166,20 @@ void Load(TableRun& table, std::size_t threads) {
     table.ledger.Mark();
     table.ledger.FindChanged(table.selection);
   }
-  try {
-    Loader(table, threads).Run();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kDuplicate) throw;
-    const std::string key = Join(table.plan.source.Key(), ", ", [](const Column& column) { return column.name; });
-    throw Error(
-        ErrorKind::kData, error.cause(),
-        fmt::format("Nothing was changed. The key ({}) must tell the rows apart: choose other idColumns.", key));
-  }
+  BlamingKey(table, [&] { Loader(table, threads).Run(); });
   if (table.accounts.Total().source == 0) table.accounts.Open().Flush(Status::kDone);
-  const TableName work = table.context.dest.database().WorkName(table.plan.dest.table.name);
-  if (MayAlterRows(table.plan)) VerifyAll(table, work);
-  if (table.ledger.IsActive()) table.ledger.MarkLoaded(*table.context.dest.Take(), work);
+  if (MayAlterRows(table.plan)) VerifyAll(table, table.context.dest.database().WorkName(table.plan.dest.table.name));
+}
+
+void BuildIndexes(TableRun& table) {
+  SessionPool& dest = table.context.dest;
+  const Notify notify = [&](std::string notice) { table.context.job.Notice(std::move(notice)); };
+  const SessionPool::Lease session = dest.Take();
+  const Meter::Step step(table.context.meter, IndexWork(table),
+                         table.loading_time * IndexWork(table) / table.ReadingWork());
+  BlamingKey(table, [&] { dest.Labelled([&] { session->Complete(*table.unbuilt, notify); }); });
+  table.unbuilt.reset();
+  if (table.ledger.IsActive()) table.ledger.MarkLoaded(*session, dest.database().WorkName(table.plan.dest.table.name));
 }
 
 }  // namespace dbsync

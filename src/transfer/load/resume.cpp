@@ -58,6 +58,7 @@ Table FindWork(const TableRun& table) {
 std::int64_t Mend(TableRun& table, const Table& work, const std::string& done, LedgerEntry entry, std::size_t threads) {
   const auto spec = std::make_shared<TableSpec>(*table.plan.spec);
   spec->mode = Mode::kMirror;
+  spec->cursor.clear();
   TablePlan plan = table.plan;
   plan.spec = spec;
   plan.create = false;
@@ -83,12 +84,13 @@ std::int64_t Mend(TableRun& table, const Table& work, const std::string& done, L
   SessionPool& pool = real.dest;
   pool.BeginSnapshots({work.name});
   Compare(kept, threads);
+  const std::string identity = IdentifyWritten(runs, context);
   pool.EndSnapshot();
   if (!kept.differences.empty()) {
     const std::size_t sessions = pool.size();
     pool.Shrink();
     if (NeedsSourceRows(kept)) KeepSourceRows(kept);
-    Apply(runs, {{.members = {0}}}, context);
+    Apply(runs, {{.members = {0}}}, context, identity);
     pool.Labelled([&] { pool.main().Commit({}, {}); });
     pool.Grow(sessions);
   }

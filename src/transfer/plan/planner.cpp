@@ -78,7 +78,8 @@ std::vector<DescribedPair> DescribePairs(std::vector<Pairing> pairings, Crew& cr
   crew.Both(
       [&] {
         SessionPool& pool = *source.pool;
-        pool.Labelled([&] { pool.main().BeginSnapshot(source.tables, SourceQueries(pairings, pool.dialect())); });
+        source.queries = SourceQueries(pairings, pool.dialect());
+        pool.Labelled([&] { pool.main().BeginSnapshot(source.tables, source.queries); });
         for (Table& table : source.Describe(source.tables)) source_tables[table.name] = std::move(table);
       },
       [&] { dest_tables = dest.Describe(targets); });

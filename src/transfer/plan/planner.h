@@ -17,7 +17,8 @@ namespace dbsync {
 struct Side {
   std::unique_ptr<Database> database;
   std::optional<SessionPool> pool;
-  std::vector<TableName> tables;  ///< Those of the contract that exist.
+  std::vector<TableName> tables;     ///< Those of the contract that exist.
+  std::vector<std::string> queries;  ///< The contract's SQL that may read other tables.
   Namespace names;
 
   std::vector<Table> Describe(const std::vector<TableName>& wanted);

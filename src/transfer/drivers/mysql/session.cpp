@@ -7,6 +7,7 @@
 
 #include "transfer/drivers/cuts.h"
 #include "transfer/drivers/mysql/locks.h"
+#include "transfer/drivers/mysql/snapshot.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
@@ -109,24 +110,18 @@ Cuts MysqlSession::Cut(const Scope& scope, const std::vector<double>& shares) {
   return CutAtKeys(*this, dialect_, scope, key, shares);
 }
 
-std::string MysqlSession::OpenWriters() {
-  return catalog_.grants().Has("PROCESS", {}) ? connection_.Run("select unix_timestamp()").at(0)[0] : "";
-}
+bool MysqlSession::SeesOpenWriters() { return mysql::SeesOpenWriters(query_, catalog_.grants()); }
 
-// SELECT alone does not show open transactions, but it does show their rows. A row gets the time at which its
-// statement began, so one that is still waiting counts too. Only a user with PROCESS sees those of others.
+std::string MysqlSession::OpenWriters() { return mysql::OpenWriters(query_); }
+
 bool MysqlSession::HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
                              const std::string& window) {
-  const std::string waiting = fmt::format(
-      "select 1 from information_schema.processlist where unix_timestamp() - time <= {} + 1"
-      " and lower(convert(info using utf8mb4)) not regexp '^[[:space:](]*(select|show)' limit 1",
-      ParseInteger(writers).value_or(0));
-  if (catalog_.grants().Has("PROCESS", {}) && !connection_.Run(waiting).empty()) return false;
-  const std::string sql = fmt::format("select count(*), sum(crc32({})) from {}{}", dialect_.Sql(cursor),
-                                      dialect_.From(scope), Where(window));
-  Connection dirty(endpoint_, stop_);
-  dirty.Run("set session transaction isolation level read uncommitted");
-  return dirty.Run(sql).at(0).cells == connection_.Run(sql).at(0).cells;
+  Connection spare(endpoint_, stop_);
+  return mysql::HaveEnded(query_, std::bind_front(&Connection::Run, &spare), writers, dialect_, scope, cursor, window);
+}
+
+std::string MysqlSession::Identify(const std::vector<TableName>& tables) {
+  return IdentifyTables(query_, catalog_.grants(), connection_.flavour(), tables);
 }
 
 void MysqlSession::Lock(const std::vector<TableName>& tables, const std::string& part) {

@@ -30,6 +30,7 @@ class MysqlSession final : public Session {
   bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
   void EndSnapshot() override;
   Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
+  bool SeesOpenWriters() override;
   std::string OpenWriters() override;
   bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
                  const std::string& window) override;
@@ -42,6 +43,7 @@ class MysqlSession final : public Session {
   void Complete(const Table& table, const Notify& notify) override;
   void Discard(const TableName& work) override;
 
+  std::string Identify(const std::vector<TableName>& tables) override;
   std::string BeginWrite(const std::vector<TableName>& tables) override;
   void AddColumn(const TableName& table, const Column& column) override;
   void Apply(std::span<const Change> changes, bool circular) override;
@@ -100,6 +102,7 @@ class MysqlSession final : public Session {
   Catalog& catalog_;
   std::stop_token stop_;
   Connection connection_;
+  TextQuery query_ = std::bind_front(&Connection::Run, &connection_);
   Inserter inserter_{connection_, dialect_};
   std::string log_position_;
   std::vector<std::string> pinned_queries_;

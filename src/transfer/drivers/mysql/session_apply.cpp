@@ -82,7 +82,7 @@ std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
     connection_.Run(fmt::format("set max_statement_time = {}", access_.write_timeout->count()));
   }
   written_ = tables;
-  connection_.Run("set transaction " + IsolationToWrite(std::bind_front(&Connection::Run, &connection_)));
+  connection_.Run("set transaction " + IsolationToWrite(query_));
   connection_.Run("begin");
   connection_.Run(PinQuery(tables));
   return {};

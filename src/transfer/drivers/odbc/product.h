@@ -35,6 +35,8 @@ class Product {
   virtual void BeginSnapshot(const std::vector<std::string>& /*queries*/) {}
   virtual bool IsTransactional(const std::string& /*query*/) { return true; }
   virtual void CheckSnapshot() {}
+  virtual bool HasWaitingWriter() { return false; }
+  virtual bool SeesOpenWriters() { return false; }
   virtual std::string OpenWriters() { return {}; }
   virtual bool HaveEnded(const std::string& /*writers*/, const Scope& /*scope*/, const Column& /*cursor*/,
                          const std::string& /*window*/) {
@@ -44,6 +46,7 @@ class Product {
   virtual void ExpectWrites(const ExpectedWrites& /*writes*/) {}
   /// Comes before the tables are locked.
   virtual void Lock(const std::vector<TableName>& /*tables*/) {}
+  virtual std::string Identify(const std::vector<TableName>& /*tables*/) { return {}; }
   /// Comes before the tables are pinned.
   virtual void BeginWrite() {}
   /// What follows the verb of an insert or update, so that a conflict fails it.

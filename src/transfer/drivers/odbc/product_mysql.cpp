@@ -3,6 +3,7 @@
 #include "transfer/drivers/mysql/catalog.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/side_effects.h"
+#include "transfer/drivers/mysql/snapshot.h"
 #include "transfer/drivers/objection.h"
 #include "transfer/drivers/odbc/product.h"
 #include "transfer/support/strings.h"
@@ -12,8 +13,7 @@ namespace {
 
 class Mysql final : public Product {
  public:
-  explicit Mysql(const Context& context)
-      : context_(context), catalog_(std::bind_front(&Connection::Run, &context.connection), context.access.is_dest) {}
+  explicit Mysql(const Context& context) : context_(context), catalog_(query_, context.access.is_dest) {}
 
   void Amend(Listing& listing) override { listing.incomplete = List().incomplete; }
 
@@ -65,21 +65,29 @@ class Mysql final : public Product {
     return catalog_.IsTransactional(query);
   }
 
-  bool HaveEnded(const std::string& /*writers*/, const Scope& scope, const Column& cursor,
+  bool SeesOpenWriters() override {
+    List();
+    return mysql::SeesOpenWriters(query_, catalog_.grants());
+  }
+
+  std::string OpenWriters() override { return mysql::OpenWriters(query_); }
+
+  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
                  const std::string& window) override {
-    const std::string sql = fmt::format("select count(*), sum(crc32({})) from {}{}", context_.dialect.Sql(cursor),
-                                        context_.dialect.From(scope), Where(window));
-    Connection dirty(context_.endpoint, false, context_.access.stop);
-    dirty.SetUp(context_.endpoint.init_sql);
-    dirty.Run("set session transaction isolation level read uncommitted");
-    return dirty.Run(sql).at(0).cells == context_.connection.Run(sql).at(0).cells;
+    Connection spare(context_.endpoint, false, context_.access.stop);
+    spare.SetUp(context_.endpoint.init_sql);
+    return mysql::HaveEnded(query_, std::bind_front(&Connection::Run, &spare), writers, context_.dialect, scope, cursor,
+                            window);
+  }
+
+  std::string Identify(const std::vector<TableName>& tables) override {
+    List();
+    return mysql::IdentifyTables(query_, catalog_.grants(), Flavour(), tables);
   }
 
   void BeginWrite() override {
-    Connection& connection = context_.connection;
-    connection.Run("set session transaction " +
-                   mysql::IsolationToWrite(std::bind_front(&Connection::Run, &connection)));
-    connection.Commit();  // The level holds from the next transaction on.
+    query_("set session transaction " + mysql::IsolationToWrite(query_));
+    context_.connection.Commit();  // The level holds from the next transaction on.
     written_.clear();
     referable_.clear();
   }
@@ -119,14 +127,18 @@ class Mysql final : public Product {
         fmt::format("Use a mysql:// URL, or copy the bytes with the transform cast({} as binary).", name)};
   }
 
+  mysql::Flavour Flavour() const {
+    return context_.dialect.quirks().product == "MariaDB" ? mysql::Flavour::kMariaDb : mysql::Flavour::kMysql;
+  }
+
   /// The catalog needs this first.
   const Listing& List() {
-    const bool is_mariadb = context_.dialect.quirks().product == "MariaDB";
-    if (!listing_) listing_ = catalog_.List(is_mariadb ? mysql::Flavour::kMariaDb : mysql::Flavour::kMysql, false, {});
+    if (!listing_) listing_ = catalog_.List(Flavour(), false, {});
     return *listing_;
   }
 
   Context context_;
+  TextQuery query_ = std::bind_front(&Connection::Run, &context_.connection);
   mysql::Catalog catalog_;
   std::optional<Listing> listing_;
   std::set<TableName> written_;

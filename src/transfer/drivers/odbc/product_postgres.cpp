@@ -70,12 +70,17 @@ class Postgres final : public Product {
     open_ = {before, connection_.Run(postgres::OpenTransactions::Query()).at(0)};
   }
 
-  void CheckSnapshot() override { postgres::CheckRelations(std::bind_front(&Connection::Run, &connection_)); }
+  void CheckSnapshot() override { postgres::CheckRelations(query_); }
+  bool SeesOpenWriters() override { return !postgres::IsReplica(query_); }
   std::string OpenWriters() override { return open_.Encode(); }
 
   bool HaveEnded(const std::string& writers, const Scope& /*scope*/, const Column& /*cursor*/,
                  const std::string& /*window*/) override {
     return open_.Outlasts(writers);
+  }
+
+  std::string Identify(const std::vector<TableName>& tables) override {
+    return postgres::IdentifyTables(query_, tables);
   }
 
   void BeginWrite() override { audit_ = postgres::WriteAudit(connection_.Run(postgres::WriteAudit::Query())); }
@@ -99,6 +104,7 @@ class Postgres final : public Product {
 
   Context context_;
   Connection& connection_;
+  TextQuery query_ = std::bind_front(&Connection::Run, &connection_);
   postgres::OpenTransactions open_;
   postgres::WriteAudit audit_;
 };

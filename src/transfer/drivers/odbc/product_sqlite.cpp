@@ -52,6 +52,8 @@ class Sqlite final : public Product {
     query_("explain select 1 from " + WithBackticks({group}));
   }
 
+  bool HasWaitingWriter() override { return sqlite::HasJournal(query_); }
+  bool SeesOpenWriters() override { return true; }
   void ExpectWrites(const ExpectedWrites& writes) override { writes_ = writes; }
 
   void Lock(const std::vector<TableName>& tables) override {

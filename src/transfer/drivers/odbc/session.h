@@ -33,12 +33,15 @@ class OdbcSession final : public Session {
   void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
   bool IsTransactional(const std::string& query) override { return product_->IsTransactional(query); }
   void CheckSnapshot() override { product_->CheckSnapshot(); }
+  bool HasWaitingWriter() override { return product_->HasWaitingWriter(); }
   void EndSnapshot() override;
+  bool SeesOpenWriters() override { return product_->SeesOpenWriters(); }
   std::string OpenWriters() override { return product_->OpenWriters(); }
   bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
                  const std::string& window) override {
     return product_->HaveEnded(writers, scope, cursor, window);
   }
+  std::string Identify(const std::vector<TableName>& tables) override { return product_->Identify(tables); }
   void ExpectWrites(const ExpectedWrites& writes) override { product_->ExpectWrites(writes); }
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 

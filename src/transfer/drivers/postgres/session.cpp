@@ -79,8 +79,7 @@ void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables, const 
 }
 
 void PostgresSession::CheckSnapshot() {
-  if (std::exchange(has_read_, false) && connection_.InTransaction())
-    CheckRelations([&](const std::string& sql) { return connection_.Run(sql); });
+  if (std::exchange(has_read_, false) && connection_.InTransaction()) CheckRelations(Querier());
 }
 
 bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {

@@ -28,6 +28,7 @@ class PostgresSession final : public Session {
   bool ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) override;
   void EndSnapshot() override;
   Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
+  bool SeesOpenWriters() override { return !IsReplica(Querier()); }
   std::string OpenWriters() override;
   bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
                  const std::string& window) override;
@@ -41,6 +42,7 @@ class PostgresSession final : public Session {
   void Discard(const TableName& work) override;
 
   void Grow(const Prerequisite& type) override;
+  std::string Identify(const std::vector<TableName>& tables) override { return IdentifyTables(Querier(), tables); }
   std::string BeginWrite(const std::vector<TableName>& tables) override;
   void AddColumn(const TableName& table, const Column& column) override;
   void Apply(std::span<const Change> changes, bool circular) override;
@@ -54,6 +56,9 @@ class PostgresSession final : public Session {
   Catalog& catalog() { return catalog_; }
 
  private:
+  TextQuery Querier() {
+    return [this](const std::string& sql) { return connection_.Run(sql); };
+  }
   bool HasParent(const std::vector<TableName>& tables) const;
   void ReserveLocks(const std::vector<TableName>& tables, std::int64_t more);
   /// Starts a transaction with `first`, and returns its stamp. `answer` gets the rows of the first query there.

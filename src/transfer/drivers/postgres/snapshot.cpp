@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "transfer/drivers/objection.h"
+#include "transfer/drivers/postgres/dialect.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync::postgres {
@@ -67,6 +68,18 @@ void CheckRelations(const TextQuery& query) {
     throw Error(ErrorKind::kTransient, row[0] + " was replaced, emptied, attached or altered while the run was reading",
                 "Nothing was changed. Run again when that is over.");
   }
+}
+
+std::string IdentifyTables(const TextQuery& query, const std::vector<TableName>& tables) {
+  // The version of the schema's row tells of one that was swapped and swapped back.
+  return query(fmt::format("select string_agg(concat(to_regclass(format('%I.%I', s, t))::oid, ':', pg_namespace.xmin),"
+                           " ' ' order by n) from {} with ordinality w(s, t, n) left join pg_namespace on nspname = s",
+                           NameRows(tables)))
+      .at(0)[0];
+}
+
+bool IsReplica(const TextQuery& query) {
+  return query("select pg_is_in_recovery() or exists (select from pg_subscription_rel)").at(0).Flag(0);
 }
 
 std::string OpenTransactions::Query() { return kOpen; }

@@ -19,6 +19,12 @@ std::vector<TableName> FindRelations(Connection& connection, const std::vector<s
 /// The server finds a table's name, file and partitions by the newest catalog, and only its rows by the snapshot.
 void CheckRelations(const TextQuery& query);
 
+/// `Session::Identify`. A schema can be renamed however its tables are locked.
+std::string IdentifyTables(const TextQuery& query, const std::vector<TableName>& tables);
+
+/// True on a standby and on a subscriber, whose rows come from transactions on another server.
+bool IsReplica(const TextQuery& query);
+
 /// The transactions that were open when a snapshot was taken, including those that had yet to write.
 class OpenTransactions {
  public:

@@ -4,6 +4,8 @@
 #include <sqlite3.h>
 
 #include <array>
+#include <filesystem>
+
 #include "transfer/drivers/definition.h"
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/support/strings.h"
@@ -190,6 +192,11 @@ std::vector<Table> DescribeTables(Connection& connection, const std::vector<Tabl
     }
   }
   return tables;
+}
+
+bool HasJournal(const TextQuery& query) {
+  std::error_code missing;
+  return std::filesystem::file_size(query("pragma database_list").at(0)[2] + "-journal", missing) > 0 && !missing;
 }
 
 }  // namespace dbsync::sqlite

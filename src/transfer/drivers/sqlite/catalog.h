@@ -29,4 +29,7 @@ void AddChecksAndExpressions(Table& table, const std::string& definition);
 /// Other tables refer to a full-text table's rows by their rowid, and to a spatial index's by its first column.
 void AddVirtualKey(Table& table, const std::string& definition);
 
+/// True while a transaction writes to a file that is not in WAL mode. It cannot commit beside a reader.
+bool HasJournal(const TextQuery& query);
+
 }  // namespace dbsync::sqlite

@@ -65,6 +65,10 @@ void SqliteSession::BeginSnapshot(const std::vector<TableName>& /*tables*/,
   connection_.Run("select 1 from sqlite_master limit 1");
 }
 
+bool SqliteSession::HasWaitingWriter() {
+  return HasJournal([&](const std::string& sql) { return connection_.Run(sql); });
+}
+
 void SqliteSession::EndSnapshot() {
   if (!locked_) connection_.Run("rollback");
 }

@@ -21,8 +21,11 @@ class SqliteSession final : public Session {
   std::vector<Column> Describe(const std::string& sql) override;
   void Survey(Scope& scope, const std::vector<std::size_t>& columns) override;
   void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
+  bool HasWaitingWriter() override;
   void EndSnapshot() override;
   Cuts Cut(const Scope& scope, const std::vector<double>& shares) override;
+  /// There is only ever one, and its rows come after all that are committed.
+  bool SeesOpenWriters() override { return true; }
   void ExpectWrites(const ExpectedWrites& writes) override { writes_ = writes; }
   void Lock(const std::vector<TableName>& tables, const std::string& part) override;
 

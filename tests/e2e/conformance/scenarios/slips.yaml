@@ -84,6 +84,19 @@
     - source: alter table people rename column pager to phone
     - fails: [pager]
 
+- name: a cursor starts over for a destination that was restored
+  contract: {cursor: at, cursorOverlap: 0}
+  odbc: true
+  steps:
+    - source: |
+        create table t (id int primary key, v int, at date);
+        insert into t values (1, 0, '2020-01-01'), (2, 0, '2020-02-01'), (3, 0, '2020-03-01'), (4, 0, '2020-04-01')
+    - sync
+    - dest: delete from t where id > 1
+    - sync: [3, 0, 0]
+    - dest: update t set v = 1 where id > 1
+    - sync: [0, 3, 0]
+
 - name: a row dated ahead blinds no cursor
   to: same
   contract: {tables: [{table: by_time, cursor: at}, {table: by_number, cursor: at}]}

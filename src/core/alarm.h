@@ -10,11 +10,11 @@
 
 namespace dbsync {
 
-/// Returns after `delay`, or as soon as a stop is requested.
-inline void SleepFor(std::chrono::milliseconds delay, const std::stop_token& stop) {
+/// Returns after `delay`, or with false as soon as a stop is requested.
+inline bool SleepFor(std::chrono::milliseconds delay, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, delay, [] { return false; });
+  return !std::condition_variable_any().wait_for(lock, stop, delay, [&] { return stop.stop_requested(); });
 }
 
 /// Calls `ring` on a thread of its own once `delay` has passed, unless it is destroyed first or there is no delay.
@@ -23,8 +23,7 @@ class Alarm {
   Alarm(std::optional<std::chrono::milliseconds> delay, std::function<void()> ring) {
     if (!delay) return;
     thread_ = std::jthread([delay, ring = std::move(ring)](const std::stop_token& stop) {
-      SleepFor(*delay, stop);
-      if (!stop.stop_requested()) ring();
+      if (SleepFor(*delay, stop)) ring();
     });
   }
 

@@ -1,0 +1,67 @@
+#include "transfer/drivers/mysql/snapshot.h"
+
+#include <fmt/format.h>
+
+#include "transfer/drivers/mysql/dialect.h"
+#include "transfer/support/strings.h"
+
+namespace dbsync::mysql {
+
+// Replication's and Galera's threads belong to the system user.
+bool SeesOpenWriters(const TextQuery& query, const Grants& grants) {
+  return grants.Has("PROCESS", {}) && query(
+                                          "select 1 from information_schema.processlist"
+                                          " where @@read_only or user = 'system user' and command <> 'Daemon' limit 1")
+                                          .empty();
+}
+
+std::string OpenWriters(const TextQuery& query) { return query("select unix_timestamp()").at(0)[0]; }
+
+// SELECT alone does not show open transactions, but it does show their rows. A row gets the time at which its
+// statement began, so one that is still waiting counts too. Only a user with PROCESS sees those of others.
+bool HaveEnded(const TextQuery& query, const TextQuery& spare, const std::string& writers, const Dialect& dialect,
+               const Scope& scope, const Column& cursor, const std::string& window) {
+  const std::string waiting = fmt::format(
+      "select 1 from information_schema.processlist where unix_timestamp() - time <= {} + 1"
+      " and lower(convert(info using utf8mb4)) not regexp '^[[:space:](]*(select|show)' limit 1",
+      ParseInteger(writers).value_or(0));
+  if (!query(waiting).empty()) return false;
+  const std::string sql =
+      fmt::format("select count(*), sum(crc32({})) from {}{}", dialect.Sql(cursor), dialect.From(scope), Where(window));
+  spare("set session transaction isolation level read uncommitted");
+  return spare(sql).at(0).cells == query(sql).at(0).cells;
+}
+
+// Two tables may have been created in the same second. InnoDB's numbers tell those apart, for a user with PROCESS.
+std::string IdentifyTables(const TextQuery& query, const Grants& grants, Flavour flavour,
+                           const std::vector<TableName>& tables) {
+  std::map<std::string, std::vector<std::string>> names;
+  for (const TableName& table : tables) names[table.schema].push_back(table.name);
+  std::vector<std::string> selects;
+  for (const auto& [schema, members] : names) {
+    selects.push_back(
+        fmt::format("select concat_ws(' ', table_schema, table_name, create_time) from information_schema.tables"
+                    " where table_schema = {} and table_name in ({})",
+                    QuoteText(schema), Join(members, ", ", QuoteText)));
+  }
+  if (grants.Has("PROCESS", {})) {
+    const bool is_mariadb = flavour == Flavour::kMariaDb;
+    const auto path = [&](const TableName& table) {
+      return is_mariadb
+                 ? fmt::format("concat(binary convert({} using filename), '/', binary convert({} using filename))",
+                               QuoteText(table.schema), QuoteText(table.name))
+                 : QuoteText(table.schema + "/" + table.name);
+    };
+    selects.push_back(fmt::format(
+        "select concat_ws(' ', name, {}) from information_schema.{} where substring_index(name, '#', 1) in ({})",
+        is_mariadb ? "table_id" : "space", is_mariadb ? "innodb_sys_tables" : "innodb_tablespaces_brief",
+        Join(tables, ", ", path)));
+  }
+  std::set<std::string> facts;
+  for (const std::string& select : selects) {
+    for (const TextRow& row : query(select)) facts.insert(row[0]);
+  }
+  return Join(facts, "\n");
+}
+
+}  // namespace dbsync::mysql
