@@ -47,8 +47,7 @@ std::string StagedSelectList(const Dialect& dialect, const Change& change) {
 
 std::string WithRealNames(std::string message, const Scope& scope) {
   for (std::size_t i = scope.columns.size(); i-- > 0;) {
-    const std::size_t at = message.find(StagedName(i));
-    if (at != std::string::npos) return message.replace(at, StagedName(i).size(), scope.columns[i].name);
+    if (Mentions(message, StagedName(i))) return text::ReplaceAll(message, StagedName(i), scope.columns[i].name);
   }
   return message;
 }

@@ -10,6 +10,7 @@
 #include "transfer/plan/masks.h"
 #include "transfer/plan/names.h"
 #include "transfer/plan/partitions.h"
+#include "transfer/plan/typed_json.h"
 #include "transfer/support/strings.h"
 
 namespace dbsync {
@@ -173,6 +174,7 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Cr
   if (HasMasks(contract)) HideValues(plans, source, dest);
   for (TablePlan& plan : plans) Labelled(plan.label, [&] { NarrowToListedPartitions(plan, *source.pool, *dest.pool); });
   DefineMissing(plans, *source.pool, dest.pool->dialect(), rules.definitions);
+  for (TablePlan& plan : plans) Labelled(plan.label, [&] { KeepJsonTypes(plan, *source.pool, *dest.pool); });
   return plans;
 }
 

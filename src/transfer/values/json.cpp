@@ -96,23 +96,24 @@ class Normaliser final : public nlohmann::json_sax<Json> {
   std::vector<Container> open_{1};
 };
 
-class FractionFinder final : public nlohmann::json_sax<Json> {
+class PatchFinder final : public nlohmann::json_sax<Json> {
  public:
-  explicit FractionFinder(const JsonPatcher& patcher) : patcher_(patcher) {}
+  /// Either may be null.
+  PatchFinder(const JsonPatcher* fractions, const JsonStringPatcher* strings)
+      : fractions_(fractions), strings_(strings) {}
 
   bool null() override { return Pass(); }
   bool boolean(bool /*value*/) override { return Pass(); }
   bool number_integer(number_integer_t /*value*/) override { return Pass(); }
   bool number_unsigned(number_unsigned_t /*value*/) override { return Pass(); }
-  bool string(string_t& /*value*/) override { return Pass(); }
+  bool string(string_t& value) override { return Patch(strings_ == nullptr ? "" : (*strings_)(value)); }
   bool binary(binary_t& /*value*/) override { return false; }
   bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
     return false;
   }
 
   bool number_float(number_float_t value, const string_t& text) override {
-    if (std::string patch = patcher_(text, value); !patch.empty()) patches.push_back({Path(), std::move(patch)});
-    return Pass();
+    return Patch(fractions_ == nullptr ? "" : (*fractions_)(text, value));
   }
 
   bool start_object(std::size_t /*size*/) override { return Open(); }
@@ -131,6 +132,11 @@ class FractionFinder final : public nlohmann::json_sax<Json> {
     std::optional<std::string> key;  ///< In an object.
     std::size_t index = 0;
   };
+
+  bool Patch(std::string value) {
+    if (!value.empty()) patches.push_back({Path(), std::move(value)});
+    return Pass();
+  }
 
   bool Pass() {
     if (!steps_.empty()) ++steps_.back().index;
@@ -153,7 +159,8 @@ class FractionFinder final : public nlohmann::json_sax<Json> {
     return path;
   }
 
-  const JsonPatcher& patcher_;
+  const JsonPatcher* fractions_;
+  const JsonStringPatcher* strings_;
   std::vector<Step> steps_;
 };
 
@@ -185,8 +192,14 @@ bool AppendNormalJson(std::string_view text, JsonNumbers numbers, Buffer& out) {
 }
 
 std::vector<JsonPatch> PatchJsonFractions(std::string_view text, const JsonPatcher& patcher) {
-  FractionFinder finder(patcher);
+  PatchFinder finder(&patcher, nullptr);
   if (MayHaveFractions(text)) Json::sax_parse(text, &finder);
+  return std::move(finder.patches);
+}
+
+std::vector<JsonPatch> PatchJsonStrings(std::string_view text, const JsonStringPatcher& patcher) {
+  PatchFinder finder(nullptr, &patcher);
+  Json::sax_parse(text, &finder);
   return std::move(finder.patches);
 }
 

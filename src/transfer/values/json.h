@@ -31,4 +31,10 @@ using JsonPatcher = std::function<std::string(const std::string&, double)>;
 /// Asks `patcher` about each number in `text` that is no 64-bit integer.
 std::vector<JsonPatch> PatchJsonFractions(std::string_view text, const JsonPatcher& patcher);
 
+/// Is given a string, unescaped. Returns what should take its place, or nothing.
+using JsonStringPatcher = std::function<std::string(const std::string&)>;
+
+/// Asks `patcher` about each string in `text` that is no key, in their order.
+std::vector<JsonPatch> PatchJsonStrings(std::string_view text, const JsonStringPatcher& patcher);
+
 }  // namespace dbsync

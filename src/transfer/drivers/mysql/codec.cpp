@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "transfer/drivers/mysql/legacy_text.h"
+#include "transfer/drivers/mysql/typed_json.h"
 #include "transfer/drivers/mysql/types.h"
 #include "transfer/values/text.h"
 
@@ -22,6 +23,7 @@ double FloatOf(std::string_view cell) {
 Value Decode(std::string_view cell, const Type& type, Buffer& scratch) {
   if (type.kind == Kind::kFloat) return Value::Float(FloatOf(cell), type.single);
   if (cell.empty() && IsEnumOrSet(type)) return {.kind = Kind::kText, .from_enum = true, .bytes = cell};
+  if (type.wire == kTypedJson) cell = JsonText(cell);
   return type.wire == kLegacy ? LegacyText(cell) : ParseTextAs(cell, type, scratch);
 }
 

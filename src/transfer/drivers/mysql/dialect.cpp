@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "transfer/drivers/mysql/legacy_text.h"
+#include "transfer/drivers/mysql/typed_json.h"
 #include "transfer/support/strings.h"
 #include "transfer/values/decimal.h"
 #include "transfer/values/digest.h"
@@ -21,8 +22,9 @@ std::uint32_t Crc32(std::string_view bytes) {
 }
 constexpr TextHash kOwnHash = {"crc32", Crc32};
 
-/// Its cells may hold any bytes, so the image needs their length.
+/// Its cells may hold any bytes, so the image needs their length. A typed document shows where it ends.
 bool IsString(const Type& type) {
+  if (type.wire == kTypedJson) return false;
   return type.kind == Kind::kText || type.kind == Kind::kBytes || type.kind == Kind::kJson ||
          type.kind == Kind::kOther || type.kind == Kind::kUuid;
 }
@@ -72,6 +74,7 @@ std::string MysqlDialect::Readable(const std::string& sql, const Type& type) con
   if (type.kind == Kind::kFloat) return "substr(st_aswkb(point(" + sql + ", 0)), 6, 8)";
   if (type.wire == kConverted) return "convert(" + sql + " using utf8mb4)";
   if (type.wire == kLegacy) return LegacyCell(sql, type);
+  if (type.wire == kTypedJson) return TypedJsonCell(sql);
   if (type.wire == kCounted) return "cast(" + sql + " as unsigned)";
   return type.wire == kDisplayed ? "(" + sql + " + 0)" : sql;
 }

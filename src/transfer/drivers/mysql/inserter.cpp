@@ -13,11 +13,12 @@ std::uint64_t Inserter::Insert(const std::string& table, const std::vector<Colum
     const TextRow settings = connection_
                                  .Run(
                                      "select @@local_infile, @@max_allowed_packet,"
-                                     " json_extract('0.9999999999999999', '$') = 1")
+                                     " json_extract('0.9999999999999999', '$') = 1,"
+                                     " json_extract(json_array(time '32:00:00'), '$[0]') not like '%32%'")
                                  .at(0);
     can_load_ = settings.Flag(0);
     packet_bytes_ = static_cast<std::size_t>(settings.Number(1));
-    misreads_doubles_ = settings.Flag(2);
+    json_flaws_ = {.misreads_doubles = settings.Flag(2), .shortens_times = settings.Flag(3)};
   }
   // A statement cannot be larger than a packet, but a value in a stream can.
   const bool may_be_large = Any(columns, [](const Column& column) {
@@ -25,7 +26,7 @@ std::uint64_t Inserter::Insert(const std::string& table, const std::vector<Colum
   });
   const bool loads =
       *can_load_ && (loading == Loading::kAlways || (loading == Loading::kForLargeValues && may_be_large));
-  const TupleWriter writer(columns, misreads_doubles_);
+  const TupleWriter writer(columns, json_flaws_);
   const std::string into = fmt::format("into {} ({}) values ", table, dialect_.Names(columns));
   std::uint64_t inserted = 0;
   RowBatch batch;
@@ -67,30 +68,38 @@ std::string Inserter::LoadStatement(const std::string& table, const std::vector<
 std::uint64_t Inserter::InsertBatch(const std::string& into, const TupleWriter& writer, const RowBatch& batch,
                                     std::uint64_t before) {
   constexpr std::size_t kVerbBytes = std::string_view("insert ignore ").size();
+  constexpr std::size_t kMostTables = 32;  // The server sets a megabyte aside for each.
   const std::size_t limit = std::min(packet_bytes_ / 2, 2 * RowBatch::kFullBytes);
   std::uint64_t inserted = 0;
   RowBatch pending;  // Each tuple's text is one cell.
-  unsigned blanks = 0;
+  TupleWriter::Needs needs;
   const auto send = [&] {
     std::vector<std::string_view> tuples;
     for (Row tuple : pending) tuples.push_back(*tuple.Take());
-    inserted += InsertTuples(into, tuples, std::exchange(blanks, 0), before + inserted);
+    inserted += InsertTuples(into, tuples, std::exchange(needs, {}).blanks, before + inserted);
     pending.Clear();
   };
   Buffer tuple;
   for (const Row row : batch) {
     tuple.Clear();
-    const unsigned its_blanks = writer.AppendTuple(row, tuple);
-    if (kVerbBytes + into.size() + tuple.size() >= packet_bytes_) {
-      throw Error(ErrorKind::kData, "the row is larger than max_allowed_packet",
-                  *can_load_ ? "Raise that on the server." : "Raise that on the server, or turn on local_infile.")
-          .AtRow(before + inserted + pending.size());
+    TupleWriter::Needs its;
+    try {
+      its = writer.AppendTuple(row, tuple);
+      if (kVerbBytes + into.size() + tuple.size() >= packet_bytes_) {
+        throw Error(ErrorKind::kData, "the row is larger than max_allowed_packet",
+                    *can_load_ ? "Raise that on the server." : "Raise that on the server, or turn on local_infile.");
+      }
+    } catch (Error& error) {
+      error.AtRow(before + inserted + pending.size());
+      throw;
     }
-    if (!pending.empty() && pending.bytes().size() + tuple.size() > limit) send();
+    if (!pending.empty() && (pending.bytes().size() + tuple.size() > limit || needs.tables + its.tables > kMostTables))
+      send();
     pending.BeginRow();
     pending.AddCell(tuple.view());
     pending.EndRow();
-    blanks += its_blanks;
+    needs.blanks += its.blanks;
+    needs.tables += its.tables;
   }
   send();
   return inserted;

@@ -35,7 +35,7 @@ class Inserter {
   const Dialect& dialect_;
   std::optional<bool> can_load_;
   std::size_t packet_bytes_ = 0;
-  bool misreads_doubles_ = false;
+  JsonFlaws json_flaws_;
 };
 
 }  // namespace dbsync::mysql

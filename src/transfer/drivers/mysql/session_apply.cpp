@@ -71,7 +71,7 @@ Error Explained(const Error& error, const Change& change) {
       if (position++ == error.row()) cause += ": it has no label " + Mention(Value::RawText(row.At(i).value_or("")));
     });
   }
-  Error explained(error.kind(), cause, error.advice());
+  Error explained(error.kind(), cause, WithRealNames(error.advice(), scope));
   return (error.is_from_server() ? explained.FromServer() : explained).AtRow(error.row());
 }
 

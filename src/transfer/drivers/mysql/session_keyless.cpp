@@ -3,6 +3,7 @@
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
 #include "transfer/drivers/mysql/stage.h"
+#include "transfer/drivers/mysql/typed_json.h"
 #include "transfer/drivers/staging.h"
 #include "transfer/support/strings.h"
 
@@ -14,9 +15,12 @@ namespace {
 
 /// Both the stage and the table have each column's own character set, so their bytes need no conversion.
 std::string HashOf(const Dialect& dialect, std::vector<Column> columns, Flavour flavour) {
+  std::vector<Column> types;
   for (Column& column : columns) {
-    if (column.type.kind == Kind::kText) column.type.wire = kPlain;
+    if (column.type.wire == kTypedJson) types.push_back({.sql = ScalarTypes(dialect.Sql(column))});
+    if (column.type.kind == Kind::kText || column.type.wire == kTypedJson) column.type.wire = kPlain;
   }
+  columns.insert(columns.end(), types.begin(), types.end());
   return "unhex(left(" + HexDigest(RowImage(dialect, columns), flavour) + ", 40))";
 }
 
@@ -24,6 +28,9 @@ Scope WholeRows(const Scope& scope) {
   Scope whole = scope;
   whole.columns = scope.table.columns;
   std::erase_if(whole.columns, [](const Column& column) { return column.generated; });
+  for (Column& column : whole.columns) {
+    if (const auto position = scope.Position(column.name)) column.type = scope.columns[*position].type;
+  }
   return whole;
 }
 
@@ -73,8 +80,10 @@ std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<C
   connection_.Run(
       "create temporary table dbsync_twins"
       " (dbsync_hash binary(20) primary key, dbsync_doomed bigint, dbsync_copies bigint)");
-  connection_.Write(
-      fmt::format("insert into dbsync_surplus select {}, count(*) from {} group by 1", hash(staged), kStage));
+  // MySQL 8.0 cannot group by the hash of typed JSON.
+  connection_.Write(fmt::format(
+      "insert into dbsync_surplus select {}, 1 from {} on duplicate key update dbsync_doomed = dbsync_doomed + 1",
+      hash(staged), kStage));
   connection_.Write(fmt::format(
       "insert into dbsync_twins select twin, sum(doomed), count(*) from (select twin, row_number() over (partition by"
       " dbsync_hash order by twin) <= dbsync_doomed doomed from (select {} twin, dbsync_hash, dbsync_doomed from {}) "

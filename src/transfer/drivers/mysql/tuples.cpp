@@ -2,36 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
-#include "transfer/drivers/mysql/dialect.h"
+#include "core/error.h"
 #include "transfer/drivers/mysql/legacy_text.h"
+#include "transfer/drivers/mysql/types.h"
 #include "transfer/drivers/staging.h"
 #include "transfer/support/strings.h"
-#include "transfer/values/decimal.h"
-#include "transfer/values/json.h"
 
 namespace dbsync::mysql {
 namespace {
-
-/// A constant for a number in MySQL's JSON; empty if its parser, which makes doubles alone, will do.
-std::string ExactNumber(const std::string& digits, double value, bool misreads_doubles) {
-  constexpr std::size_t kAlwaysRead = 16;  // Fifteen digits and a point.
-  if (digits.find_first_of("eE") != std::string::npos) return misreads_doubles ? digits : "";
-  Buffer printed;
-  AppendPlainFloat(std::abs(value), false, printed);
-  if (!Mentions(printed.view(), ".")) printed.Append(".0");
-  // Beyond these bounds a double is printed with an exponent.
-  const bool is_double = printed.view() == std::string_view(digits).substr(digits.starts_with('-') ? 1 : 0) &&
-                         (value == 0 || (std::abs(value) >= 1e-15 && std::abs(value) < 1e15));
-  if (!is_double) return digits;
-  return misreads_doubles && printed.size() > kAlwaysRead ? digits + "e0" : "";
-}
-
-std::vector<JsonPatch> ExactNumbers(std::string_view json, bool misreads_doubles) {
-  return PatchJsonFractions(
-      json, [&](const std::string& digits, double value) { return ExactNumber(digits, value, misreads_doubles); });
-}
 
 void AppendString(std::string_view cell, Buffer& out) {
   out.Append('\'');
@@ -41,8 +19,7 @@ void AppendString(std::string_view cell, Buffer& out) {
 
 }  // namespace
 
-TupleWriter::TupleWriter(const std::vector<Column>& columns, bool misreads_doubles)
-    : columns_(columns), misreads_doubles_(misreads_doubles) {
+TupleWriter::TupleWriter(const std::vector<Column>& columns, JsonFlaws flaws) : columns_(columns), flaws_(flaws) {
   for (const Column& column : columns) {
     cares_.push_back(RefusesBlank(column.type)     ? Care::kEnum
                      : column.type.wire == kLegacy ? Care::kLegacyText
@@ -52,7 +29,10 @@ TupleWriter::TupleWriter(const std::vector<Column>& columns, bool misreads_doubl
 }
 
 bool TupleWriter::IsLoadable(std::string_view cell, Care care) const {
-  if (care == Care::kJson) return ExactNumbers(cell, misreads_doubles_).empty();
+  if (care == Care::kJson) {
+    const auto json = RebuildJson(cell, flaws_);
+    return json && json->sql.empty();
+  }
   return care == Care::kNone || !(HasOwnBytes(cell) || (care == Care::kEnum && cell.empty()));
 }
 
@@ -82,17 +62,18 @@ void TupleWriter::AppendLines(const RowBatch& batch, Buffer& out) const {
   }
 }
 
-void TupleWriter::AppendJson(std::string_view cell, Buffer& out) const {
-  const std::vector<JsonPatch> patches = ExactNumbers(cell, misreads_doubles_);
-  if (patches.empty()) return AppendString(cell, out);
-  out.Append("json_replace(");
-  AppendString(cell, out);
-  for (const JsonPatch& patch : patches) out.Append(fmt::format(",{},{}", QuoteText(patch.path), patch.value));
-  out.Append(')');
+std::size_t TupleWriter::AppendJson(std::string_view cell, const std::string& name, Buffer& out) const {
+  const auto json = RebuildJson(cell, flaws_);
+  if (!json) {
+    throw Error(ErrorKind::kData, name + " holds a date, a time or bytes that the server cannot put into JSON",
+                fmt::format("Nothing was changed. Make them strings: transform: {{{0}: \"cast({0} as char)\"}}", name));
+  }
+  json->sql.empty() ? AppendString(cell, out) : out.Append(json->sql);
+  return json->tables;
 }
 
-unsigned TupleWriter::AppendTuple(Row row, Buffer& out) const {
-  unsigned blanks = 0;
+TupleWriter::Needs TupleWriter::AppendTuple(Row row, Buffer& out) const {
+  Needs needs;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     out.Append(i == 0 ? '(' : ',');
     const Cell cell = row.Take();
@@ -102,17 +83,17 @@ unsigned TupleWriter::AppendTuple(Row row, Buffer& out) const {
     } else if (type.kind == Kind::kFloat) {
       AppendFloatCell(*cell, out);
     } else if (cares_[i] == Care::kJson) {
-      AppendJson(*cell, out);
+      needs.tables += AppendJson(*cell, columns_[i].name, out);
     } else if (type.wire == kLegacy && HasOwnBytes(*cell)) {
       out.Append(OwnBytesLiteral(*cell, "binary"));
     } else {
       if (type.kind == Kind::kBytes) out.Append("_binary");
       AppendString(*cell, out);
-      if (cares_[i] == Care::kEnum && cell->empty()) ++blanks;
+      if (cares_[i] == Care::kEnum && cell->empty()) ++needs.blanks;
     }
   }
   out.Append(')');
-  return blanks;
+  return needs;
 }
 
 }  // namespace dbsync::mysql

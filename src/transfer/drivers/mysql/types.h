@@ -18,6 +18,7 @@ enum Wire : int {
   kCounted,    ///< BIT and YEAR: read as a number, and loaded through a cast, as digits mean something else to them.
   kConverted,  ///< Text that is not stored as UTF-8.
   kLegacy,     ///< The same, where UTF-8 cannot stand for every value. See legacy_text.h.
+  kTypedJson,  ///< JSON that the plan has paired with its like, so that it keeps its scalars' types. See typed_json.h.
 };
 
 /// `declared` is as in information_schema.columns.column_type, such as "int(10) unsigned".
