@@ -77,13 +77,16 @@ void Attempt::Prepare(const PlanRules& rules) {
   plans_ = Plan(marked_, rules, crew_, source_, dest_);
   context_.emplace(
       RunContext{contract_, options_, job_, crew_, *source_.pool, *dest_.pool, meter_, space_, listener_, redo_});
+}
+
+void Attempt::CheckPlan(bool writes) {
   pattern_history_ = CheckPatterns(plans_, *context_, source_, dest_);
   for (TablePlan& plan : plans_) {
     Labelled(plan.label,
              [&] { tables_.emplace_back(plan, *context_).history.Check(source_.names.listing, *context_); });
     for (const std::string& warning : plan.warnings) job_.Notice(warning);
   }
-  std::vector<Rivals> rivals = ClaimRows(plans_, contract_, options_, source_, dest_, rules.write);
+  std::vector<Rivals> rivals = ClaimRows(plans_, contract_, options_, source_, dest_, writes);
   for (std::size_t i = 0; i < tables_.size(); ++i) tables_[i].rivals = std::move(rivals[i]);
 }
 

@@ -23,6 +23,8 @@ class Attempt {
 
   /// Comes first, and writes nothing.
   void Prepare(const PlanRules& rules);
+  /// Holds the plan against earlier runs and other contracts. It may read rows.
+  void CheckPlan(bool writes);
   /// Makes the missing tables, empty, and adds the missing columns.
   void CreateMissing();
   void Execute();

@@ -95,6 +95,7 @@ class Runner {
     Attempt attempt(contract_, options, job_, meter_, redo_, stop_);
     try {
       attempt.Prepare({!options.dry_run, lock_part, {survey_, options.shard.count == 1}});
+      attempt.CheckPlan(!options.dry_run);
       (attempt.*work)();
     } catch (...) {
       if (!attempt.receipt().empty()) options_.takeover.receipt = attempt.receipt();
@@ -131,6 +132,7 @@ std::vector<TableOutline> Outline(const Contract& contract, const SyncOptions& o
   Attempt attempt(contract, options, job, meter, redo, stop);
   attempt.Prepare({});
   if (!options.dry_run) attempt.CheckGrants();
+  attempt.CheckPlan(false);
   return attempt.Outline();
 }
 

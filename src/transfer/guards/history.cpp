@@ -180,7 +180,7 @@ void TableHistory::CheckUnrecordedColumns(const RunContext& context) const {
   if (plan_.create || !plan_.spec->columns.empty()) return;
   std::vector<Column> unsynced = plan_.dest.table.columns;
   std::erase_if(unsynced, [&](const Column& column) { return !HasNoSource(plan_, column); });
-  if (unsynced.empty() || !WasLoaded(plan_, context.dest)) return;
+  if (unsynced.empty()) return;
   for (const Column& old : unsynced) {
     for (const std::size_t position : plan_.added) {
       const Column& added = plan_.source.columns[position];

@@ -112,7 +112,9 @@
     - dest: insert into people values (3, 'tester')
     - fails: [mail, clear values]
     - dest: delete from people where id = 2
-    - sync: [0, 1, 0]
+    - fails: [mail, clear values]
+    - dest: delete from people where id = 1
+    - sync: [1, 0, 0]
 
 - name: a mask that a foreign key brings spreads through inheritance, both ways
   from: postgres
