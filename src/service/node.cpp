@@ -5,7 +5,7 @@ namespace dbsync {
 Node::Node(const NodeOptions& options)
     : store(options.store, options.store_options),
       intake(options.permissions, store),
-      board(registry, store),
+      registry(&store),
       book(store, options.contracts),
       folder(options.contracts, intake, store, book),
       hooks(store),

@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "service/hooks/hook_sender.h"
-#include "service/jobs/job_board.h"
 #include "service/jobs/registry.h"
 #include "service/jobs/runner.h"
 #include "service/metrics.h"
@@ -39,7 +38,6 @@ struct Node {
   Store store;
   ContractIntake intake;
   Registry registry;
-  JobBoard board;
   Metrics metrics;
   ScheduleBook book;
   ContractFolder folder;

@@ -11,7 +11,7 @@
 namespace dbsync::http {
 namespace {
 
-using run_table::Items;
+using RunPtr = Registry::RunPtr;
 using Verdict = Dispatcher::Verdict;
 
 constexpr std::int64_t kLargestPage = 1000;
@@ -23,9 +23,9 @@ Response UnknownJob(const std::string& id) {
 }
 
 // `opening` is the answer up to the bracket that starts its list of runs.
-Response RunList(std::string opening, const std::vector<JobBoard::RunPtr>& runs, Items items) {
+Response RunList(std::string opening, const std::vector<RunPtr>& runs, Items items) {
   Response response = {.body = std::move(opening)};
-  for (const JobBoard::RunPtr& run : runs) {
+  for (const RunPtr& run : runs) {
     if (&run != runs.data()) response.body += ',';
     AppendRunJson(response.body, *run, items == Items::kWith);
   }
@@ -33,9 +33,7 @@ Response RunList(std::string opening, const std::vector<JobBoard::RunPtr>& runs,
   return response;
 }
 
-Response JobList(const std::vector<JobBoard::RunPtr>& jobs, Items items) {
-  return RunList(R"({"Jobs":[)", jobs, items);
-}
+Response JobList(const std::vector<RunPtr>& jobs, Items items) { return RunList(R"({"Jobs":[)", jobs, items); }
 
 Answer Refusal(Verdict verdict, const std::string& id) {
   switch (verdict) {
@@ -90,29 +88,29 @@ Answer PostSync(Node& node, const Call& call) {
 
 Answer GetJobs(Node& node, const Call& call) {
   constexpr std::int64_t kRecent = 100;
-  return JobList(node.board.List(call.Number("limit", kRecent, kLargestPage), ItemsOf(call)), ItemsOf(call));
+  return JobList(node.registry.List(call.Number("limit", kRecent, kLargestPage), ItemsOf(call)), ItemsOf(call));
 }
 
 Answer GetJob(Node& node, const Call& call) {
-  std::vector<JobBoard::RunPtr> jobs;
-  for (const std::string& id : call.Ids()) {
-    if (!jobs.emplace_back(node.board.Current(id, ItemsOf(call)))) return UnknownJob(id);
+  const std::vector<std::string> ids = call.Ids();
+  const std::vector<RunPtr> jobs = node.registry.List(ids, ItemsOf(call));
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (!jobs[i]) return UnknownJob(ids[i]);
   }
   return JobList(jobs, ItemsOf(call));
 }
 
 Answer GlanceAtJob(Node& node, const Call& call) {
-  std::vector<JobBoard::RunPtr> jobs;
+  std::vector<RunPtr> jobs;
   for (const std::string& id : call.Ids()) {
-    const std::shared_ptr<Run> run = node.registry.Find(id);
-    if (!run || !jobs.emplace_back(run->Glance(call.WantsItems()))) return std::nullopt;
+    if (!jobs.emplace_back(node.registry.TryGet(id, ItemsOf(call)))) return std::nullopt;
   }
   return JobList(jobs, ItemsOf(call));
 }
 
 Answer CancelJob(Node& node, const Call& call) {
   const std::string id = call.Id();
-  if (node.board.Cancel(id)) {
+  if (node.registry.Cancel(id)) {
     node.dispatcher.Wake();
     return Response{.body = R"({"Status":"ok"})"};
   }
@@ -127,7 +125,7 @@ Answer GetHistory(Node& node, const Call& call) {
   const std::int64_t limit = call.Number("limit", std::min(kept, kLargestPage), kLargestPage);
   const std::int64_t before = call.Number("before", run_table::kAll, run_table::kAll);
   const Items items = ItemsOf(call);
-  std::vector<JobBoard::RunPtr> runs;
+  std::vector<RunPtr> runs;
   Answer refusal;
   node.store.database().Use([&](Connection& connection) {
     for (const std::string& id : ids) {

@@ -1,9 +1,43 @@
 #include "service/jobs/registry.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
+#include "service/records/shard_sum.h"
+#include "service/store/lease_table.h"
+#include "service/store/run_table.h"
+
 namespace dbsync {
+namespace {
+
+using RunPtr = Registry::RunPtr;
+
+// The most current form of `stored`, which was read without its Items. `own` is this process's run of the id, or null.
+RunPtr Complete(Connection& connection, RunRecord stored, const RunPtr& own, Items items) {
+  if (stored.ticket.shard.count > 1) {
+    const std::vector<RunRecord> batch = run_table::Batch(connection, stored, items);
+    if (!batch.empty()) return std::make_shared<const RunRecord>(SumShards(batch));
+  }
+  // The store overrules this process only if it has failed the run for a lost lease.
+  const bool is_own = own && own->ticket.run_id == stored.ticket.run_id;
+  if (is_own && (!stored.job.end_time || stored.job.end_time == own->job.end_time)) return own;
+  if (items == Items::kWith) stored = run_table::Find(connection, stored.ticket.run_id).value_or(stored);
+  return std::make_shared<const RunRecord>(std::move(stored));
+}
+
+// Puts `runs`, which come oldest first, into the order of `Registry::List`.
+std::vector<RunPtr> LiveThenRecent(std::vector<RunPtr> runs, std::int64_t recent) {
+  const auto ended =
+      std::stable_partition(runs.begin(), runs.end(), [](const RunPtr& run) { return !run->job.end_time; });
+  std::stable_sort(ended, runs.end(),
+                   [](const RunPtr& a, const RunPtr& b) { return a->job.end_time > b->job.end_time; });
+  if (runs.end() - ended > recent) runs.erase(ended + recent, runs.end());
+  return runs;
+}
+
+}  // namespace
 
 std::shared_ptr<Run> Registry::Create(RunTicket ticket, Time now) {
   const std::lock_guard lock(mutex_);
@@ -20,23 +54,56 @@ std::shared_ptr<Run> Registry::Create(RunTicket ticket, Time now) {
   return run;
 }
 
-std::optional<JobState> Registry::Get(const std::string& id) const {
+RunPtr Registry::Get(const std::string& id, Items items) const {
   const std::shared_ptr<Run> run = Find(id);
-  return run ? std::optional(run->job().Update()) : std::nullopt;
+  RunPtr current = run ? run->Snapshot() : nullptr;
+  if (store_ == nullptr || (current && !current->job.end_time)) return current;
+  store_->database().Use([&](Connection& connection) {
+    std::optional<RunRecord> stored = run_table::Current(connection, id);
+    if (stored) current = Complete(connection, *std::move(stored), current, items);
+  });
+  return current;
 }
 
-std::vector<JobState> Registry::List() const {
-  std::vector<JobState> jobs;
-  for (const std::shared_ptr<Run>& run : Runs()) jobs.push_back(run->job().Update());
+RunPtr Registry::TryGet(const std::string& id, Items items) const {
+  const std::shared_ptr<Run> run = Find(id);
+  return run ? run->Glance(items == Items::kWith) : nullptr;
+}
+
+std::vector<RunPtr> Registry::List(std::int64_t recent, Items items) const {
+  if (store_ == nullptr) return LiveThenRecent(Snapshots(), recent);
+  std::map<std::string, RunPtr> own;
+  for (const RunPtr& run : Snapshots()) own[run->ticket.id] = run;
+  std::vector<RunPtr> jobs;
+  store_->database().Use([&](Connection& connection) {
+    std::set<std::string> listed;
+    const auto add = [&](std::vector<RunRecord> runs) {
+      for (RunRecord& run : runs) {
+        const std::string id = run.ticket.id;
+        if (listed.insert(id).second) jobs.push_back(Complete(connection, std::move(run), own[id], items));
+      }
+    };
+    add(run_table::Live(connection));
+    add(run_table::Latest(connection, recent));
+  });
   return jobs;
 }
 
-std::vector<JobState> Registry::List(std::span<const std::string> ids) const {
-  std::vector<JobState> jobs;
-  for (const std::string& id : ids) {
-    if (std::optional<JobState> job = Get(id)) jobs.push_back(*std::move(job));
+std::vector<RunPtr> Registry::List(std::span<const std::string> ids, Items items) const {
+  std::vector<RunPtr> jobs;
+  for (const std::string& id : ids) jobs.push_back(Get(id, items));
+  return jobs;
+}
+
+bool Registry::Cancel(const std::string& id) {
+  if (const std::shared_ptr<Run> run = Find(id); run && run->job().IsRunning()) {
+    run->Cancel();
+    return true;
   }
-  return jobs;
+  if (store_ == nullptr) return false;
+  bool is_live = false;
+  store_->Record([&](Connection& connection) { is_live = lease_table::Cancel(connection, id); });
+  return is_live;
 }
 
 std::shared_ptr<Run> Registry::Find(const std::string& id) const {
@@ -45,15 +112,19 @@ std::shared_ptr<Run> Registry::Find(const std::string& id) const {
   return known == by_id_.end() ? nullptr : *known->second;
 }
 
-std::vector<std::shared_ptr<Run>> Registry::Runs() const {
-  const std::lock_guard lock(mutex_);
-  return {runs_.begin(), runs_.end()};
-}
-
 void Registry::Remove(const Run& run) {
   const std::lock_guard lock(mutex_);
   const auto known = by_id_.find(run.ticket().id);
   if (known != by_id_.end() && known->second->get() == &run) Erase(known->second);
+}
+
+std::vector<RunPtr> Registry::Snapshots() const {
+  std::unique_lock lock(mutex_);
+  const RunList runs = runs_;
+  lock.unlock();  // A snapshot waits while its run's end is written to the store.
+  std::vector<RunPtr> snapshots;
+  for (const std::shared_ptr<Run>& run : runs) snapshots.push_back(run->Snapshot());
+  return snapshots;
 }
 
 void Registry::Erase(RunList::iterator run) {

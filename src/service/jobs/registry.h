@@ -1,52 +1,64 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "core/job.h"
 #include "service/jobs/run.h"
+#include "service/store/store.h"
 
 namespace dbsync {
 
-/// The jobs of this process: the latest run of each id, while it runs and for a time afterwards.
-/// What it returns has live counts. Any thread may call any method.
+/// The jobs by id. This process's runs are in memory, and have the live counts of `Job::Update`. Earlier runs and
+/// those of other processes come from the store, as they were last published, with the shards of a run as one job.
+/// Any thread may call any method. Those that read the store throw its errors.
 class Registry {
  public:
-  /// Ended runs beyond this many are forgotten, oldest first.
+  using RunPtr = std::shared_ptr<const RunRecord>;
+
+  /// Ended runs beyond this many are dropped from memory, oldest first.
   static constexpr std::size_t kEndedRunsKept = 100;
 
-  /// Adds a queued run. Returns null if the id has a run that has not ended.
+  /// Without a store, it knows this process's runs alone.
+  explicit Registry(Store* store = nullptr) : store_(store) {}
+
+  /// Adds a queued run. Returns null if the id has a live run in this process.
   std::shared_ptr<Run> Create(RunTicket ticket, Time now);
 
-  std::optional<JobState> Get(const std::string& id) const;
+  /// The live or else the last run of `id`; null if it has none.
+  RunPtr Get(const std::string& id, Items items) const;
 
-  /// Oldest first.
-  std::vector<JobState> List() const;
+  /// As `Get`, but it never blocks: null unless the run is live in this process and can be had at once.
+  RunPtr TryGet(const std::string& id, Items items) const;
 
-  /// In the order of `ids`, without those that it does not know.
-  std::vector<JobState> List(std::span<const std::string> ids) const;
+  /// The live jobs, oldest first, then the last runs of up to `recent` other ids, newest first.
+  std::vector<RunPtr> List(std::int64_t recent, Items items) const;
 
-  /// Null for an unknown id.
+  /// What `Get` gives for each of `ids`.
+  std::vector<RunPtr> List(std::span<const std::string> ids, Items items) const;
+
+  /// Asks the live run of `id` to stop, in whichever process it is. Returns false if there is none.
+  bool Cancel(const std::string& id);
+
+  /// This process's latest run of `id`, or null.
   std::shared_ptr<Run> Find(const std::string& id) const;
 
-  /// Oldest first.
-  std::vector<std::shared_ptr<Run>> Runs() const;
-
-  /// Forgets a run that never started, or that the store has taken over.
+  /// Forgets a run that never started, or whose id the store has given to another.
   void Remove(const Run& run);
 
  private:
   using RunList = std::list<std::shared_ptr<Run>>;
 
-  void Erase(RunList::iterator run);  // Needs mutex_.
+  std::vector<RunPtr> Snapshots() const;  // Oldest first.
+  void Erase(RunList::iterator run);      // Needs mutex_.
 
+  Store* const store_;
   mutable std::mutex mutex_;
   RunList runs_;                                              // Guarded by mutex_.
   std::unordered_map<std::string, RunList::iterator> by_id_;  // Guarded by mutex_.

@@ -29,6 +29,9 @@ struct RunTicket {
 /// A ticket for a run in this process, with a new run id.
 RunTicket NewTicket(std::string id, Trigger trigger, Time due, Shard shard = {});
 
+/// Whether a reader needs `RunRecord::items`, which may be large.
+enum class Items { kWithout, kWith };
+
 /// A run as the store keeps it and the API shows it.
 struct RunRecord {
   RunTicket ticket;

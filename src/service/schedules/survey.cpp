@@ -13,8 +13,6 @@
 namespace dbsync {
 namespace {
 
-using run_table::Items;
-
 std::map<std::string, RunRecord> ById(Connection& connection, std::vector<RunRecord> runs) {
   std::map<std::string, RunRecord> by_id;
   for (RunRecord& run : runs) {

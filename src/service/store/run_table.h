@@ -23,8 +23,6 @@ struct Retention {
 
 constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
 
-enum class Items { kWithout, kWith };
-
 /// Adds a run that has not ended. A shard joins the batch of the shards that started before it.
 void Insert(Connection& connection, const RunRecord& run);
 

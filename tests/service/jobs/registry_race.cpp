@@ -1,7 +1,9 @@
 // Built with ThreadSanitizer, which fails the test at the first data race.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <thread>
 #include <vector>
@@ -36,9 +38,12 @@ void RunOnce(Registry& registry, const std::string& id) {
   run->End(Time(), [](const RunRecord& ended) { EXPECT_EQ(ended.job.progress.counts.inserted, kWorkers * kBatches); });
 }
 
-void ExpectConsistent(const JobState& job, double& pct_before) {
+void ExpectConsistent(const RunRecord& run, double& pct_before) {
+  const JobState& job = run.job;
   Counts sums;
-  for (const Transferable& item : job.items) sums += item.counts;
+  for (const nlohmann::json& item : nlohmann::json::parse(run.items)) {
+    sums += {.source = item.at("SourceCount"), .inserted = item.at("Inserted")};
+  }
   EXPECT_EQ(job.progress.counts, sums);
   EXPECT_EQ(job.progress.pct == 100, job.status == Status::kDone);
   EXPECT_GE(job.progress.pct, pct_before);
@@ -48,15 +53,15 @@ void ExpectConsistent(const JobState& job, double& pct_before) {
 void Poll(Registry& registry, const std::stop_token& stop) {
   const std::vector<std::string> ids = {"0", "2", "absent"};
   std::map<std::string, double> pct_by_run;
+  const auto check = [&](const Registry::RunPtr& run) {
+    if (run) ExpectConsistent(*run, pct_by_run[run->job.run_id]);
+  };
   while (!stop.stop_requested()) {
-    for (const JobState& job : registry.List()) ExpectConsistent(job, pct_by_run[job.run_id]);
-    for (const JobState& job : registry.List(ids)) ExpectConsistent(job, pct_by_run[job.run_id]);
-    for (const std::shared_ptr<Run>& run : registry.Runs()) {
-      EXPECT_EQ(run->Snapshot()->job.id, run->ticket().id);
-      if (const auto glance = run->Glance(true)) {
-        EXPECT_FALSE(glance->job.end_time);
-      }
-    }
+    std::ranges::for_each(registry.List(kJobs, Items::kWith), check);
+    std::ranges::for_each(registry.List(ids, Items::kWith), check);
+    const Registry::RunPtr live = registry.TryGet("1", Items::kWith);
+    check(live);
+    EXPECT_FALSE(live && live->job.end_time);
     std::this_thread::yield();
   }
 }
@@ -73,7 +78,7 @@ TEST(RegistryRace, PollersSeeConsistentJobsWhileWorkersWrite) {
     });
   }
   jobs.clear();
-  EXPECT_EQ(registry.List().size(), kJobs);
+  EXPECT_EQ(registry.List(kJobs, Items::kWithout).size(), kJobs);
 }
 
 }  // namespace

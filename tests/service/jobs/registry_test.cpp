@@ -1,14 +1,24 @@
 #include "service/jobs/registry.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 
+#include "../store/store_fixture.h"
+#include "service/jobs/runner.h"
 #include "service/records/job_json.h"
 #include "service/records/shard_sum.h"
 
 namespace dbsync {
 namespace {
+
+using testing::ElementsAre;
+
+std::vector<std::string> Ids(const std::vector<Registry::RunPtr>& runs) {
+  std::vector<std::string> ids;
+  for (const Registry::RunPtr& run : runs) ids.push_back(run ? run->job.id : "unknown");
+  return ids;
+}
 
 std::shared_ptr<Run> Create(Registry& registry, const std::string& id) {
   return registry.Create(NewTicket(id, Trigger::kRequest, Time()), Time());
@@ -21,12 +31,11 @@ TEST(Registry, GetAndListHaveLiveCounts) {
   job.Report(job.Add({.table = "t"}), {.inserted = 2});
   job.Report(job.Add({.table = "t"}), {.updated = 3});
 
-  EXPECT_EQ(registry.Get("b")->progress.counts.Transferred(), 5);
-  EXPECT_EQ(registry.List().at(1).items.size(), 2);
-  EXPECT_FALSE(registry.Get("absent"));
-  const std::vector<JobState> chosen = registry.List(std::vector<std::string>{"b", "absent", "a"});
-  ASSERT_EQ(chosen.size(), 2);
-  EXPECT_EQ(chosen[0].id + chosen[1].id, "ba");
+  EXPECT_EQ(registry.Get("b", Items::kWith)->job.progress.counts.Transferred(), 5);
+  EXPECT_EQ(nlohmann::json::parse(registry.List(0, Items::kWith).at(1)->items).size(), 2);
+  EXPECT_FALSE(registry.Get("absent", Items::kWith));
+  const std::vector<std::string> ids = {"b", "absent", "a"};
+  EXPECT_THAT(Ids(registry.List(ids, Items::kWith)), ElementsAre("b", "unknown", "a"));
 }
 
 TEST(Registry, AnIdHasOneLiveRun) {
@@ -36,7 +45,7 @@ TEST(Registry, AnIdHasOneLiveRun) {
   first->job().Done(Time());
   const auto second = Create(registry, "a");
   registry.Remove(*first);
-  EXPECT_EQ(registry.Runs(), std::vector{second});
+  EXPECT_EQ(registry.Find("a"), second);
 }
 
 TEST(Registry, ForgetsOldRunsButNoLiveOne) {
@@ -44,9 +53,54 @@ TEST(Registry, ForgetsOldRunsButNoLiveOne) {
   Create(registry, "live");
   for (std::size_t i = 0; i < 2 * Registry::kEndedRunsKept; ++i)
     Create(registry, std::to_string(i))->job().Done(Time());
-  EXPECT_EQ(registry.List().size(), Registry::kEndedRunsKept + 1);
-  EXPECT_TRUE(registry.Get("live"));
-  EXPECT_FALSE(registry.Get("0"));
+  EXPECT_EQ(registry.List(run_table::kAll, Items::kWithout).size(), Registry::kEndedRunsKept + 1);
+  EXPECT_TRUE(registry.Get("live", Items::kWithout));
+  EXPECT_FALSE(registry.Get("0", Items::kWithout));
+}
+
+TEST(Registry, ListsLiveJobsAndThenTheMostRecent) {
+  Registry registry;
+  Create(registry, "older")->job().Done(FromUnixMillis(2));
+  Create(registry, "newest")->job().Done(FromUnixMillis(3));
+  Create(registry, "oldest")->job().Done(FromUnixMillis(1));
+  Create(registry, "live");
+  EXPECT_THAT(Ids(registry.List(2, Items::kWithout)), ElementsAre("live", "newest", "older"));
+}
+
+class StoredRegistry : public StoreFixture {
+ protected:
+  // Begins a run in another process.
+  RunTicket BeginElsewhere(const std::string& id) {
+    RunTicket ticket = NewTicket(id, Trigger::kRequest, now_);
+    other_->Record([&](Connection& connection) { other_->ledger().Begin(connection, {.ticket = ticket}); });
+    return ticket;
+  }
+
+  const std::unique_ptr<Store> store_ = Open();
+  const std::unique_ptr<Store> other_ = Open();
+  Registry registry_{store_.get()};
+};
+
+TEST_F(StoredRegistry, AnswersForLiveAndStoredRunsAlike) {
+  End(*other_, BeginElsewhere("ended"));
+  BeginElsewhere("elsewhere");
+  Job& job = Runner(registry_, store_.get()).Admit({}, NewTicket("own", Trigger::kRequest, now_))->job();
+  job.Report(job.Add({.table = "t"}), {.inserted = 2});
+
+  const std::vector<Registry::RunPtr> listed = registry_.List(10, Items::kWith);
+  ASSERT_THAT(Ids(listed), ElementsAre("elsewhere", "own", "ended"));
+  EXPECT_EQ(listed[1]->job.progress.counts.inserted, 2);
+  EXPECT_EQ(registry_.Get("ended", Items::kWith)->job.status, Status::kDone);
+  EXPECT_FALSE(registry_.Get("absent", Items::kWith));
+  EXPECT_TRUE(registry_.TryGet("own", Items::kWith));
+  EXPECT_FALSE(registry_.TryGet("elsewhere", Items::kWith));
+}
+
+TEST_F(StoredRegistry, CancelsALiveRunOfAnotherProcess) {
+  const RunTicket ticket = BeginElsewhere("a");
+  EXPECT_TRUE(registry_.Cancel("a"));
+  End(*other_, ticket, Status::kCancelled);
+  EXPECT_FALSE(registry_.Cancel("a"));
 }
 
 TEST(JobJson, AnyBytesStayText) {
