@@ -8,13 +8,13 @@
 
 namespace dbsync::cli {
 
-Batch::Batch(const JobArguments& arguments) : arguments_(arguments), runner_(registry_, arguments.store) {}
+Batch::Batch(const JobArguments& arguments) : arguments_(arguments), executor_(registry_, arguments.store) {}
 
 Outcome Batch::Execute(const Contract& contract, const SyncOptions& options) {
   SetVerbose(arguments_.verbose || contract.verbose);
   std::optional<ProgressDisplay> progress;
   if (!arguments_.quiet) progress.emplace(registry_, contract.id);
-  Outcome outcome = runner_.Execute(contract, options, interrupt_.token());
+  Outcome outcome = executor_.Execute(contract, options, interrupt_.token());
   progress.reset();
 
   for (const std::string& notice : outcome.job.notices) Tell("note", notice);

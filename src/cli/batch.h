@@ -4,7 +4,7 @@
 
 #include "cli/interrupt.h"
 #include "cli/job_arguments.h"
-#include "service/jobs/command_runner.h"
+#include "service/jobs/command_executor.h"
 #include "service/jobs/registry.h"
 
 namespace dbsync::cli {
@@ -24,9 +24,9 @@ class Batch {
 
  private:
   const JobArguments& arguments_;
-  Interrupt interrupt_;  // Before the runner, which starts threads.
+  Interrupt interrupt_;  // Before the executor, which starts threads.
   Registry registry_;
-  CommandRunner runner_;
+  CommandExecutor executor_;
   std::vector<JobState> jobs_;
 };
 

@@ -5,7 +5,7 @@
 #include "cli/console.h"
 #include "cli/interrupt.h"
 #include "cli/log.h"
-#include "service/jobs/command_runner.h"
+#include "service/jobs/command_executor.h"
 
 namespace dbsync::cli {
 namespace {
@@ -31,8 +31,8 @@ int CheckCommand(const CheckArguments& arguments) {
   SetVerbose(arguments.verbose);
   const Interrupt interrupt;
   Registry registry;
-  std::optional<CommandRunner> runner;
-  if (!arguments.offline) options.memory = runner.emplace(registry, arguments.store).memory();
+  std::optional<CommandExecutor> executor;
+  if (!arguments.offline) options.memory = executor.emplace(registry, arguments.store).memory();
 
   std::vector<CheckReport> reports;
   int status = kSuccess;

@@ -24,7 +24,7 @@ using parser::Node;
 
 std::string ReadId(const Node& node) {
   std::string id = node.Text();
-  if (!id.empty()) node.Blame([&id] { ValidateId(id); });
+  if (!id.empty()) node.WithPlace([&id] { ValidateId(id); });
   return id;
 }
 
@@ -79,7 +79,7 @@ void ReadEndpoints(Fields& root, const ContractOrigin& origin, Contract& contrac
   const auto resolve = [&](const Node* url, const std::string& side) {
     if (url == nullptr) root.node().Fail("the contract has no URL for " + side, "Add '" + side + ": URL'.");
     const std::string written = url->Name();
-    return url->Blame([&] { return parser::ResolveEndpoint(written, origin); });
+    return url->WithPlace([&] { return parser::ResolveEndpoint(written, origin); });
   };
   contract.source = resolve(source, "source");
   contract.dest = resolve(dest, "dest");
@@ -149,7 +149,8 @@ Contract ParseContract(std::string_view text, const ContractOrigin& origin) {
   } else {
     ReadEndpoints(root, origin, contract);
   }
-  if (contract.schedule) root.Section("schedule").node().Blame([&contract] { ValidateSchedule(*contract.schedule); });
+  if (contract.schedule)
+    root.Section("schedule").node().WithPlace([&contract] { ValidateSchedule(*contract.schedule); });
   if (contract.id.empty()) contract.id = DefaultId(origin, contract);
   SetMaskKey(document, origin, contract);
   return contract;
@@ -168,7 +169,7 @@ std::map<std::string, Endpoint> LoadConnections(const std::filesystem::path& pat
   for (const Node& entry : document.Entries()) {
     if (!text::IsWord(entry.key, "_-.")) entry.Fail("a connection's name has only letters, digits and _-.");
     const std::string url = entry.Name();
-    connections[entry.key] = entry.Blame([&] { return ParseEndpoint(url, origin.folder); });
+    connections[entry.key] = entry.WithPlace([&] { return ParseEndpoint(url, origin.folder); });
   }
   return connections;
 }

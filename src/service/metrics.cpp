@@ -52,24 +52,24 @@ std::optional<double> UnixSeconds(std::optional<Time> time) {
   return time ? std::optional(Seconds(time->time_since_epoch())) : std::nullopt;
 }
 
-void AddJobGauges(Families& families, const Survey& survey) {
-  AddGaugeById(families, "dbsync_job_progress_ratio", "The share of a live job that is done.", survey.live,
+void AddJobGauges(Families& families, const HealthOverview& overview) {
+  AddGaugeById(families, "dbsync_job_progress_ratio", "The share of a live job that is done.", overview.live,
                [](const JobState& job) { return job.progress.pct / 100; });
-  AddGaugeById(families, "dbsync_last_run_failed", "1 if the id's last run failed.", survey.latest,
+  AddGaugeById(families, "dbsync_last_run_failed", "1 if the id's last run failed.", overview.latest,
                [](const JobState& job) { return job.status == Status::kError; });
-  AddGaugeById(families, "dbsync_last_run_end_timestamp_seconds", "When the id's last run ended.", survey.latest,
+  AddGaugeById(families, "dbsync_last_run_end_timestamp_seconds", "When the id's last run ended.", overview.latest,
                [](const JobState& job) { return UnixSeconds(job.end_time); });
-  AddGaugeById(families, "dbsync_last_run_changed_rows", "Rows that the id's last run wrote or deleted.", survey.latest,
-               [](const JobState& job) { return job.progress.counts.Changed(); });
+  AddGaugeById(families, "dbsync_last_run_changed_rows", "Rows that the id's last run wrote or deleted.",
+               overview.latest, [](const JobState& job) { return job.progress.counts.Changed(); });
 }
 
-void AddScheduleGauges(Families& families, const Survey& survey) {
+void AddScheduleGauges(Families& families, const HealthOverview& overview) {
   AddGaugeById(families, "dbsync_schedule_next_run_timestamp_seconds", "When an active schedule is due.",
-               survey.schedules, [](const ScheduleReport& report) { return UnixSeconds(report.schedule.Due()); });
+               overview.schedules, [](const ScheduleReport& report) { return UnixSeconds(report.schedule.Due()); });
   AddGaugeById(families, "dbsync_schedule_late_seconds", "How long a time due has waited to start, if it is late.",
-               survey.schedules, [](const ScheduleReport& report) { return Seconds(report.late_by); });
+               overview.schedules, [](const ScheduleReport& report) { return Seconds(report.late_by); });
   AddGaugeById(families, "dbsync_schedule_stuck", "1 if the schedule's run is past its sla or gets no further.",
-               survey.schedules, [](const ScheduleReport& report) { return report.health == Health::kStuck; });
+               overview.schedules, [](const ScheduleReport& report) { return report.health == Health::kStuck; });
 }
 
 }  // namespace
@@ -108,7 +108,7 @@ void Metrics::Count(const RunRecord& ended) {
   if (job.status == Status::kDone) totals_->AddRows(job.progress.counts);
 }
 
-std::string Metrics::Scrape(const Survey& survey, const NodeState& node) const {
+std::string Metrics::Scrape(const HealthOverview& overview, const NodeState& node) const {
   Families families = totals_->registry.Collect();
   AddGauge(families, "dbsync_workers", "Workers of this node.", node.workers);
   AddGauge(families, "dbsync_workers_busy", "Workers of this node that have a run.", node.busy_workers);
@@ -116,9 +116,9 @@ std::string Metrics::Scrape(const Survey& survey, const NodeState& node) const {
            node.queued_runs);
   AddGauge(families, "dbsync_contract_files_broken", "Files under --contracts that have a problem.", node.broken_files);
   AddGauge(families, "dbsync_hooks_pending", "Calls of hooks that were tried and are not yet delivered.",
-           survey.pending_hooks);
-  AddJobGauges(families, survey);
-  AddScheduleGauges(families, survey);
+           overview.pending_hooks);
+  AddJobGauges(families, overview);
+  AddScheduleGauges(families, overview);
   return prometheus::TextSerializer().Serialize(families);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "service/records/run_record.h"
-#include "service/schedules/survey.h"
+#include "service/schedules/health.h"
 
 namespace dbsync {
 
@@ -26,7 +26,7 @@ class Metrics {
   void Count(const RunRecord& ended);
 
   /// In the text format.
-  std::string Scrape(const Survey& survey, const NodeState& node) const;
+  std::string Scrape(const HealthOverview& overview, const NodeState& node) const;
 
  private:
   struct Totals;

@@ -4,14 +4,15 @@ namespace dbsync {
 
 Node::Node(const NodeOptions& options)
     : store(options.store, options.store_options),
-      intake(options.permissions, store),
+      reader(options.permissions, store),
       registry(&store),
-      book(store, options.contracts),
-      folder(options.contracts, intake, store, book),
+      repository(store, options.contracts),
+      folder(options.contracts, reader, store, repository),
       hooks(store),
-      runner(registry, &store),
+      executor(registry, &store),
       dispatcher(
-          options.limits, store, runner, book, [this](const Schedulable& schedule) { return ContractOf(schedule); },
+          options.limits, store, executor, repository,
+          [this](const Schedulable& schedule) { return ContractOf(schedule); },
           [this](const RunRecord& ended, std::optional<ErrorKind> /*failure*/) {
             metrics.Count(ended);
             hooks.Wake();
@@ -22,7 +23,7 @@ Node::Node(const NodeOptions& options)
         return rest;
       }) {
   // Now rather than at the first beat, so that no answer shows a dead process's run as running.
-  store.Record([this](Connection& connection) { store.ledger().Reap(connection, store.Now(), false); });
+  store.Record([this](Connection& connection) { store.recorder().FailLostRuns(connection, store.Now(), false); });
   dispatcher.Wake();
 }
 
@@ -30,7 +31,7 @@ std::shared_ptr<const Contract> Node::ContractOf(const Schedulable& schedule) {
   if (!schedule.file.empty()) return folder.Find(schedule);
   // It is parsed for each run, so that it gets today's connections and permissions.
   return std::make_shared<const Contract>(
-      intake.FromSchedule(store.vault().Open(schedule.sealed_contract), schedule.id));
+      reader.FromSchedule(store.cipher().Decrypt(schedule.encrypted_contract), schedule.id));
 }
 
 }  // namespace dbsync

@@ -5,13 +5,13 @@
 #include <memory>
 
 #include "service/hooks/hook_sender.h"
+#include "service/jobs/job_executor.h"
 #include "service/jobs/registry.h"
-#include "service/jobs/runner.h"
 #include "service/metrics.h"
 #include "service/schedules/contract_folder.h"
-#include "service/schedules/contract_intake.h"
+#include "service/schedules/contract_reader.h"
 #include "service/schedules/dispatcher.h"
-#include "service/store/schedule_book.h"
+#include "service/store/schedule_repository.h"
 #include "service/store/store.h"
 #include "service/support/ticker.h"
 
@@ -36,13 +36,13 @@ struct Node {
 
   const std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
   Store store;
-  ContractIntake intake;
+  ContractReader reader;
   Registry registry;
   Metrics metrics;
-  ScheduleBook book;
+  ScheduleRepository repository;
   ContractFolder folder;
   HookSender hooks;
-  Runner runner;
+  JobExecutor executor;
   Dispatcher dispatcher;
   Ticker folder_watch;
 };

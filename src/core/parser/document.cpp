@@ -191,7 +191,7 @@ Node ReadOnlyDocument(const std::string& yaml, std::string_view file) {
 Node ParseDocument(std::string_view text, std::string_view file, Repeats repeats) {
   const Node start{.file = file};
   if (text.size() > kMostBytes) start.Fail(fmt::format("the contract is larger than {} MiB", kMostBytes >> 20U));
-  const std::string yaml = start.Blame([text] { return PrepareYaml(text); });
+  const std::string yaml = start.WithPlace([text] { return PrepareYaml(text); });
   LimitTokens(yaml, start);
   if (yaml.find_first_of(std::string_view("\0\x04", 2)) != std::string::npos) {  // yaml-cpp stops at the second.
     start.Fail("the contract holds control characters", "Save it as UTF-8 text.");

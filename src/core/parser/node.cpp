@@ -59,7 +59,7 @@ std::int64_t Node::Integer(std::int64_t lowest, std::int64_t highest) const {
 
 std::chrono::milliseconds Node::Duration() const {
   const std::string written = Text();
-  return Blame([&written] { return ParseDuration(written); });
+  return WithPlace([&written] { return ParseDuration(written); });
 }
 
 std::size_t Node::Choice(std::initializer_list<std::string_view> words) const {

@@ -46,7 +46,7 @@ struct Node {
 
   /// Returns `action()`, and gives an error from it this node's place.
   template <typename Action>
-  auto Blame(const Action& action) const {
+  auto WithPlace(const Action& action) const {
     try {
       return action();
     } catch (const Error& error) {

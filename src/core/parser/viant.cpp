@@ -27,7 +27,7 @@ std::optional<int> Count(Fields& fields, std::string_view name, int highest = st
 }
 
 /// Accepts the keys that have no effect here, and says so once.
-void AcceptIdleKeys(Fields& root, std::vector<std::string>& notices) {
+void AcceptUnusedKeys(Fields& root, std::vector<std::string>& notices) {
   std::vector<std::string> given;
   const auto accept = [&](std::string_view section, Keys keys) {
     Fields& fields = section.empty() ? root : root.Section(section);
@@ -215,7 +215,7 @@ void TranslateViant(Fields& root, const ContractOrigin& origin, Contract& contra
   if (const auto seconds = Count(root, "dmlTimeout")) contract.write_timeout = std::chrono::seconds(*seconds);
   contract.full = IsSet(root, "force");
   contract.verbose = IsSet(root, "debug");
-  AcceptIdleKeys(root, contract.notices);
+  AcceptUnusedKeys(root, contract.notices);
 }
 
 }  // namespace dbsync::parser

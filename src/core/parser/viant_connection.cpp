@@ -44,7 +44,7 @@ void ReadCredentials(const Node& node, const ContractOrigin& origin, Parameters&
   for (const fs::path& path : CredentialPlaces(node, origin)) {
     if (std::error_code error; !fs::exists(path, error)) continue;
     const std::string name = path.filename();
-    const Node document = node.Blame([&] { return ParseDocument(ReadDocumentFile(path), name); });
+    const Node document = node.WithPlace([&] { return ParseDocument(ReadDocumentFile(path), name); });
     Fields fields(document);
     if (fields.GetText("Password") == nullptr && fields.Get("EncryptedPassword") != nullptr) {
       node.Fail(name + " has only an EncryptedPassword, which dbsync cannot read",
@@ -105,13 +105,13 @@ std::optional<ViantConnection> ReadDescriptor(Fields& side, const ContractOrigin
   Parameters login;
   for (const char* name : {"username", "password"}) login.insert(parameters.extract(name));
   // The driver comes first, as some that we refuse have no descriptor, and credentials of another form.
-  Endpoint endpoint = (descriptor == nullptr ? driver : descriptor)->Blame([&] {
+  Endpoint endpoint = (descriptor == nullptr ? driver : descriptor)->WithPlace([&] {
     return ParseGoDescriptor(driver->text, descriptor == nullptr ? "" : Fill(descriptor->text, parameters),
                              origin.folder);
   });
   if (descriptor == nullptr) driver->Fail("it needs a descriptor beside it");
   if (credentials != nullptr && endpoint.engine != Engine::kSqlite) ReadCredentials(*credentials, origin, login);
-  return descriptor->Blame([&] {
+  return descriptor->WithPlace([&] {
     FillLogin(endpoint, login);
     return ViantConnection{Admit(endpoint, origin), parameters["dbname"]};
   });
@@ -134,7 +134,7 @@ std::optional<ViantConnection> ReadConnectionFile(const Node& url, const Contrac
   std::error_code error;
   const fs::path file = fs::exists(path, error) ? fs::path(path) : origin.folder / path;
   if (!fs::exists(file, error)) url.Fail("this is neither a database URL nor a file");
-  const Node document = url.Blame([&] { return ParseDocument(ReadDocumentFile(file), path); });
+  const Node document = url.WithPlace([&] { return ParseDocument(ReadDocumentFile(file), path); });
   Fields fields(document);
   std::optional<ViantConnection> connection = ReadDescriptor(fields, origin);
   if (!connection) document.Fail("expected the keys driverName and descriptor");
@@ -150,7 +150,7 @@ std::optional<ViantConnection> ReadViantConnection(Fields& side, const ContractO
   if (!connection && url != nullptr) {
     const bool is_file = !IsDatabaseUrl(url->text) && !origin.connections.contains(url->text);
     connection = is_file ? ReadConnectionFile(*url, origin)
-                         : ViantConnection{url->Blame([&] { return ResolveEndpoint(url->text, origin); })};
+                         : ViantConnection{url->WithPlace([&] { return ResolveEndpoint(url->text, origin); })};
   }
   if (connection) ReadInitSql(side, origin, connection->endpoint);
   return connection;

@@ -26,8 +26,8 @@ HookSender::HookSender(Store& store)
 
 HookSender::~HookSender() { stop_.request_stop(); }
 
-void HookSender::Flush(milliseconds patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+void HookSender::Flush(milliseconds timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   try {
     while (std::chrono::steady_clock::now() < deadline && (SendDue() || under_way_ > 0)) {
       std::this_thread::sleep_for(milliseconds(5));
@@ -60,7 +60,7 @@ bool HookSender::SendDue() {
 void HookSender::Send(const hook_table::Call& call) {
   std::optional<std::string> failure;
   try {
-    failure = CallHook(store_.vault().Open(call.url), call.event, call.body, stop_.get_token());
+    failure = CallHook(store_.cipher().Decrypt(call.url), call.event, call.body, stop_.get_token());
   } catch (const Error& error) {
     failure = error.cause();
   }

@@ -26,8 +26,8 @@ class HookSender {
   /// Looks for calls now. Any thread may call it.
   void Wake() { ticker_.Wake(); }
 
-  /// Delivers what is due, but waits no longer than `patience`.
-  void Flush(std::chrono::milliseconds patience);
+  /// Delivers what is due, but waits no longer than `timeout`.
+  void Flush(std::chrono::milliseconds timeout);
 
  private:
   bool SendDue();  // Returns whether it started any.

@@ -75,7 +75,7 @@ Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract, D
 }
 
 Answer PostSync(Node& node, const Call& call) {
-  const auto contract = std::make_shared<const Contract>(node.intake.FromRequest(call.body()));
+  const auto contract = std::make_shared<const Contract>(node.reader.FromRequest(call.body()));
   spdlog::info("{}: asks to run {} from {} to {}", call.Caller(), QuotedJson(contract->id),
                QuotedJson(contract->source.Display()), QuotedJson(contract->dest.Display()));
   if (contract->async) return StartJob(node, contract, Dispatcher::Source::kCaller);
@@ -100,7 +100,7 @@ Answer GetJob(Node& node, const Call& call) {
   return JobList(jobs, ItemsOf(call));
 }
 
-Answer GlanceAtJob(Node& node, const Call& call) {
+Answer TryGetJob(Node& node, const Call& call) {
   std::vector<RunPtr> jobs;
   for (const std::string& id : call.Ids()) {
     if (!jobs.emplace_back(node.registry.TryGet(id, ItemsOf(call)))) return std::nullopt;
@@ -121,7 +121,7 @@ Answer CancelJob(Node& node, const Call& call) {
 
 Answer GetHistory(Node& node, const Call& call) {
   const std::vector<std::string> ids = call.Ids();
-  const std::int64_t kept = node.store.ledger().rules().history.runs * std::ssize(ids);
+  const std::int64_t kept = node.store.recorder().rules().history.runs * std::ssize(ids);
   const std::int64_t limit = call.Number("limit", std::min(kept, kLargestPage), kLargestPage);
   const std::int64_t before = call.Number("before", run_table::kAll, run_table::kAll);
   const Items items = ItemsOf(call);

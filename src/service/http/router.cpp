@@ -26,7 +26,7 @@ struct Route {
 
 constexpr std::array<Route, 15> kRoutes = {{{"POST", "/v1/api/sync", PostSync},
                                             {"GET", "/v1/api/jobs", GetJobs},
-                                            {"GET", "/v1/api/job/*", GetJob, GlanceAtJob},
+                                            {"GET", "/v1/api/job/*", GetJob, TryGetJob},
                                             {"POST", "/v1/api/job/*/cancel", CancelJob},
                                             {"GET", "/v1/api/history/*", GetHistory},
                                             {"GET", "/v1/api/job/history/*", GetHistory},
@@ -67,7 +67,7 @@ Response NoRoute(const Request& request) {
 }
 
 // The request for the log. It repeats nothing of the caller's but a plain id, so it forges no line and shows no secret.
-std::string Deed(const Request& request) {
+std::string LogLabel(const Request& request) {
   constexpr std::size_t kLongestId = 600;
   for (const Route& route : kRoutes) {
     const std::optional<std::string> subject = Match(route.pattern, request.path);
@@ -108,7 +108,7 @@ void Router::LogRefusal(const Request& request, Code code) {
     refusals_ = 0;
   }
   if (refusals_ == kMostInAMinute) return;
-  spdlog::warn("{}: {}: refused with {}{}", request.Caller(), Deed(request), static_cast<int>(code),
+  spdlog::warn("{}: {}: refused with {}{}", request.Caller(), LogLabel(request), static_cast<int>(code),
                ++refusals_ == kMostInAMinute ? "; further refusals in this minute are not logged" : "");
 }
 
@@ -118,16 +118,16 @@ void Router::Serve(Request request, Respond respond) {
     std::optional<std::string> subject =
         route.method == request.method ? Match(route.pattern, request.path) : std::nullopt;
     if (!subject) continue;
-    std::string deed = request.MayChange() ? Deed(request) : "";
+    std::string label = request.MayChange() ? LogLabel(request) : "";
     Call call(std::move(request), *std::move(subject), std::move(respond));
     if (route.shortcut != nullptr) {
       if (Answer answer = Handle(route.shortcut, node_, call)) return call.respond()(*std::move(answer));
     }
     (route.method == "GET" ? readers_ : writers_)
-        .Post([this, &route, posted = std::move(call), deed = std::move(deed)] {
+        .Post([this, &route, posted = std::move(call), label = std::move(label)] {
           Answer answer = Handle(route.action, node_, posted);
-          if (!deed.empty())
-            spdlog::info("{}: {}: {}", posted.Caller(), deed,
+          if (!label.empty())
+            spdlog::info("{}: {}: {}", posted.Caller(), label,
                          answer ? fmt::to_string(static_cast<int>(answer->code)) : "accepted");
           if (answer) posted.respond()(*std::move(answer));
         });

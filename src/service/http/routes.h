@@ -20,7 +20,7 @@ Answer CancelJob(Node& node, const Call& call);
 Answer GetHistory(Node& node, const Call& call);
 
 /// As `GetJob`, for the server's own thread: nullopt unless all the jobs are live here and can be had at once.
-Answer GlanceAtJob(Node& node, const Call& call);
+Answer TryGetJob(Node& node, const Call& call);
 
 /// Queues a run, and answers with it as it starts.
 Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract, Dispatcher::Source source);

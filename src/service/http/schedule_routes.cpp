@@ -2,7 +2,7 @@
 
 #include "service/http/json.h"
 #include "service/http/routes.h"
-#include "service/schedules/survey.h"
+#include "service/schedules/health.h"
 #include "service/store/schedule_table.h"
 
 namespace dbsync::http {
@@ -68,7 +68,7 @@ Answer SetActive(Node& node, const Call& call, bool active) {
   const std::string id = call.Id();
   const Answer refusal = Change(node, id, [&](Connection& connection, const auto& schedule) -> Answer {
     if (!schedule) return UnknownSchedule(id);
-    node.book.SetActive(connection, *schedule, active);
+    node.repository.SetActive(connection, *schedule, active);
     return std::nullopt;
   });
   return refusal ? refusal : GetSchedule(node, call);
@@ -79,23 +79,23 @@ Answer SetActive(Node& node, const Call& call, bool active) {
 Answer GetSchedules(Node& node, const Call& /*call*/) {
   const Problems problems = node.folder.Problems();
   Json items = Json::array();
-  for (const ScheduleReport& report : TakeSurvey(node.store).schedules) items.push_back(ScheduleJson(report, problems));
+  for (const ScheduleReport& report : ReadHealth(node.store).schedules) items.push_back(ScheduleJson(report, problems));
   Json answer = {{"BrokenFiles", problems}};
   answer["Items"] = std::move(items);
   return JsonResponse(answer);
 }
 
 Answer GetSchedule(Node& node, const Call& call) {
-  const Survey survey = TakeSurvey(node.store, call.Id());
-  if (survey.schedules.empty()) return UnknownSchedule(call.Id());
-  return JsonResponse(ScheduleJson(survey.schedules.front(), node.folder.Problems()));
+  const HealthOverview overview = ReadHealth(node.store, call.Id());
+  if (overview.schedules.empty()) return UnknownSchedule(call.Id());
+  return JsonResponse(ScheduleJson(overview.schedules.front(), node.folder.Problems()));
 }
 
 Answer PutSchedule(Node& node, const Call& call) {
-  const Contract contract = node.intake.FromSchedule(call.body(), call.Id());
+  const Contract contract = node.reader.FromSchedule(call.body(), call.Id());
   const Answer refusal = Change(node, contract.id, [&](Connection& connection, const auto& before) -> Answer {
-    if (before && node.book.IsOwnFile(*before)) return DefinedByFile(*before);
-    node.book.PutText(connection, contract, call.body());
+    if (before && node.repository.IsOwnFile(*before)) return DefinedByFile(*before);
+    node.repository.PutText(connection, contract, call.body());
     return std::nullopt;
   });
   return refusal ? refusal : GetSchedule(node, call);
@@ -105,8 +105,8 @@ Answer DeleteSchedule(Node& node, const Call& call) {
   const std::string id = call.Id();
   return Change(node, id, [&](Connection& connection, const auto& schedule) -> Answer {
     if (!schedule) return UnknownSchedule(id);
-    if (node.book.IsOwnFile(*schedule)) return DefinedByFile(*schedule);
-    node.book.Remove(connection, *schedule);
+    if (node.repository.IsOwnFile(*schedule)) return DefinedByFile(*schedule);
+    node.repository.Remove(connection, *schedule);
     return JsonResponse({{"Status", "ok"}});
   });
 }
@@ -116,7 +116,7 @@ Answer RunSchedule(Node& node, const Call& call) {
   std::optional<Schedulable> schedule;
   node.store.database().Use([&](Connection& connection) { schedule = schedule_table::Find(connection, id); });
   if (!schedule) return UnknownSchedule(id);
-  if (!schedule->file.empty() && !node.book.IsOwnFile(*schedule)) {
+  if (!schedule->file.empty() && !node.repository.IsOwnFile(*schedule)) {
     return ErrorResponse(Code::kConflict, fmt::format("only a node with --contracts {} can run it", schedule->folder));
   }
   return StartJob(node, node.ContractOf(*schedule), Dispatcher::Source::kSchedule);

@@ -3,14 +3,14 @@
 #include "core/duration.h"
 #include "service/http/json.h"
 #include "service/http/routes.h"
-#include "service/schedules/survey.h"
+#include "service/schedules/health.h"
 
 namespace dbsync::http {
 namespace {
 
-Json IdsWith(const Survey& survey, Health health) {
+Json IdsWith(const HealthOverview& overview, Health health) {
   Json ids = Json::array();
-  for (const ScheduleReport& report : survey.schedules) {
+  for (const ScheduleReport& report : overview.schedules) {
     if (report.health == health) ids.push_back(report.schedule.id);
   }
   return ids;
@@ -19,12 +19,12 @@ Json IdsWith(const Survey& survey, Health health) {
 }  // namespace
 
 Answer GetStatus(Node& node, const Call& /*call*/) {
-  const Survey survey = TakeSurvey(node.store);
+  const HealthOverview overview = ReadHealth(node.store);
   Json errors = Json::object();
   Json transferred = Json::object();
   const JobState* last_failed = nullptr;
   std::optional<Time> last_sync;
-  for (const auto& [id, run] : survey.latest) {
+  for (const auto& [id, run] : overview.latest) {
     const JobState& job = run.job;
     transferred[id] = job.progress.counts.Transferred();
     last_sync = std::max(last_sync, job.end_time);
@@ -39,19 +39,19 @@ Answer GetStatus(Node& node, const Call& /*call*/) {
                        {"Transferred", transferred},
                        {"LastSyncTime", TimeOrNull(last_sync)},
                        {"UpTime", FormatDuration(up_time)},
-                       {"LiveJobs", survey.live.size()},
-                       {"Schedules", survey.schedules.size()},
-                       {"Late", IdsWith(survey, Health::kLate)},
-                       {"Stuck", IdsWith(survey, Health::kStuck)},
+                       {"LiveJobs", overview.live.size()},
+                       {"Schedules", overview.schedules.size()},
+                       {"Late", IdsWith(overview, Health::kLate)},
+                       {"Stuck", IdsWith(overview, Health::kStuck)},
                        {"BrokenFiles", node.folder.Problems()},
-                       {"PendingHooks", survey.pending_hooks}});
+                       {"PendingHooks", overview.pending_hooks}});
 }
 
 Answer GetMetrics(Node& node, const Call& /*call*/) {
   const Dispatcher::Load load = node.dispatcher.load();
   const Metrics::NodeState state = {node.dispatcher.limits().workers, load.running, load.queued,
                                     node.folder.Problems().size()};
-  return Response{.body = node.metrics.Scrape(TakeSurvey(node.store), state),
+  return Response{.body = node.metrics.Scrape(ReadHealth(node.store), state),
                   .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 

@@ -67,7 +67,7 @@ RunPtr Registry::Get(const std::string& id, Items items) const {
 
 RunPtr Registry::TryGet(const std::string& id, Items items) const {
   const std::shared_ptr<Run> run = Find(id);
-  return run ? run->Glance(items == Items::kWith) : nullptr;
+  return run ? run->TrySnapshot(items == Items::kWith) : nullptr;
 }
 
 std::vector<RunPtr> Registry::List(std::int64_t recent, Items items) const {

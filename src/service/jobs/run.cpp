@@ -27,7 +27,7 @@ std::shared_ptr<const RunRecord> Run::Snapshot() {
   return snapshot_;
 }
 
-std::shared_ptr<const RunRecord> Run::Glance(bool with_items) {
+std::shared_ptr<const RunRecord> Run::TrySnapshot(bool with_items) {
   constexpr std::size_t kQuickBytes = 64 << 10;
   const std::unique_lock lock(snapshot_mutex_, std::try_to_lock);
   if (!lock || !snapshot_) return nullptr;

@@ -38,7 +38,7 @@ class Run {
   std::shared_ptr<const RunRecord> Snapshot();
 
   /// A live job, if that takes no waiting and no time to speak of; else null.
-  std::shared_ptr<const RunRecord> Glance(bool with_items);
+  std::shared_ptr<const RunRecord> TrySnapshot(bool with_items);
 
   /// Ends the job and passes it to `record`. `Snapshot` waits meanwhile, so nobody sees an end that history lacks.
   void End(Time now, const std::function<void(const RunRecord&)>& record);

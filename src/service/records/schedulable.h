@@ -24,8 +24,8 @@ struct Schedulable {
   std::optional<std::int64_t> remaining;
 
   std::chrono::milliseconds sla{0};  ///< Zero for none.
-  std::string sealed_on_sla;
-  std::string sealed_contract;  ///< Empty for a file, whose text may hold passwords and stays out of the store.
+  std::string encrypted_on_sla;
+  std::string encrypted_contract;  ///< Empty for a file, whose text may hold passwords and stays out of the store.
 
   /// When it should run next; nullopt if it is paused or finished.
   std::optional<Time> Due() const;

@@ -23,12 +23,13 @@ bool IsContractName(const fs::path& path) {
 
 }  // namespace
 
-ContractFolder::ContractFolder(fs::path folder, const ContractIntake& intake, Store& store, ScheduleBook& book)
-    : folder_(std::move(folder)), intake_(intake), store_(store), book_(book) {
+ContractFolder::ContractFolder(fs::path folder, const ContractReader& reader, Store& store,
+                               ScheduleRepository& repository)
+    : folder_(std::move(folder)), reader_(reader), store_(store), repository_(repository) {
   if (folder_.empty()) return;
   store_.database().Use([&](Connection& connection) {
     for (const Schedulable& schedule : schedule_table::List(connection)) {
-      if (book_.IsOwnFile(schedule)) installed_[schedule.id] = {schedule.file};
+      if (repository_.IsOwnFile(schedule)) installed_[schedule.id] = {schedule.file};
     }
   });
   for (const auto& [path, stamp] : List()) files_[path].seen = stamp;
@@ -63,7 +64,7 @@ std::shared_ptr<const Contract> ContractFolder::Find(const Schedulable& schedule
     return current_.at(schedule.id).contract;
   }
   // Another node has seen the file first, or it is broken and reading it tells how.
-  auto contract = std::make_shared<const Contract>(intake_.FromFile(schedule.file));
+  auto contract = std::make_shared<const Contract>(reader_.FromFile(schedule.file));
   if (contract->id != schedule.id) throw Error(ErrorKind::kContract, schedule.file + " now has another id");
   return contract;
 }
@@ -90,7 +91,7 @@ std::map<std::string, ContractFolder::Stamp> ContractFolder::List() const {
 
 void ContractFolder::Read(const std::string& path, File& file) const {
   try {
-    file.contract = std::make_shared<const Contract>(intake_.FromFile(path));
+    file.contract = std::make_shared<const Contract>(reader_.FromFile(path));
     file.problem = file.contract->schedule ? "" : path + ": it has no schedule, so it never runs";
     for (const std::string& notice : file.contract->notices) spdlog::warn("{}", notice);
   } catch (const Error& error) {
@@ -124,15 +125,15 @@ ContractFolder::Definitions ContractFolder::Define(std::map<std::string, std::st
   return wanted;
 }
 
-std::set<std::string> ContractFolder::Retire(Connection& connection, const Definitions& wanted) {
+std::set<std::string> ContractFolder::RemoveUnwanted(Connection& connection, const Definitions& wanted) {
   std::set<std::string> paused;
   for (const auto& [id, definition] : installed_) {
     const auto next = wanted.find(id);
     if (next != wanted.end() && next->second.file == definition.file) continue;
     const std::optional<Schedulable> schedule = schedule_table::Lock(connection, id);
-    if (!schedule || !book_.IsOwnFile(*schedule)) continue;
+    if (!schedule || !repository_.IsOwnFile(*schedule)) continue;
     if (schedule->spec.active && !schedule->active) paused.insert(definition.file);
-    if (next == wanted.end()) book_.Remove(connection, *schedule);
+    if (next == wanted.end()) repository_.Remove(connection, *schedule);
   }
   return paused;
 }
@@ -141,12 +142,13 @@ void ContractFolder::Install() {
   std::map<std::string, std::string> problems;
   Definitions wanted = Define(problems);
   store_.Record([&](Connection& connection) {
-    const std::set<std::string> paused = Retire(connection, wanted);
+    const std::set<std::string> paused = RemoveUnwanted(connection, wanted);
     for (const auto& [id, definition] : wanted) {
       const auto before = installed_.find(id);
       if (before != installed_.end() && before->second == definition) continue;
-      book_.PutFile(connection, *definition.contract, definition.file);
-      if (paused.contains(definition.file)) book_.SetActive(connection, *schedule_table::Lock(connection, id), false);
+      repository_.PutFile(connection, *definition.contract, definition.file);
+      if (paused.contains(definition.file))
+        repository_.SetActive(connection, *schedule_table::Lock(connection, id), false);
     }
     // Before the commit, so that a run that is due at once finds its new contract.
     const std::lock_guard lock(mutex_);

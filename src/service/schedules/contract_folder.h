@@ -11,8 +11,8 @@
 #include <string>
 #include <tuple>
 
-#include "service/schedules/contract_intake.h"
-#include "service/store/schedule_book.h"
+#include "service/schedules/contract_reader.h"
+#include "service/store/schedule_repository.h"
 
 namespace dbsync {
 
@@ -23,7 +23,8 @@ namespace dbsync {
 class ContractFolder {
  public:
   /// Reads every file. With an empty `folder`, it has none.
-  ContractFolder(std::filesystem::path folder, const ContractIntake& intake, Store& store, ScheduleBook& book);
+  ContractFolder(std::filesystem::path folder, const ContractReader& reader, Store& store,
+                 ScheduleRepository& repository);
 
   /// Looks for changes, and returns how long to wait before looking again. A change counts once two looks in a row
   /// agree, so that a file that is being written is not taken for its final text. For one thread at a time.
@@ -59,13 +60,13 @@ class ContractFolder {
   void Read(const std::string& path, File& file) const;
   Definitions Define(std::map<std::string, std::string>& problems) const;
   /// Removes the schedules that are not wanted. Returns the files that give up a paused id, and so keep the pause.
-  std::set<std::string> Retire(Connection& connection, const Definitions& wanted);
+  std::set<std::string> RemoveUnwanted(Connection& connection, const Definitions& wanted);
   void Install();
 
   const std::filesystem::path folder_;
-  const ContractIntake& intake_;
+  const ContractReader& reader_;
   Store& store_;
-  ScheduleBook& book_;
+  ScheduleRepository& repository_;
   std::map<std::string, File> files_;  // By path.
   Definitions installed_;              // What the store has.
   bool is_installed_ = true;           // The store reflects files_.

@@ -39,12 +39,12 @@ void LogItems(const JobState& job, spdlog::level::level_enum level) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(Limits limits, Store& store, Runner& runner, ScheduleBook& book, ContractSource contracts,
-                       Listener on_end)
+Dispatcher::Dispatcher(Limits limits, Store& store, JobExecutor& executor, ScheduleRepository& repository,
+                       ContractSource contracts, Listener on_end)
     : limits_(limits),
       store_(store),
-      runner_(runner),
-      book_(book),
+      executor_(executor),
+      repository_(repository),
       contracts_(std::move(contracts)),
       on_end_(std::move(on_end)),
       ticker_("scheduler", std::chrono::hours(1), [this] { return Dispatch(); }),
@@ -62,7 +62,7 @@ Dispatcher::Admission Dispatcher::Submit(ContractPtr contract, Source source, Li
   if (before.running + before.queued >= limits_.workers + limits_.queue) return {Verdict::kQueueFull};
   RunTicket ticket = NewTicket(contract->id, Trigger::kRequest, store_.Now());
   ticket.asks_for_schedule = source == Source::kSchedule;
-  std::shared_ptr<Run> run = runner_.Admit(*contract, std::move(ticket));
+  std::shared_ptr<Run> run = executor_.Enqueue(*contract, std::move(ticket));
   if (!run) return {Verdict::kAlreadyRunning};
   const Urgency urgency = {contract->schedule.value_or(ScheduleSpec()).priority, run->ticket().due};
   {
@@ -105,9 +105,9 @@ milliseconds Dispatcher::Dispatch() {
   const std::lock_guard deciding(deciding_);
   if (is_draining_) return kLongestRest;
   DropStopped();
-  if (store_.Now() < last_look_) book_.Rewind();
+  if (store_.Now() < last_look_) repository_.Rewind();
   last_look_ = store_.Now();
-  const std::optional<Time> due = book_.EarliestDue();
+  const std::optional<Time> due = repository_.EarliestDue();
   const bool is_any_due = due && *due <= store_.Now();
   if (StartNext(is_any_due)) return milliseconds(0);
   if (!due) return kLongestRest;
@@ -127,8 +127,8 @@ void Dispatcher::DropStopped() {
     }
   }
   for (const Task& task : stopped) {
-    runner_.Abandon(*task.run, *task.run->StopReason());
-    Announce(task, ErrorKind::kCancelled);
+    executor_.Abandon(*task.run, *task.run->StopReason());
+    NotifyEnd(task, ErrorKind::kCancelled);
   }
 }
 
@@ -136,15 +136,15 @@ bool Dispatcher::StartNext(bool is_any_due) {
   std::unique_lock lock(mutex_);
   if (running_.size() == limits_.workers) return false;
   if (is_any_due) {
-    const auto rival = queue_.empty() ? std::nullopt : std::optional(queue_.begin()->first);
+    const auto first_queued = queue_.empty() ? std::nullopt : std::optional(queue_.begin()->first);
     // Schedules whose database is down may each hang until a timeout, so they get half of the workers at most.
     const bool even_failing = failing_ < std::max<std::size_t>(1, limits_.workers / 2);
     lock.unlock();
-    std::optional<ScheduleBook::Claim> claim = book_.ClaimNext(rival, even_failing);
+    std::optional<ScheduleRepository::Claim> claim = repository_.ClaimNext(first_queued, even_failing);
     lock.lock();
     if (claim) {
       const auto contract = [this, schedule = std::move(claim->schedule)] { return contracts_(schedule); };
-      Start({runner_.Adopt(claim->ticket), contract, {}, claim->is_failing});
+      Start({executor_.EnqueueClaimed(claim->ticket), contract, {}, claim->is_failing});
       return true;
     }
   }
@@ -164,7 +164,7 @@ void Dispatcher::Start(Task task) {
       failing_ -= task.is_failing ? 1 : 0;
     }
     Wake();
-    Announce(task, failure);  // Last, so that a caller who hears of the end finds the worker free.
+    NotifyEnd(task, failure);  // Last, so that a caller who hears of the end finds the worker free.
   });
 }
 
@@ -174,24 +174,25 @@ std::optional<ErrorKind> Dispatcher::Work(const Task& task) {
   SyncOptions options{.memory = &store_.memory()};
   try {
     contract = task.contract();
-    owners_.Introduce(run.ticket(), options);
+    owners_.Register(run.ticket(), options);
     const Hooks& hooks = contract->hooks;
     if (run.ticket().trigger == Trigger::kSchedule && !(hooks.on_success.empty() && hooks.on_failure.empty())) {
-      store_.Record([&](Connection& connection) { store_.ledger().ArmHooks(connection, run.ticket(), *contract); });
+      store_.Record([&](Connection& connection) { store_.recorder().ArmHooks(connection, run.ticket(), *contract); });
     }
   } catch (const std::exception& error) {
-    runner_.Abandon(run, {Status::kError, fmt::format("cannot start the {}: {}",
-                                                      run.ticket().RunsSchedule() ? "schedule" : "job", error.what())});
+    executor_.Abandon(
+        run, {Status::kError,
+              fmt::format("cannot start the {}: {}", run.ticket().RunsSchedule() ? "schedule" : "job", error.what())});
     return contract ? ErrorKind::kConnection : ErrorKind::kContract;
   }
   spdlog::debug("{}: started", contract->id);
-  const std::optional<ErrorKind> failure = runner_.Execute(run, *contract, std::move(options));
+  const std::optional<ErrorKind> failure = executor_.Execute(run, *contract, std::move(options));
   const auto level = contract->verbose ? spdlog::level::info : spdlog::level::debug;
   if (spdlog::should_log(level)) LogItems(run.job().Update(), level);
   return failure;
 }
 
-void Dispatcher::Announce(const Task& task, std::optional<ErrorKind> failure) const {
+void Dispatcher::NotifyEnd(const Task& task, std::optional<ErrorKind> failure) const {
   const std::shared_ptr<const RunRecord> ended = task.run->Snapshot();
   LogEnd(ended->job);
   on_end_(*ended, failure);

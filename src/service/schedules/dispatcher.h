@@ -9,9 +9,9 @@
 #include <optional>
 #include <set>
 
-#include "service/jobs/runner.h"
+#include "service/jobs/job_executor.h"
 #include "service/schedules/owners.h"
-#include "service/store/schedule_book.h"
+#include "service/store/schedule_repository.h"
 #include "service/support/thread_pool.h"
 #include "service/support/ticker.h"
 
@@ -35,8 +35,8 @@ class Dispatcher {
   using Listener = std::function<void(const RunRecord&, std::optional<ErrorKind>)>;
 
   /// `on_end` hears of every run.
-  Dispatcher(Limits limits, Store& store, Runner& runner, ScheduleBook& book, ContractSource contracts,
-             Listener on_end);
+  Dispatcher(Limits limits, Store& store, JobExecutor& executor, ScheduleRepository& repository,
+             ContractSource contracts, Listener on_end);
 
   /// Cancels what still runs, and waits for it.
   ~Dispatcher();
@@ -84,12 +84,12 @@ class Dispatcher {
   bool StartNext(bool is_any_due);  // Needs deciding_.
   void Start(Task task);            // Needs mutex_.
   std::optional<ErrorKind> Work(const Task& task);
-  void Announce(const Task& task, std::optional<ErrorKind> failure) const;
+  void NotifyEnd(const Task& task, std::optional<ErrorKind> failure) const;
 
   const Limits limits_;
   Store& store_;
-  Runner& runner_;
-  ScheduleBook& book_;
+  JobExecutor& executor_;
+  ScheduleRepository& repository_;
   const ContractSource contracts_;
   const Listener on_end_;
   Owners owners_{store_};

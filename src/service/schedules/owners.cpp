@@ -4,7 +4,7 @@
 
 namespace dbsync {
 
-void Owners::Introduce(const RunTicket& ticket, SyncOptions& options) {
+void Owners::Register(const RunTicket& ticket, SyncOptions& options) {
   const bool is_request = !ticket.RunsSchedule();
   // A request must not pass for the schedule whose id it gives. No id has a slash.
   const bool shares_id =

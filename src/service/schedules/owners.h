@@ -17,7 +17,7 @@ class Owners {
   explicit Owners(Store& store) : store_(store) {}
 
   /// Sets `owner` and `is_active` for a run that is about to start.
-  void Introduce(const RunTicket& ticket, SyncOptions& options);
+  void Register(const RunTicket& ticket, SyncOptions& options);
 
  private:
   static constexpr std::size_t kRequestsKept = 10'000;

@@ -51,7 +51,7 @@ class SqlRow {
   std::int64_t Number() { return MaybeNumber().value_or(0); }
   bool Flag() { return Number() != 0; }
   std::optional<Time> MaybeTime();
-  Time Moment() { return FromUnixMillis(Number()); }
+  Time Timestamp() { return FromUnixMillis(Number()); }
 
  private:
   std::vector<std::optional<std::string>> cells_;

@@ -32,7 +32,7 @@ void DisarmSla(Connection& connection, const std::string& id, Time due, Time now
       {id, due, kOnSla, now});
 }
 
-void Settle(Connection& connection, const RunRecord& run) {
+void Fire(Connection& connection, const RunRecord& run) {
   const RunTicket& ticket = run.ticket;
   if (connection.Query("SELECT 1 FROM dbsync_hooks WHERE id = $1 LIMIT 1", {ticket.id}).empty()) return;
   const bool is_done = run.job.status == Status::kDone;
@@ -56,7 +56,7 @@ std::vector<Call> Take(Connection& connection, Time now, Time retry_at, std::int
   for (SqlRow& row : connection.Query("SELECT position, id, due, event, attempts + 1, url, body FROM dbsync_hooks"
                                       " WHERE call_at <= $1 ORDER BY attempts, call_at LIMIT $2 {skip_locked}",
                                       {now, limit})) {
-    Call call = {row.Number(), row.Text(), row.Moment(), row.Text(), row.Number(), row.Text(), row.Text()};
+    Call call = {row.Number(), row.Text(), row.Timestamp(), row.Text(), row.Number(), row.Text(), row.Text()};
     if (call.body.empty()) call.body = SlaBody(connection, call);
     connection.Query("UPDATE dbsync_hooks SET call_at = $2, attempts = $3, body = $4 WHERE position = $1",
                      {call.position, retry_at, call.attempts, call.body});

@@ -11,7 +11,7 @@
 #include "service/store/connection.h"
 
 /// The statements on dbsync_hooks, the outbox. A call is written before the event that may cause it, and is set off
-/// in the transaction that records the event, so that no crash comes between the two. URLs are sealed.
+/// in the transaction that records the event, so that no crash comes between the two. URLs are encrypted.
 namespace dbsync::hook_table {
 
 constexpr std::string_view kOnSuccess = "onSuccess";
@@ -38,7 +38,7 @@ void ArmSla(Connection& connection, const std::string& id, Time due, Time deadli
 void DisarmSla(Connection& connection, const std::string& id, Time due, Time now);
 
 /// Sets off the call that fits the end of `run`, and withdraws the others.
-void Settle(Connection& connection, const RunRecord& run);
+void Fire(Connection& connection, const RunRecord& run);
 
 bool IsAnyDue(Connection& connection, Time now);
 

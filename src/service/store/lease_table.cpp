@@ -3,9 +3,9 @@
 namespace dbsync::lease_table {
 namespace {
 
-Standing ReadStanding(SqlRows rows) {
-  if (rows.empty()) return Standing::kLost;
-  return rows.front().Flag() ? Standing::kCancelled : Standing::kHeld;
+LeaseState ReadState(SqlRows rows) {
+  if (rows.empty()) return LeaseState::kLost;
+  return rows.front().Flag() ? LeaseState::kCancelled : LeaseState::kHeld;
 }
 
 }  // namespace
@@ -22,9 +22,9 @@ bool Take(Connection& connection, const RunTicket& ticket, std::int64_t node, st
               .empty();
 }
 
-Standing Renew(Connection& connection, const std::string& run_id, std::chrono::milliseconds length) {
-  return ReadStanding(connection.Query(
-      "UPDATE dbsync_leases SET expires = {now} + $2 WHERE run_id = $1 RETURNING cancel", {run_id, length.count()}));
+LeaseState Renew(Connection& connection, const std::string& run_id, std::chrono::milliseconds length) {
+  return ReadState(connection.Query("UPDATE dbsync_leases SET expires = {now} + $2 WHERE run_id = $1 RETURNING cancel",
+                                    {run_id, length.count()}));
 }
 
 void MarkProgress(Connection& connection, const std::string& run_id) {
@@ -39,8 +39,8 @@ std::set<std::string> Stalled(Connection& connection, std::chrono::milliseconds 
   return ids;
 }
 
-Standing Fence(Connection& connection, const std::string& run_id, const std::string& receipt, bool pins) {
-  return ReadStanding(
+LeaseState Fence(Connection& connection, const std::string& run_id, const std::string& receipt, bool pins) {
+  return ReadState(
       connection.Query("UPDATE dbsync_leases SET receipt = $2, committing = $3 WHERE run_id = $1 RETURNING cancel",
                        {run_id, Blob{receipt}, pins}));
 }
@@ -53,8 +53,8 @@ bool Cancel(Connection& connection, const std::string& id) {
   return !connection.Query("UPDATE dbsync_leases SET cancel = 1 WHERE id = $1 RETURNING 1", {id}).empty();
 }
 
-std::vector<Lapsed> Abandoned(Connection& connection, std::int64_t own_node, bool has_renewed) {
-  std::vector<Lapsed> lapsed;
+std::vector<LostRun> LostRuns(Connection& connection, std::int64_t own_node, bool has_renewed) {
+  std::vector<LostRun> lost;
   for (SqlRow& row : connection.Query(
            "SELECT run_id, node, CASE WHEN expires < {now} THEN 1 ELSE 0 END, committing, receipt FROM dbsync_leases"
            " WHERE expires < {now} OR (node <> $1 AND $2 = 1) {skip_locked}",
@@ -67,9 +67,9 @@ std::vector<Lapsed> Abandoned(Connection& connection, std::int64_t own_node, boo
     if (node == own_node && !has_renewed) continue;
     const bool is_gone = node != own_node && !connection.IsPresent(node);
     if (is_gone || (has_expired && !is_pinned))
-      lapsed.push_back({std::move(run_id), is_pinned || !receipt.empty(), std::move(receipt)});
+      lost.push_back({std::move(run_id), is_pinned || !receipt.empty(), std::move(receipt)});
   }
-  return lapsed;
+  return lost;
 }
 
 }  // namespace dbsync::lease_table

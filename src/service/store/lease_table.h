@@ -13,12 +13,12 @@
 /// writes the run's end. Leases are timed by the database's clock, so the nodes' clocks need not agree.
 namespace dbsync::lease_table {
 
-enum class Standing { kHeld, kCancelled, kLost };
+enum class LeaseState { kHeld, kCancelled, kLost };
 
 /// False if the id has a live run. Commands always get a lease: the store never stands in their way.
 bool Take(Connection& connection, const RunTicket& ticket, std::int64_t node, std::chrono::milliseconds length);
 
-Standing Renew(Connection& connection, const std::string& run_id, std::chrono::milliseconds length);
+LeaseState Renew(Connection& connection, const std::string& run_id, std::chrono::milliseconds length);
 
 /// Notes that the run has got further.
 void MarkProgress(Connection& connection, const std::string& run_id);
@@ -28,7 +28,7 @@ std::set<std::string> Stalled(Connection& connection, std::chrono::milliseconds 
 
 /// Asks for leave to commit, and keeps the commit's receipt. A lease that it `pins` cannot be lost while the node is
 /// present, however long it freezes.
-Standing Fence(Connection& connection, const std::string& run_id, const std::string& receipt, bool pins);
+LeaseState Fence(Connection& connection, const std::string& run_id, const std::string& receipt, bool pins);
 
 /// False if the lease was lost.
 bool Release(Connection& connection, const std::string& run_id);
@@ -36,7 +36,7 @@ bool Release(Connection& connection, const std::string& run_id);
 /// Asks the nodes that run `id` to cancel it. False if none does.
 bool Cancel(Connection& connection, const std::string& id);
 
-struct Lapsed {
+struct LostRun {
   std::string run_id;
   bool was_committing = false;  ///< It had passed the fence.
   std::string receipt;
@@ -44,6 +44,6 @@ struct Lapsed {
 
 /// The runs whose node has died or has stopped renewing. In a transaction, they stay so until it ends.
 /// Those of `own_node` count only if it `has_renewed` all that it knows of.
-std::vector<Lapsed> Abandoned(Connection& connection, std::int64_t own_node, bool has_renewed);
+std::vector<LostRun> LostRuns(Connection& connection, std::int64_t own_node, bool has_renewed);
 
 }  // namespace dbsync::lease_table

@@ -30,7 +30,7 @@ RunRecord Read(SqlRow& row) {
   run.ticket = {.id = row.Text(),
                 .run_id = row.Text(),
                 .trigger = static_cast<Trigger>(row.Number()),
-                .due = row.Moment(),
+                .due = row.Timestamp(),
                 .shard = {static_cast<int>(row.Number()), static_cast<int>(row.Number())},
                 .node = row.Text()};
   run.job = {.id = run.ticket.id,
@@ -38,7 +38,7 @@ RunRecord Read(SqlRow& row) {
              .status = ParseStatus(row.Text()),
              .error = row.Text(),
              .chunked = row.Flag(),
-             .start_time = row.Moment(),
+             .start_time = row.Timestamp(),
              .end_time = row.MaybeTime(),
              .progress = {static_cast<double>(row.Number()) / 100,
                           {row.Number(), row.Number(), row.Number(), row.Number(), row.Number()}},

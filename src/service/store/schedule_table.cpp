@@ -18,14 +18,14 @@ Schedulable Read(SqlRow& row) {
           .spec = {row.Text(), row.Text(), row.Text(), row.Text(), row.Text(), row.MaybeNumber(),
                    static_cast<int>(row.Number()), row.Flag()},
           .active = row.Flag(),
-          .created = row.Moment(),
-          .planned = row.Moment(),
+          .created = row.Timestamp(),
+          .planned = row.Timestamp(),
           .next_run = row.MaybeTime(),
           .redo = row.MaybeTime(),
           .remaining = row.MaybeNumber(),
           .sla = std::chrono::milliseconds(row.Number()),
-          .sealed_on_sla = row.Text(),
-          .sealed_contract = row.Text()};
+          .encrypted_on_sla = row.Text(),
+          .encrypted_contract = row.Text()};
 }
 
 std::optional<Schedulable> SelectOne(Connection& connection, std::string_view where, const SqlArguments& arguments) {
@@ -57,8 +57,8 @@ SqlRows Write(Connection& connection, std::string_view statement, const Schedula
                                                                                     schedule.redo,
                                                                                     schedule.remaining,
                                                                                     schedule.sla.count(),
-                                                                                    Blob{schedule.sealed_on_sla},
-                                                                                    Blob{schedule.sealed_contract}});
+                                                                                    Blob{schedule.encrypted_on_sla},
+                                                                                    Blob{schedule.encrypted_contract}});
 }
 
 }  // namespace

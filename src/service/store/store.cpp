@@ -34,8 +34,8 @@ Store::Store(const Endpoint& endpoint, const StoreOptions& options)
     : clock_(options.clock),
       is_optional_(options.is_optional),
       database_(endpoint),
-      vault_(options.key, endpoint.engine == Engine::kSqlite ? endpoint.database + "-key" : ""),
-      ledger_(options.rules, database_.node(), vault_),
+      cipher_(options.key, endpoint.engine == Engine::kSqlite ? endpoint.database + "-key" : ""),
+      recorder_(options.rules, database_.node(), cipher_),
       memory_(database_, best_effort_, clock_) {}
 
 bool Store::Record(const StoreDatabase::Work& work) {

@@ -6,10 +6,10 @@
 #include "core/endpoint.h"
 #include "core/time.h"
 #include "service/store/best_effort.h"
-#include "service/store/run_ledger.h"
+#include "service/store/cipher.h"
+#include "service/store/run_recorder.h"
 #include "service/store/store_database.h"
 #include "service/store/stored_memory.h"
-#include "service/store/vault.h"
 
 namespace dbsync {
 
@@ -18,7 +18,7 @@ namespace dbsync {
 Endpoint LocateStore(const std::string& url);
 
 struct StoreOptions {
-  RunLedger::Rules rules;
+  RunRecorder::Rules rules;
   std::string key;  ///< DBSYNC_STORE_KEY. Without it, a SQLite store gets a key file beside it.
   Clock clock = SystemNow;
   bool is_optional = false;  ///< Runs go on when it fails, as those of the command line do.
@@ -31,8 +31,8 @@ class Store {
   explicit Store(const Endpoint& endpoint, const StoreOptions& options = {});
 
   StoreDatabase& database() { return database_; }
-  Vault& vault() { return vault_; }
-  const RunLedger& ledger() const { return ledger_; }
+  Cipher& cipher() { return cipher_; }
+  const RunRecorder& recorder() const { return recorder_; }
   Memory& memory() { return memory_; }
   Time Now() const { return clock_(); }
 
@@ -43,8 +43,8 @@ class Store {
   const Clock clock_;
   const bool is_optional_;
   StoreDatabase database_;
-  Vault vault_;
-  RunLedger ledger_;
+  Cipher cipher_;
+  RunRecorder recorder_;
   BestEffort best_effort_;
   StoredMemory memory_;
 };

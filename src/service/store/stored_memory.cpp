@@ -20,7 +20,7 @@ std::optional<std::string> StoredMemory::Load(const std::string& key) {
   std::optional<std::string> found;
   best_effort_.Try([&] {
     for (SqlRow& row : database_.Query("SELECT used, checksum, value FROM dbsync_memory WHERE key = $1", {key})) {
-      const Time used = row.Moment();
+      const Time used = row.Timestamp();
       const std::int64_t checksum = row.Number();
       if (std::string value = row.Text(); Checksum(key, value) == checksum) found = std::move(value);
       // Most loads write nothing: expiry needs no finer record than this.

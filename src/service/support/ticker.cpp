@@ -7,9 +7,9 @@
 
 namespace dbsync {
 
-Ticker::Ticker(std::string name, std::chrono::milliseconds first_rest, Chore chore)
+Ticker::Ticker(std::string name, std::chrono::milliseconds first_rest, Task task)
     : name_(std::move(name)),
-      chore_(std::move(chore)),
+      task_(std::move(task)),
       thread_([this, first_rest](const std::stop_token& stop) { Loop(first_rest, stop); }) {}
 
 void Ticker::Wake() {
@@ -28,7 +28,7 @@ void Ticker::Loop(std::chrono::milliseconds rest, const std::stop_token& stop) {
     }
     if (stop.stop_requested()) return;
     try {
-      rest = chore_();
+      rest = task_();
       if (!std::exchange(last_failure, {}).empty()) spdlog::info("{}: works again", name_);
     } catch (const std::exception& error) {
       rest = std::chrono::seconds(1);

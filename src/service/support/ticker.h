@@ -9,15 +9,15 @@
 
 namespace dbsync {
 
-/// A thread that does a chore again and again, until it is destroyed. A chore that throws is reported once and
-/// tried again each second. Declare it after the members that the chore uses.
+/// A thread that does a task again and again, until it is destroyed. A task that throws is reported once and
+/// tried again each second. Declare it after the members that the task uses.
 class Ticker {
  public:
   /// Returns how long to rest before the next turn.
-  using Chore = std::function<std::chrono::milliseconds()>;
+  using Task = std::function<std::chrono::milliseconds()>;
 
   /// `name` starts the log's lines.
-  Ticker(std::string name, std::chrono::milliseconds first_rest, Chore chore);
+  Ticker(std::string name, std::chrono::milliseconds first_rest, Task task);
 
   /// Cuts the current or the next rest short. Any thread may call it.
   void Wake();
@@ -26,7 +26,7 @@ class Ticker {
   void Loop(std::chrono::milliseconds rest, const std::stop_token& stop);
 
   const std::string name_;
-  const Chore chore_;
+  const Task task_;
   std::mutex mutex_;
   std::condition_variable_any woken_;
   bool is_woken_ = false;  // Guarded by mutex_.

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "../store/store_fixture.h"
-#include "service/jobs/runner.h"
+#include "service/jobs/job_executor.h"
 #include "service/records/job_json.h"
 #include "service/records/shard_sum.h"
 
@@ -72,7 +72,7 @@ class StoredRegistry : public StoreFixture {
   // Begins a run in another process.
   RunTicket BeginElsewhere(const std::string& id) {
     RunTicket ticket = NewTicket(id, Trigger::kRequest, now_);
-    other_->Record([&](Connection& connection) { other_->ledger().Begin(connection, {.ticket = ticket}); });
+    other_->Record([&](Connection& connection) { other_->recorder().Begin(connection, {.ticket = ticket}); });
     return ticket;
   }
 
@@ -84,7 +84,7 @@ class StoredRegistry : public StoreFixture {
 TEST_F(StoredRegistry, AnswersForLiveAndStoredRunsAlike) {
   End(*other_, BeginElsewhere("ended"));
   BeginElsewhere("elsewhere");
-  Job& job = Runner(registry_, store_.get()).Admit({}, NewTicket("own", Trigger::kRequest, now_))->job();
+  Job& job = JobExecutor(registry_, store_.get()).Enqueue({}, NewTicket("own", Trigger::kRequest, now_))->job();
   job.Report(job.Add({.table = "t"}), {.inserted = 2});
 
   const std::vector<Registry::RunPtr> listed = registry_.List(10, Items::kWith);

@@ -20,7 +20,7 @@ class StoreFixture : public testing::Test {
   }
 
   /// Another node on the same store.
-  std::unique_ptr<Store> Open(RunLedger::Rules rules = {}) {
+  std::unique_ptr<Store> Open(RunRecorder::Rules rules = {}) {
     return std::make_unique<Store>(endpoint_, StoreOptions{.rules = rules, .clock = [this] { return now_; }});
   }
 
@@ -39,11 +39,11 @@ class StoreFixture : public testing::Test {
 
   void End(Store& store, const RunTicket& ticket, Status status = Status::kDone) const {
     const RunRecord run = {ticket, {.id = ticket.id, .run_id = ticket.run_id, .status = status, .end_time = now_}};
-    store.Record([&](Connection& connection) { store.ledger().End(connection, run); });
+    store.Record([&](Connection& connection) { store.recorder().End(connection, run); });
   }
 
-  std::size_t Reap(Store& store) const {
-    return In(store, [&](Connection& connection) { return store.ledger().Reap(connection, now_, false); });
+  std::size_t FailLostRuns(Store& store) const {
+    return In(store, [&](Connection& connection) { return store.recorder().FailLostRuns(connection, now_, false); });
   }
 
   const ScratchFolder folder_;
@@ -53,6 +53,6 @@ class StoreFixture : public testing::Test {
 };
 
 /// Rules under which a node's runs count as lost as soon as they begin.
-constexpr RunLedger::Rules kSilentNode = {.lease = std::chrono::seconds(-1)};
+constexpr RunRecorder::Rules kSilentNode = {.lease = std::chrono::seconds(-1)};
 
 }  // namespace dbsync

@@ -15,7 +15,7 @@ namespace dbsync {
 namespace {
 
 using namespace std::chrono_literals;
-using lease_table::Standing;
+using lease_table::LeaseState;
 using std::chrono::days;
 
 using StoredVersion = StoreFixture;
@@ -80,7 +80,7 @@ class StoredRuns : public StoreFixture {
  protected:
   std::optional<RunTicket> Begin(Store& store, Trigger trigger = Trigger::kRequest, Shard shard = {}) {
     const RunRecord run = {NewTicket("a", trigger, now_, shard)};
-    const bool has_begun = In(store, [&](Connection& connection) { return store.ledger().Begin(connection, run); });
+    const bool has_begun = In(store, [&](Connection& connection) { return store.recorder().Begin(connection, run); });
     return has_begun ? std::optional(run.ticket) : std::nullopt;
   }
 
@@ -88,7 +88,7 @@ class StoredRuns : public StoreFixture {
     return In(store, [&](Connection& connection) { return run_table::Find(connection, ticket.run_id); }).value();
   }
 
-  static Standing Fence(Store& store, const RunTicket& ticket, const std::string& receipt = "", bool pins = true) {
+  static LeaseState Fence(Store& store, const RunTicket& ticket, const std::string& receipt = "", bool pins = true) {
     return In(store,
               [&](Connection& connection) { return lease_table::Fence(connection, ticket.run_id, receipt, pins); });
   }
@@ -104,7 +104,7 @@ class StoredRuns : public StoreFixture {
   // A PostgreSQL server takes a moment to notice that a client has gone.
   std::size_t ReapSoon(Store& store) const {
     for (int attempt = 0; attempt < 500; ++attempt, std::this_thread::sleep_for(10ms)) {
-      if (const std::size_t reaped = Reap(store)) return reaped;
+      if (const std::size_t reaped = FailLostRuns(store)) return reaped;
     }
     return 0;
   }
@@ -126,7 +126,7 @@ TEST_F(StoredRuns, KeepEveryField) {
                           {},
                           {"one", "two"}},
                          "[{}]"};
-  store->Record([&](Connection& connection) { store->ledger().End(connection, run); });
+  store->Record([&](Connection& connection) { store->recorder().End(connection, run); });
   EXPECT_EQ(RunJson(Find(*Open(), ticket)), RunJson(run));
 }
 
@@ -144,8 +144,8 @@ TEST_F(StoredRuns, OneOfManyNodesGetsAnId) {
 TEST_F(StoredRuns, ASilentNodeLosesItsRunAndCanNeitherCommitNorOverwriteTheEnd) {
   const auto silent = Open(kSilentNode);
   const RunTicket ticket = *Begin(*silent);
-  EXPECT_EQ(Reap(*Open()), 1);
-  EXPECT_EQ(Fence(*silent, ticket), Standing::kLost);
+  EXPECT_EQ(FailLostRuns(*Open()), 1);
+  EXPECT_EQ(Fence(*silent, ticket), LeaseState::kLost);
   End(*silent, ticket);
   EXPECT_EQ(Find(*silent, ticket).job.status, Status::kError);
 }
@@ -154,19 +154,19 @@ TEST_F(StoredRuns, ARenewedLeaseIsKeptAndCarriesACancel) {
   const auto node = Open(kSilentNode);
   const RunTicket ticket = *Begin(*node);
   const auto renew = [&](Connection& connection) { return lease_table::Renew(connection, ticket.run_id, 1h); };
-  EXPECT_EQ(In(*node, renew), Standing::kHeld);
+  EXPECT_EQ(In(*node, renew), LeaseState::kHeld);
   now_ += days(1);  // The nodes' clocks have no say.
-  EXPECT_EQ(Reap(*Open()), 0);
+  EXPECT_EQ(FailLostRuns(*Open()), 0);
   EXPECT_TRUE(In(*Open(), [](Connection& connection) { return lease_table::Cancel(connection, "a"); }));
-  EXPECT_EQ(In(*node, renew), Standing::kCancelled);
+  EXPECT_EQ(In(*node, renew), LeaseState::kCancelled);
 }
 
 TEST_F(StoredRuns, OnlyDeathLosesAPinnedLease) {
   auto frozen = Open(kSilentNode);
   const auto other = Open();
   const RunTicket ticket = *Begin(*frozen);
-  EXPECT_EQ(Fence(*frozen, ticket), Standing::kHeld);
-  EXPECT_EQ(Reap(*other), 0);
+  EXPECT_EQ(Fence(*frozen, ticket), LeaseState::kHeld);
+  EXPECT_EQ(FailLostRuns(*other), 0);
   frozen.reset();
   EXPECT_EQ(ReapSoon(*other), 1);
   EXPECT_THAT(Find(*other, ticket).job.error, testing::HasSubstr("had begun to commit"));
@@ -177,10 +177,10 @@ TEST_F(StoredRuns, AReceiptOutlastsLostSuccessorsAndServesOnlyItsTimeDue) {
   const auto other = Open({.history = {1}});
   const std::string receipt("\xff\0", 2);
   const RunTicket first = *Begin(*silent, Trigger::kSchedule);
-  EXPECT_EQ(Fence(*silent, first, receipt, false), Standing::kHeld);
-  EXPECT_EQ(Reap(*other), 1);
+  EXPECT_EQ(Fence(*silent, first, receipt, false), LeaseState::kHeld);
+  EXPECT_EQ(FailLostRuns(*other), 1);
   const RunTicket second = *Begin(*silent, Trigger::kSchedule);
-  EXPECT_EQ(Reap(*other), 1);
+  EXPECT_EQ(FailLostRuns(*other), 1);
 
   const RunTicket third = *Begin(*other, Trigger::kSchedule);
   EXPECT_THAT(TakeoverFor(*other, third).lost_runs, testing::ElementsAre(first.run_id, second.run_id));
@@ -196,7 +196,7 @@ TEST_F(StoredRuns, ARunThatWasCommittingInAStoreOfVersion2IsTakenOver) {
   run_table::Insert(*Bare(), {ticket});
   Bare()->Query("INSERT INTO dbsync_leases VALUES ($1, 'a', 1, 7, 0, 0, 1, NULL)", {ticket.run_id});
   const auto store = Open();
-  EXPECT_EQ(Reap(*store), 1);
+  EXPECT_EQ(FailLostRuns(*store), 1);
   EXPECT_THAT(Find(*store, ticket).job.error, testing::HasSubstr("had begun to commit"));
   EXPECT_THAT(TakeoverFor(*store, ticket).lost_runs, testing::ElementsAre(ticket.run_id));
 }
@@ -204,7 +204,7 @@ TEST_F(StoredRuns, ARunThatWasCommittingInAStoreOfVersion2IsTakenOver) {
 TEST_F(StoredRuns, ASuspendedCommandHasTheLastWord) {
   const auto command = Open(kSilentNode);
   const RunTicket ticket = *Begin(*command, Trigger::kCommand);
-  EXPECT_EQ(Reap(*Open()), 1);
+  EXPECT_EQ(FailLostRuns(*Open()), 1);
   End(*command, ticket);
   EXPECT_EQ(Find(*command, ticket).job.status, Status::kDone);
 }
@@ -240,7 +240,7 @@ TEST_F(StoredRuns, TheirEndSetsOffOneHookWhichFallsDueAgainUntilItIsFinished) {
   const auto store = Open();
   const RunTicket ticket = *Begin(*store);
   const Contract contract = {.sla = 1min, .hooks = {"http://good", "http://bad", "http://late"}};
-  store->Record([&](Connection& connection) { store->ledger().ArmHooks(connection, ticket, contract); });
+  store->Record([&](Connection& connection) { store->recorder().ArmHooks(connection, ticket, contract); });
   const auto take = [&](Connection& connection) { return hook_table::Take(connection, now_, now_ + 1h, 9); };
   EXPECT_TRUE(In(*store, take).empty());
   End(*store, ticket);
@@ -250,7 +250,7 @@ TEST_F(StoredRuns, TheirEndSetsOffOneHookWhichFallsDueAgainUntilItIsFinished) {
   now_ += 1h;
   const std::vector<hook_table::Call> calls = In(*store, take);
   ASSERT_EQ(calls.size(), 1);
-  EXPECT_EQ(store->vault().Open(calls[0].url), "http://good");
+  EXPECT_EQ(store->cipher().Decrypt(calls[0].url), "http://good");
   EXPECT_EQ(calls[0].attempts, 2);
   store->Record([&](Connection& connection) { hook_table::Finish(connection, calls[0], std::nullopt); });
   EXPECT_EQ(In(*store, hook_table::CountPending), 0);

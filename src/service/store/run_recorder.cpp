@@ -1,4 +1,4 @@
-#include "service/store/run_ledger.h"
+#include "service/store/run_recorder.h"
 
 #include <fmt/format.h>
 
@@ -9,36 +9,36 @@
 
 namespace dbsync {
 
-bool RunLedger::Begin(Connection& connection, const RunRecord& run) const {
+bool RunRecorder::Begin(Connection& connection, const RunRecord& run) const {
   if (!lease_table::Take(connection, run.ticket, node_, rules_.lease)) return false;
   run_table::Insert(connection, run);
   return true;
 }
 
-void RunLedger::ArmHooks(Connection& connection, const RunTicket& ticket, const Contract& contract) const {
+void RunRecorder::ArmHooks(Connection& connection, const RunTicket& ticket, const Contract& contract) const {
   const Hooks& hooks = contract.hooks;
   if (!hooks.on_success.empty())
-    hook_table::Arm(connection, ticket, hook_table::kOnSuccess, vault_.Seal(hooks.on_success));
+    hook_table::Arm(connection, ticket, hook_table::kOnSuccess, cipher_.Encrypt(hooks.on_success));
   if (!hooks.on_failure.empty())
-    hook_table::Arm(connection, ticket, hook_table::kOnFailure, vault_.Seal(hooks.on_failure));
+    hook_table::Arm(connection, ticket, hook_table::kOnFailure, cipher_.Encrypt(hooks.on_failure));
   if (contract.sla && !hooks.on_sla.empty() && ticket.trigger != Trigger::kSchedule) {
-    hook_table::ArmSla(connection, ticket.id, ticket.due, ticket.due + *contract.sla, vault_.Seal(hooks.on_sla));
+    hook_table::ArmSla(connection, ticket.id, ticket.due, ticket.due + *contract.sla, cipher_.Encrypt(hooks.on_sla));
   }
 }
 
-void RunLedger::End(Connection& connection, const RunRecord& run) const {
+void RunRecorder::End(Connection& connection, const RunRecord& run) const {
   // A command runs on without its lease, so its own account of its end is the true one.
   if (!lease_table::Release(connection, run.ticket.run_id) && run.ticket.trigger != Trigger::kCommand) return;
   run_table::End(connection, run);
   run_table::Prune(connection, run, rules_.history);
-  hook_table::Settle(connection, run);
+  hook_table::Fire(connection, run);
   if (run.job.status == Status::kDone && run.ticket.trigger != Trigger::kCommand)
     orphan_table::Clear(connection, run.ticket.id);
 }
 
-std::size_t RunLedger::Reap(Connection& connection, Time now, bool has_renewed) const {
-  const std::vector<lease_table::Lapsed> abandoned = lease_table::Abandoned(connection, node_, has_renewed);
-  for (const auto& [run_id, was_committing, receipt] : abandoned) {
+std::size_t RunRecorder::FailLostRuns(Connection& connection, Time now, bool has_renewed) const {
+  const std::vector<lease_table::LostRun> lost = lease_table::LostRuns(connection, node_, has_renewed);
+  for (const auto& [run_id, was_committing, receipt] : lost) {
     std::optional<RunRecord> run = run_table::Find(connection, run_id);
     if (!run) {
       lease_table::Release(connection, run_id);
@@ -57,7 +57,7 @@ std::size_t RunLedger::Reap(Connection& connection, Time now, bool has_renewed) 
       schedule_table::Redo(connection, ticket.id, ticket.due);
     }
   }
-  return abandoned.size();
+  return lost.size();
 }
 
 }  // namespace dbsync

@@ -19,9 +19,9 @@ struct Permissions {
 
 /// Reads the contracts that reach `serve`, each with the trust that its origin deserves. All methods throw
 /// contract errors, and any thread may call them.
-class ContractIntake {
+class ContractReader {
  public:
-  ContractIntake(const Permissions& permissions, Store& store);
+  ContractReader(const Permissions& permissions, Store& store);
 
   /// A file of the operator's.
   Contract FromFile(const std::filesystem::path& path) const;
@@ -34,12 +34,12 @@ class ContractIntake {
 
  private:
   void Check(const Contract& contract) const;
-  void KeepOffTheStore(const Contract& contract) const;
+  void RefuseStoreFiles(const Contract& contract) const;
   bool HoldsPassword(const Endpoint& endpoint) const;
 
   ContractOrigin untrusted_;
   const Endpoint store_;
-  const bool can_seal_;
+  const bool can_encrypt_;
 };
 
 }  // namespace dbsync

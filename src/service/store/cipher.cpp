@@ -1,4 +1,4 @@
-#include "service/store/vault.h"
+#include "service/store/cipher.h"
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
@@ -14,14 +14,14 @@
 namespace dbsync {
 namespace {
 
-// Sealed text is kSealed, a nonce, the tag and the text under AES-256-GCM. Other text follows kClear.
-constexpr char kSealed = 'S';
+// Encrypted text is kEncrypted, a nonce, the tag and the text under AES-256-GCM. Other text follows kClear.
+constexpr char kEncrypted = 'S';
 constexpr char kClear = 'C';
 constexpr int kKeySize = 32;
 constexpr int kNonceSize = 12;
 constexpr int kTagSize = 16;
 
-using Cipher = std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)>;
+using Context = std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)>;
 
 unsigned char* Bytes(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
@@ -57,17 +57,17 @@ std::string ReadOrMakeKey(const std::filesystem::path& path) {
 }
 
 // Encrypts or decrypts `text` in place. The caller deals with the tag.
-Cipher Transform(std::string key, std::string& nonce, std::string& text, bool encrypt) {
-  Cipher cipher(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
-  Check(EVP_CipherInit_ex(cipher.get(), EVP_aes_256_gcm(), nullptr, Bytes(key), Bytes(nonce), encrypt ? 1 : 0));
+Context Transform(std::string key, std::string& nonce, std::string& text, bool encrypt) {
+  Context context(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
+  Check(EVP_CipherInit_ex(context.get(), EVP_aes_256_gcm(), nullptr, Bytes(key), Bytes(nonce), encrypt ? 1 : 0));
   int written = 0;
-  Check(EVP_CipherUpdate(cipher.get(), Bytes(text), &written, Bytes(text), static_cast<int>(text.size())));
-  return cipher;
+  Check(EVP_CipherUpdate(context.get(), Bytes(text), &written, Bytes(text), static_cast<int>(text.size())));
+  return context;
 }
 
-int Finish(const Cipher& cipher) {
+int Finish(const Context& context) {
   int written = 0;
-  return EVP_CipherFinal_ex(cipher.get(), nullptr, &written);  // GCM has no last block to write.
+  return EVP_CipherFinal_ex(context.get(), nullptr, &written);  // GCM has no last block to write.
 }
 
 Error WrongKey() {
@@ -77,33 +77,33 @@ Error WrongKey() {
 
 }  // namespace
 
-Vault::Vault(std::string secret, std::filesystem::path key_file)
+Cipher::Cipher(std::string secret, std::filesystem::path key_file)
     : secret_(std::move(secret)), key_file_(std::move(key_file)) {}
 
-std::string Vault::Seal(std::string_view text) {
+std::string Cipher::Encrypt(std::string_view text) {
   std::string body(text);
   if (!has_key()) return kClear + body;
   std::string nonce = RandomBytes(kNonceSize);
   std::string tag(kTagSize, '\0');
-  const Cipher cipher = Transform(Key(), nonce, body, true);
-  Check(Finish(cipher));
-  Check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_GET_TAG, kTagSize, tag.data()));
-  return kSealed + nonce + tag + body;
+  const Context context = Transform(Key(), nonce, body, true);
+  Check(Finish(context));
+  Check(EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_GCM_GET_TAG, kTagSize, tag.data()));
+  return kEncrypted + nonce + tag + body;
 }
 
-std::string Vault::Open(std::string_view sealed) {
-  if (sealed.starts_with(kClear)) return std::string(sealed.substr(1));
-  if (!has_key() || sealed.size() < 1 + kNonceSize + kTagSize) throw WrongKey();
-  std::string nonce(sealed.substr(1, kNonceSize));
-  std::string tag(sealed.substr(1 + kNonceSize, kTagSize));
-  std::string text(sealed.substr(1 + kNonceSize + kTagSize));
-  const Cipher cipher = Transform(Key(), nonce, text, false);
-  Check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, kTagSize, tag.data()));
-  if (Finish(cipher) != 1) throw WrongKey();
+std::string Cipher::Decrypt(std::string_view stored) {
+  if (stored.starts_with(kClear)) return std::string(stored.substr(1));
+  if (!has_key() || stored.size() < 1 + kNonceSize + kTagSize) throw WrongKey();
+  std::string nonce(stored.substr(1, kNonceSize));
+  std::string tag(stored.substr(1 + kNonceSize, kTagSize));
+  std::string text(stored.substr(1 + kNonceSize + kTagSize));
+  const Context context = Transform(Key(), nonce, text, false);
+  Check(EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_GCM_SET_TAG, kTagSize, tag.data()));
+  if (Finish(context) != 1) throw WrongKey();
   return text;
 }
 
-std::string Vault::Key() {
+std::string Cipher::Key() {
   const std::lock_guard lock(mutex_);
   if (key_.empty()) key_ = secret_.empty() ? ReadOrMakeKey(key_file_) : DeriveKey(secret_);
   return key_;

@@ -1,4 +1,4 @@
-#include "service/schedules/contract_intake.h"
+#include "service/schedules/contract_reader.h"
 
 #include <fmt/format.h>
 
@@ -28,12 +28,12 @@ bool HasLogin(std::string_view url) {
 
 }  // namespace
 
-ContractIntake::ContractIntake(const Permissions& permissions, Store& store)
+ContractReader::ContractReader(const Permissions& permissions, Store& store)
     : untrusted_{.name = "contract",
                  .mask_key = FileOrigin({}).mask_key,
                  .connections = LoadConnections(permissions.connections_file)},
       store_(store.database().endpoint()),
-      can_seal_(store.vault().has_key()) {
+      can_encrypt_(store.cipher().has_key()) {
   for (const fs::path& folder : permissions.allowed_paths) {
     untrusted_.allowed_paths.push_back(ExistingFolder(folder, "--allow-path"));
   }
@@ -42,7 +42,7 @@ ContractIntake::ContractIntake(const Permissions& permissions, Store& store)
   }
 }
 
-Contract ContractIntake::FromFile(const fs::path& path) const {
+Contract ContractReader::FromFile(const fs::path& path) const {
   ContractOrigin origin = FileOrigin(path);
   origin.scheduled = true;
   origin.connections = untrusted_.connections;
@@ -51,14 +51,14 @@ Contract ContractIntake::FromFile(const fs::path& path) const {
   return contract;
 }
 
-Contract ContractIntake::FromRequest(std::string_view text) const {
+Contract ContractReader::FromRequest(std::string_view text) const {
   Contract contract = ParseContract(text, untrusted_);
   Check(contract);
-  KeepOffTheStore(contract);
+  RefuseStoreFiles(contract);
   return contract;
 }
 
-Contract ContractIntake::FromSchedule(std::string_view text, const std::string& id) const {
+Contract ContractReader::FromSchedule(std::string_view text, const std::string& id) const {
   ContractOrigin origin = untrusted_;
   origin.default_id = id;
   Contract contract = ParseContract(text, origin);
@@ -71,25 +71,25 @@ Contract ContractIntake::FromSchedule(std::string_view text, const std::string& 
     throw Error(ErrorKind::kContract, "the contract has no schedule", "Add one, such as schedule: {every: 5m}.");
   }
   Check(contract);
-  KeepOffTheStore(contract);
-  if (!can_seal_ && (HoldsPassword(contract.source) || HoldsPassword(contract.dest))) {
+  RefuseStoreFiles(contract);
+  if (!can_encrypt_ && (HoldsPassword(contract.source) || HoldsPassword(contract.dest))) {
     throw Error(ErrorKind::kContract, "the contract holds a password, which the store does not keep in the clear",
                 fmt::format("Use a connection named in serve --connections FILE, or {}.", kSetAKey));
   }
   return contract;
 }
 
-void ContractIntake::Check(const Contract& contract) const {
+void ContractReader::Check(const Contract& contract) const {
   ValidateId(contract.id);
   const Hooks& hooks = contract.hooks;
-  if (!can_seal_ && (HasLogin(hooks.on_success) || HasLogin(hooks.on_failure) || HasLogin(hooks.on_sla))) {
+  if (!can_encrypt_ && (HasLogin(hooks.on_success) || HasLogin(hooks.on_failure) || HasLogin(hooks.on_sla))) {
     throw Error(ErrorKind::kContract, "a hook's URL holds a login, which the store does not keep in the clear",
                 fmt::format("Leave it out, or {}.", kSetAKey));
   }
 }
 
 // The store and the files beside it may lie under --allow-path.
-void ContractIntake::KeepOffTheStore(const Contract& contract) const {
+void ContractReader::RefuseStoreFiles(const Contract& contract) const {
   if (store_.engine != Engine::kSqlite) return;
   const std::string store = fs::weakly_canonical(store_.database);
   for (const Endpoint* side : {&contract.source, &contract.dest}) {
@@ -102,7 +102,7 @@ void ContractIntake::KeepOffTheStore(const Contract& contract) const {
   }
 }
 
-bool ContractIntake::HoldsPassword(const Endpoint& endpoint) const {
+bool ContractReader::HoldsPassword(const Endpoint& endpoint) const {
   const auto is_it = [&](const auto& named) { return named.second == endpoint; };
   return !endpoint.password.empty() &&
          std::none_of(untrusted_.connections.begin(), untrusted_.connections.end(), is_it);

@@ -15,9 +15,9 @@ namespace dbsync {
 /// This process's line to the store while it has runs. Twice a second it renews their leases, publishes their
 /// progress, stops those that were cancelled elsewhere or have lost their lease, and fails the runs of lost nodes.
 /// Any thread may call any method.
-class LeaseKeeper {
+class LeaseManager {
  public:
-  explicit LeaseKeeper(Store& store);
+  explicit LeaseManager(Store& store);
 
   /// Looks after a run that has begun in the store.
   void Hold(const std::shared_ptr<Run>& run);
@@ -31,14 +31,14 @@ class LeaseKeeper {
  private:
   struct Held {
     std::shared_ptr<Run> run;
-    std::unique_ptr<Connection> witness;  // Guarded by mutex_.
+    std::unique_ptr<Connection> presence;  // Guarded by mutex_.
     // The ticker's own:
     std::weak_ptr<const RunRecord> published;
     std::chrono::steady_clock::time_point publish_at;
   };
 
   void KeepPresent(const Run& run);
-  void Beat();
+  void Heartbeat();
   void Publish(Connection& connection, Held& held, const std::shared_ptr<const RunRecord>& snapshot);
   void Forget(const std::string& run_id);
 

@@ -1,4 +1,4 @@
-#include "service/store/schedule_book.h"
+#include "service/store/schedule_repository.h"
 
 #include <utility>
 
@@ -11,9 +11,10 @@ namespace dbsync {
 namespace {
 
 void ArmSla(Connection& connection, const Schedulable& schedule, Time now) {
-  if (!schedule.active || !schedule.next_run || schedule.sealed_on_sla.empty()) return;
+  if (!schedule.active || !schedule.next_run || schedule.encrypted_on_sla.empty()) return;
   const Time deadline = *schedule.next_run + schedule.sla;
-  if (deadline > now) hook_table::ArmSla(connection, schedule.id, *schedule.next_run, deadline, schedule.sealed_on_sla);
+  if (deadline > now)
+    hook_table::ArmSla(connection, schedule.id, *schedule.next_run, deadline, schedule.encrypted_on_sla);
 }
 
 void DisarmSla(Connection& connection, const Schedulable& schedule, Time now) {
@@ -31,34 +32,35 @@ void Advance(Schedulable& schedule, Time now) {
 
 }  // namespace
 
-void ScheduleBook::PutText(Connection& connection, const Contract& contract, const std::string& text) {
-  Put(connection, contract, {.sealed_contract = store_.vault().Seal(text)});
+void ScheduleRepository::PutText(Connection& connection, const Contract& contract, const std::string& text) {
+  Put(connection, contract, {.encrypted_contract = store_.cipher().Encrypt(text)});
 }
 
-void ScheduleBook::PutFile(Connection& connection, const Contract& contract, const std::string& file) {
+void ScheduleRepository::PutFile(Connection& connection, const Contract& contract, const std::string& file) {
   Put(connection, contract, {.folder = folder_, .file = file});
 }
 
-void ScheduleBook::Remove(Connection& connection, const Schedulable& schedule) {
+void ScheduleRepository::Remove(Connection& connection, const Schedulable& schedule) {
   DisarmSla(connection, schedule, store_.Now());
   schedule_table::Remove(connection, schedule.id);
 }
 
-void ScheduleBook::SetActive(Connection& connection, const Schedulable& schedule, bool active) {
+void ScheduleRepository::SetActive(Connection& connection, const Schedulable& schedule, bool active) {
   Schedulable changed = schedule;
   changed.SetActive(active, store_.Now());
   Save(connection, schedule, changed);
 }
 
-std::optional<ScheduleBook::Claim> ScheduleBook::ClaimNext(std::optional<Urgency> rival, bool even_failing) {
+std::optional<ScheduleRepository::Claim> ScheduleRepository::ClaimNext(std::optional<Urgency> first_queued,
+                                                                       bool even_failing) {
   std::optional<Claim> claim;
   store_.Record([&](Connection& connection) {
     const Time now = store_.Now();
     std::optional<Schedulable> schedule = schedule_table::LockNextDue(connection, folder_, now, even_failing);
-    if (!schedule || (rival && *rival < Urgency{schedule->spec.priority, *schedule->Due()})) return;
+    if (!schedule || (first_queued && *first_queued < Urgency{schedule->spec.priority, *schedule->Due()})) return;
     const std::optional<RunRecord> last = run_table::Current(connection, schedule->id);
     RunTicket ticket = NewTicket(schedule->id, Trigger::kSchedule, *schedule->Due());
-    if (!store_.ledger().Begin(connection, {.ticket = ticket, .job = {.start_time = now}})) return;
+    if (!store_.recorder().Begin(connection, {.ticket = ticket, .job = {.start_time = now}})) return;
     const bool is_redo = schedule->redo.has_value();
     Advance(*schedule, now);
     schedule_table::Update(connection, *schedule);
@@ -68,13 +70,13 @@ std::optional<ScheduleBook::Claim> ScheduleBook::ClaimNext(std::optional<Urgency
   return claim;
 }
 
-std::optional<Time> ScheduleBook::EarliestDue() {
+std::optional<Time> ScheduleRepository::EarliestDue() {
   std::optional<Time> due;
   store_.database().Use([&](Connection& connection) { due = schedule_table::EarliestDue(connection, folder_); });
   return due;
 }
 
-void ScheduleBook::Rewind() {
+void ScheduleRepository::Rewind() {
   constexpr std::chrono::seconds kClockSkew(2);  // Between nodes.
   store_.Record([&](Connection& connection) {
     for (const std::string& id : schedule_table::PlannedAfter(connection, store_.Now() + kClockSkew)) {
@@ -87,12 +89,12 @@ void ScheduleBook::Rewind() {
   });
 }
 
-void ScheduleBook::Put(Connection& connection, const Contract& contract, Schedulable schedule) {
+void ScheduleRepository::Put(Connection& connection, const Contract& contract, Schedulable schedule) {
   schedule.id = contract.id;
   schedule.spec = *contract.schedule;
   if (contract.sla) schedule.sla = *contract.sla;
   if (contract.sla && !contract.hooks.on_sla.empty())
-    schedule.sealed_on_sla = store_.vault().Seal(contract.hooks.on_sla);
+    schedule.encrypted_on_sla = store_.cipher().Encrypt(contract.hooks.on_sla);
   std::optional<Schedulable> before;
   // A row that is not there cannot be locked, and nodes that start together all find it missing.
   while (!(before = schedule_table::Lock(connection, schedule.id))) {
@@ -103,7 +105,7 @@ void ScheduleBook::Put(Connection& connection, const Contract& contract, Schedul
   Save(connection, *before, schedule);
 }
 
-void ScheduleBook::Save(Connection& connection, const Schedulable& before, const Schedulable& after) {
+void ScheduleRepository::Save(Connection& connection, const Schedulable& before, const Schedulable& after) {
   const Time now = store_.Now();
   DisarmSla(connection, before, now);
   schedule_table::Update(connection, after);

@@ -27,7 +27,7 @@ struct ScheduleReport {
 };
 
 /// How all that shares the store is doing, for the summary, the list of schedules and the metrics. Runs lack Items.
-struct Survey {
+struct HealthOverview {
   /// A time due that has not started after this long is late.
   static constexpr std::chrono::seconds kLateAfter{2};
   /// A run that has got no further for this long, or that is past its `sla`, is stuck.
@@ -40,6 +40,6 @@ struct Survey {
 };
 
 /// With `only_id`, it covers that schedule and nothing else.
-Survey TakeSurvey(Store& store, const std::optional<std::string>& only_id = std::nullopt);
+HealthOverview ReadHealth(Store& store, const std::optional<std::string>& only_id = std::nullopt);
 
 }  // namespace dbsync

@@ -5,14 +5,14 @@
 
 #include "core/contract.h"
 #include "service/records/run_record.h"
+#include "service/store/cipher.h"
 #include "service/store/connection.h"
 #include "service/store/run_table.h"
-#include "service/store/vault.h"
 
 namespace dbsync {
 
 /// The steps in a run's life that change several of the store's tables together. Each needs a transaction.
-class RunLedger {
+class RunRecorder {
  public:
   struct Rules {
     run_table::Retention history;
@@ -22,7 +22,7 @@ class RunLedger {
   /// A time due whose node is lost is run again, up to this many times in all: the run may be what kills the nodes.
   static constexpr std::size_t kMostAttempts = 5;
 
-  RunLedger(Rules rules, std::int64_t node, Vault& vault) : rules_(rules), node_(node), vault_(vault) {}
+  RunRecorder(Rules rules, std::int64_t node, Cipher& cipher) : rules_(rules), node_(node), cipher_(cipher) {}
 
   const Rules& rules() const { return rules_; }
 
@@ -35,13 +35,13 @@ class RunLedger {
   /// Records a run's end and sets off its hook. If the lease was lost, the failure that was then recorded stands.
   void End(Connection& connection, const RunRecord& run) const;
 
-  /// Fails the runs of dead and silent nodes. Returns how many. See `lease_table::Abandoned` for `has_renewed`.
-  std::size_t Reap(Connection& connection, Time now, bool has_renewed) const;
+  /// Fails the runs of dead and silent nodes. Returns how many. See `lease_table::LostRuns` for `has_renewed`.
+  std::size_t FailLostRuns(Connection& connection, Time now, bool has_renewed) const;
 
  private:
   const Rules rules_;
   const std::int64_t node_;
-  Vault& vault_;
+  Cipher& cipher_;
 };
 
 }  // namespace dbsync

@@ -22,11 +22,11 @@ struct Outcome {
 
 /// Runs the jobs of `run`, `diff` and `demo`. For them the store is a help and no more: whatever is wrong with it
 /// costs one warning, and time.
-class CommandRunner {
+class CommandExecutor {
  public:
   /// `store_url` is --store, and may be empty. Throws a contract error only for a URL that cannot be a store.
-  CommandRunner(Registry& registry, const std::string& store_url);
-  ~CommandRunner();
+  CommandExecutor(Registry& registry, const std::string& store_url);
+  ~CommandExecutor();
 
   /// Runs the contract on this thread, while others may follow it in the Registry under its id. Fills in
   /// `options.memory` and keeps to the contract's timeout. Unless it is a dry run, it adds the run to the history

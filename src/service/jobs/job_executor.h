@@ -5,7 +5,7 @@
 
 #include "core/contract.h"
 #include "core/error.h"
-#include "service/jobs/lease_keeper.h"
+#include "service/jobs/lease_manager.h"
 #include "service/jobs/registry.h"
 #include "service/store/store.h"
 #include "transfer/sync.h"
@@ -14,16 +14,16 @@ namespace dbsync {
 
 /// Takes every job, whoever asks for it, from the Registry through the engine to the history.
 /// Any thread may call any method.
-class Runner {
+class JobExecutor {
  public:
   /// `store` is null for jobs that leave no record.
-  Runner(Registry& registry, Store* store);
+  JobExecutor(Registry& registry, Store* store);
 
   /// Queues a run, in the Registry and the store. Returns null if the id has a live run.
-  std::shared_ptr<Run> Admit(const Contract& contract, RunTicket ticket);
+  std::shared_ptr<Run> Enqueue(const Contract& contract, RunTicket ticket);
 
   /// Queues a run that has already begun in the store.
-  std::shared_ptr<Run> Adopt(const RunTicket& ticket);
+  std::shared_ptr<Run> EnqueueClaimed(const RunTicket& ticket);
 
   /// Runs a queued run to its end, on this thread. Returns the kind of error, if it failed.
   std::optional<ErrorKind> Execute(Run& run, const Contract& contract, SyncOptions options);
@@ -34,12 +34,12 @@ class Runner {
  private:
   Time Now() const { return store_ != nullptr ? store_->Now() : SystemNow(); }
   /// Makes the run take over from lost ones, and lets a later one take over from it.
-  void JoinSuccession(Run& run, const Contract& contract, SyncOptions& options);
+  void EnableTakeover(Run& run, const Contract& contract, SyncOptions& options);
   void End(Run& run);
 
   Registry& registry_;
   Store* const store_;
-  std::optional<LeaseKeeper> leases_;
+  std::optional<LeaseManager> leases_;
 };
 
 }  // namespace dbsync

@@ -1,4 +1,4 @@
-#include "service/store/schedule_book.h"
+#include "service/store/schedule_repository.h"
 
 #include <gmock/gmock.h>
 
@@ -6,7 +6,7 @@
 #include <set>
 #include <thread>
 
-#include "service/schedules/survey.h"
+#include "service/schedules/health.h"
 #include "service/store/hook_table.h"
 #include "service/store/schedule_table.h"
 #include "store_fixture.h"
@@ -22,20 +22,21 @@ class StoredSchedules : public StoreFixture {
  protected:
   void Put(const ScheduleSpec& spec, const std::string& id = "a") {
     const Contract contract = {.id = id, .schedule = spec, .sla = 10min, .hooks = {.on_sla = "http://late"}};
-    store_->Record([&](Connection& connection) { book_.PutText(connection, contract, "text"); });
+    store_->Record([&](Connection& connection) { repository_.PutText(connection, contract, "text"); });
   }
 
   void SetActive(bool active) {
-    store_->Record(
-        [&](Connection& connection) { book_.SetActive(connection, *schedule_table::Lock(connection, "a"), active); });
+    store_->Record([&](Connection& connection) {
+      repository_.SetActive(connection, *schedule_table::Lock(connection, "a"), active);
+    });
   }
 
-  std::optional<ScheduleBook::Claim> Claim() { return book_.ClaimNext(std::nullopt, true); }
+  std::optional<ScheduleRepository::Claim> Claim() { return repository_.ClaimNext(std::nullopt, true); }
 
   // Sets the clock, and runs all that is due. Returns the times due, in minutes from the start.
   std::vector<int> RunAt(std::chrono::minutes time) {
     now_ = start_ + time;
-    book_.Rewind();
+    repository_.Rewind();
     std::vector<int> times;
     while (const auto claim = Claim()) {
       times.push_back(static_cast<int>((claim->ticket.due - start_) / 1min));
@@ -50,11 +51,11 @@ class StoredSchedules : public StoreFixture {
         .size();
   }
 
-  Health HealthNow() { return TakeSurvey(*store_).schedules.at(0).health; }
+  Health HealthNow() { return ReadHealth(*store_).schedules.at(0).health; }
 
   const Time start_ = now_;
   const std::unique_ptr<Store> store_ = Open();
-  ScheduleBook book_{*store_, ""};
+  ScheduleRepository repository_{*store_, ""};
 };
 
 TEST_F(StoredSchedules, AJumpForwardGivesOneCatchUpRun) {
@@ -86,7 +87,7 @@ TEST_F(StoredSchedules, NeverOverlapThemselvesAndSayWhenTheyAreBehind) {
   const auto first = Claim();
   EXPECT_EQ(HealthNow(), Health::kRunning);
   EXPECT_THAT(RunAt(5min), IsEmpty());
-  EXPECT_EQ(book_.EarliestDue(), std::nullopt);
+  EXPECT_EQ(repository_.EarliestDue(), std::nullopt);
   EXPECT_EQ(HealthNow(), Health::kLate);
   now_ += 6min;
   EXPECT_EQ(HealthNow(), Health::kStuck);
@@ -128,15 +129,15 @@ TEST_F(StoredSchedules, ALostRunIsRedoneAFewTimesWithoutUsingUpRepeats) {
   Put({.every = "1h", .repeats = 2});
   const auto silent = Open(kSilentNode);
   std::size_t attempts = 0;
-  for (; ScheduleBook(*silent, "").ClaimNext(std::nullopt, true); ++attempts) Reap(*store_);
-  EXPECT_EQ(attempts, RunLedger::kMostAttempts);
+  for (; ScheduleRepository(*silent, "").ClaimNext(std::nullopt, true); ++attempts) FailLostRuns(*store_);
+  EXPECT_EQ(attempts, RunRecorder::kMostAttempts);
   EXPECT_EQ(HealthNow(), Health::kFailing);
-  EXPECT_FALSE(book_.ClaimNext(std::nullopt, false));
+  EXPECT_FALSE(repository_.ClaimNext(std::nullopt, false));
   EXPECT_THAT(RunAt(60min), ElementsAre(60));
 }
 
 TEST_F(StoredSchedules, OnlyNodesWithTheFolderRunAFilesSchedule) {
-  ScheduleBook with_folder(*store_, "/contracts");
+  ScheduleRepository with_folder(*store_, "/contracts");
   const Contract contract = {.id = "a", .schedule = {{.every = "1h"}}};
   store_->Record([&](Connection& connection) { with_folder.PutFile(connection, contract, "/contracts/a.yaml"); });
   EXPECT_FALSE(Claim());
@@ -166,7 +167,7 @@ TEST_F(StoredSchedules, RacingNodesTakeEachTimeOnce) {
   for (std::jthread& node : nodes) {
     node = std::jthread([&] {
       const auto store = Open();
-      while (const auto claim = ScheduleBook(*store, "").ClaimNext(std::nullopt, true)) {
+      while (const auto claim = ScheduleRepository(*store, "").ClaimNext(std::nullopt, true)) {
         End(*store, claim->ticket);
         const std::lock_guard lock(mutex);
         taken.insert(claim->ticket.id);

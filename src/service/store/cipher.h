@@ -9,18 +9,18 @@ namespace dbsync {
 
 /// Encrypts what the store must keep but not disclose: contracts sent by PUT, and the URLs of hooks.
 /// The key is never in the store. Any thread may call any method.
-class Vault {
+class Cipher {
  public:
   /// The key comes from `secret`, else from `key_file`, which is made on first use. With neither, text is kept as it
   /// is, and callers must keep passwords out of it.
-  Vault(std::string secret, std::filesystem::path key_file);
+  Cipher(std::string secret, std::filesystem::path key_file);
 
   bool has_key() const { return !secret_.empty() || !key_file_.empty(); }
 
-  std::string Seal(std::string_view text);
+  std::string Encrypt(std::string_view text);
 
-  /// Throws a contract error if the text was sealed with another key, or is damaged.
-  std::string Open(std::string_view sealed);
+  /// Throws a contract error if the text was encrypted with another key, or is damaged.
+  std::string Decrypt(std::string_view stored);
 
  private:
   std::string Key();

@@ -22,10 +22,10 @@ struct Urgency {
 
 /// Changes schedules in the store, and keeps each one's onSla in step with its next run. The methods that take a
 /// connection need a transaction. Any thread may call any method.
-class ScheduleBook {
+class ScheduleRepository {
  public:
   /// `folder` is this node's --contracts, or empty.
-  ScheduleBook(Store& store, std::string folder) : store_(store), folder_(std::move(folder)) {}
+  ScheduleRepository(Store& store, std::string folder) : store_(store), folder_(std::move(folder)) {}
 
   /// Whether a file of this node defines the schedule.
   bool IsOwnFile(const Schedulable& schedule) const { return !folder_.empty() && schedule.folder == folder_; }
@@ -45,9 +45,9 @@ class ScheduleBook {
     bool is_failing = false;  ///< The id's last run failed.
   };
 
-  /// Takes the most urgent time that is due, unless `rival` goes before it: in one transaction, it begins the run and
-  /// moves the schedule on.
-  std::optional<Claim> ClaimNext(std::optional<Urgency> rival, bool even_failing);
+  /// Takes the most urgent time that is due, unless `first_queued` goes before it: in one transaction, it begins the
+  /// run and moves the schedule on.
+  std::optional<Claim> ClaimNext(std::optional<Urgency> first_queued, bool even_failing);
 
   std::optional<Time> EarliestDue();
 

@@ -1,4 +1,4 @@
-#include "service/schedules/survey.h"
+#include "service/schedules/health.h"
 
 #include <array>
 #include <set>
@@ -36,7 +36,7 @@ void RestoreFailure(Connection& connection, RunRecord& latest) {
   }
 }
 
-Health Judge(const ScheduleReport& report, const RunRecord* live, bool is_stalled, Time now) {
+Health HealthOf(const ScheduleReport& report, const RunRecord* live, bool is_stalled, Time now) {
   const Schedulable& schedule = report.schedule;
   const bool is_past_sla = live != nullptr && schedule.sla.count() > 0 && now > live->ticket.due + schedule.sla;
   if (is_stalled || is_past_sla) return Health::kStuck;
@@ -47,14 +47,14 @@ Health Judge(const ScheduleReport& report, const RunRecord* live, bool is_stalle
   return schedule.Due() ? Health::kScheduled : Health::kFinished;
 }
 
-ScheduleReport Report(Schedulable schedule, const Survey& survey, bool is_stalled, Time now) {
+ScheduleReport Report(Schedulable schedule, const HealthOverview& overview, bool is_stalled, Time now) {
   ScheduleReport report = {.schedule = std::move(schedule)};
   const std::string& id = report.schedule.id;
-  if (const std::optional<Time> due = report.schedule.Due(); due && now - *due > Survey::kLateAfter) {
+  if (const std::optional<Time> due = report.schedule.Due(); due && now - *due > HealthOverview::kLateAfter) {
     report.late_by = std::chrono::floor<std::chrono::milliseconds>(now - *due);
   }
-  if (survey.latest.contains(id)) report.last_run = survey.latest.at(id);
-  report.health = Judge(report, survey.live.contains(id) ? &survey.live.at(id) : nullptr, is_stalled, now);
+  if (overview.latest.contains(id)) report.last_run = overview.latest.at(id);
+  report.health = HealthOf(report, overview.live.contains(id) ? &overview.live.at(id) : nullptr, is_stalled, now);
   return report;
 }
 
@@ -65,8 +65,8 @@ std::string_view ToString(Health health) {
   return kNames.at(static_cast<std::size_t>(health));
 }
 
-Survey TakeSurvey(Store& store, const std::optional<std::string>& only_id) {
-  Survey survey;
+HealthOverview ReadHealth(Store& store, const std::optional<std::string>& only_id) {
+  HealthOverview overview;
   std::vector<Schedulable> schedules;
   std::set<std::string> stalled;
   const Time now = store.Now();
@@ -76,21 +76,21 @@ Survey TakeSurvey(Store& store, const std::optional<std::string>& only_id) {
     } else if (std::optional<Schedulable> schedule = schedule_table::Find(connection, *only_id)) {
       schedules.push_back(*std::move(schedule));
     }
-    survey.live = ById(connection, run_table::Live(connection));
-    survey.latest =
+    overview.live = ById(connection, run_table::Live(connection));
+    overview.latest =
         ById(connection, only_id ? run_table::History(connection, *only_id, run_table::kAll, 1, Items::kWithout)
                                  : run_table::Latest(connection));
     for (const Schedulable& schedule : schedules) {
-      if (survey.latest.contains(schedule.id)) RestoreFailure(connection, survey.latest.at(schedule.id));
+      if (overview.latest.contains(schedule.id)) RestoreFailure(connection, overview.latest.at(schedule.id));
     }
-    survey.pending_hooks = hook_table::CountPending(connection);
-    stalled = lease_table::Stalled(connection, Survey::kStuckAfter);
+    overview.pending_hooks = hook_table::CountPending(connection);
+    stalled = lease_table::Stalled(connection, HealthOverview::kStuckAfter);
   });
   for (Schedulable& schedule : schedules) {
     const bool is_stalled = stalled.contains(schedule.id);
-    survey.schedules.push_back(Report(std::move(schedule), survey, is_stalled, now));
+    overview.schedules.push_back(Report(std::move(schedule), overview, is_stalled, now));
   }
-  return survey;
+  return overview;
 }
 
 }  // namespace dbsync

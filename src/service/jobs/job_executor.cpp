@@ -1,4 +1,4 @@
-#include "service/jobs/runner.h"
+#include "service/jobs/job_executor.h"
 
 #include <exception>
 #include <utility>
@@ -10,20 +10,21 @@
 
 namespace dbsync {
 
-Runner::Runner(Registry& registry, Store* store) : registry_(registry), store_(store) {
+JobExecutor::JobExecutor(Registry& registry, Store* store) : registry_(registry), store_(store) {
   if (store != nullptr) leases_.emplace(*store);
 }
 
-std::shared_ptr<Run> Runner::Admit(const Contract& contract, RunTicket ticket) {
+std::shared_ptr<Run> JobExecutor::Enqueue(const Contract& contract, RunTicket ticket) {
   std::shared_ptr<Run> run = registry_.Create(std::move(ticket), Now());
   if (!run || store_ == nullptr) return run;
   const std::shared_ptr<const RunRecord> queued = run->Snapshot();
   bool has_begun = false;
   const auto begin = [&](Connection& connection) {
-    const RunLedger& ledger = store_->ledger();
-    ledger.Reap(connection, Now(), false);
-    has_begun = ledger.Begin(connection, *queued);
-    if (has_begun && queued->ticket.trigger != Trigger::kCommand) ledger.ArmHooks(connection, queued->ticket, contract);
+    const RunRecorder& recorder = store_->recorder();
+    recorder.FailLostRuns(connection, Now(), false);
+    has_begun = recorder.Begin(connection, *queued);
+    if (has_begun && queued->ticket.trigger != Trigger::kCommand)
+      recorder.ArmHooks(connection, queued->ticket, contract);
   };
   try {
     if (!store_->Record(begin)) return run;
@@ -39,7 +40,7 @@ std::shared_ptr<Run> Runner::Admit(const Contract& contract, RunTicket ticket) {
   return run;
 }
 
-std::shared_ptr<Run> Runner::Adopt(const RunTicket& ticket) {
+std::shared_ptr<Run> JobExecutor::EnqueueClaimed(const RunTicket& ticket) {
   std::shared_ptr<Run> run;
   while (!(run = registry_.Create(ticket, Now()))) {
     // The store gave the id to this run, so the other has lost its lease or is about to be refused one.
@@ -49,7 +50,7 @@ std::shared_ptr<Run> Runner::Adopt(const RunTicket& ticket) {
   return run;
 }
 
-std::optional<ErrorKind> Runner::Execute(Run& run, const Contract& contract, SyncOptions options) {
+std::optional<ErrorKind> JobExecutor::Execute(Run& run, const Contract& contract, SyncOptions options) {
   Job& job = run.job();
   job.Start(Now());
   for (const std::string& notice : contract.notices) job.Notice(notice);
@@ -60,7 +61,7 @@ std::optional<ErrorKind> Runner::Execute(Run& run, const Contract& contract, Syn
       run.Stop({Status::kError, "cancelled at its timeout of " + FormatDuration(*contract.timeout)});
     });
     if (run.stop_token().stop_requested()) throw Error(ErrorKind::kCancelled, "cancelled before it started");
-    if (run.ticket().trigger != Trigger::kCommand) JoinSuccession(run, contract, options);
+    if (run.ticket().trigger != Trigger::kCommand) EnableTakeover(run, contract, options);
     Sync(contract, options, job, run.stop_token());
   } catch (const std::exception& cause) {
     const auto* error = dynamic_cast<const Error*>(&cause);
@@ -73,12 +74,12 @@ std::optional<ErrorKind> Runner::Execute(Run& run, const Contract& contract, Syn
   return failure;
 }
 
-void Runner::Abandon(Run& run, Run::Failure failure) {
+void JobExecutor::Abandon(Run& run, Run::Failure failure) {
   run.job().Fail(failure.status, std::move(failure.error));
   End(run);
 }
 
-void Runner::JoinSuccession(Run& run, const Contract& contract, SyncOptions& options) {
+void JobExecutor::EnableTakeover(Run& run, const Contract& contract, SyncOptions& options) {
   store_->database().Use(
       [&](Connection& connection) { options.takeover = orphan_table::For(connection, run.ticket()); });
   // A node that freezes with leave to commit may lose its lease only if a successor is sure to come and stop it.
@@ -86,7 +87,7 @@ void Runner::JoinSuccession(Run& run, const Contract& contract, SyncOptions& opt
   options.before_commit = [this, &run, pins](const std::string& receipt) { leases_->Fence(run, receipt, pins); };
 }
 
-void Runner::End(Run& run) {
+void JobExecutor::End(Run& run) {
   run.End(Now(), [this](const RunRecord& ended) {
     if (leases_) leases_->Release(ended);
   });

@@ -1,4 +1,4 @@
-#include "service/jobs/command_runner.h"
+#include "service/jobs/command_executor.h"
 
 #include <spdlog/spdlog.h>
 
@@ -6,7 +6,7 @@
 
 #include "core/alarm.h"
 #include "service/hooks/hook_call.h"
-#include "service/jobs/runner.h"
+#include "service/jobs/job_executor.h"
 #include "service/records/job_json.h"
 #include "service/store/hook_table.h"
 #include "service/store/store.h"
@@ -29,31 +29,31 @@ void CallHookNow(const std::string& url, std::string_view event, Run& run, const
 
 }  // namespace
 
-CommandRunner::CommandRunner(Registry& registry, const std::string& store_url) : registry_(registry) {
+CommandExecutor::CommandExecutor(Registry& registry, const std::string& store_url) : registry_(registry) {
   const Endpoint endpoint = LocateStore(store_url);
   const StoreOptions options = {.rules = {.history = {.commands_only = true}}, .is_optional = true};
   BestEffort().Try([&] { store_ = std::make_unique<Store>(endpoint, options); });
 }
 
-CommandRunner::~CommandRunner() = default;
+CommandExecutor::~CommandExecutor() = default;
 
-Outcome CommandRunner::Execute(const Contract& contract, SyncOptions options, const std::stop_token& stop) {
+Outcome CommandExecutor::Execute(const Contract& contract, SyncOptions options, const std::stop_token& stop) {
   const Hooks hooks = options.dry_run ? Hooks() : contract.hooks;
-  Runner runner(registry_, options.dry_run ? nullptr : store_.get());
+  JobExecutor executor(registry_, options.dry_run ? nullptr : store_.get());
   const std::shared_ptr<Run> run =
-      runner.Admit(contract, NewTicket(contract.id, Trigger::kCommand, SystemNow(), options.shard));
+      executor.Enqueue(contract, NewTicket(contract.id, Trigger::kCommand, SystemNow(), options.shard));
   if (!run) throw Error(ErrorKind::kContract, contract.id + " is already running");
   const std::stop_callback on_stop(stop, [&] { run->Cancel(); });
   const Alarm sla(contract.sla, [&] {
     if (run->job().IsRunning()) CallHookNow(hooks.on_sla, hook_table::kOnSla, *run, stop);
   });
   options.memory = memory();
-  const std::optional<ErrorKind> failure = runner.Execute(*run, contract, std::move(options));
+  const std::optional<ErrorKind> failure = executor.Execute(*run, contract, std::move(options));
   CallHookNow(failure ? hooks.on_failure : hooks.on_success, failure ? hook_table::kOnFailure : hook_table::kOnSuccess,
               *run, stop);
   return {run->job().Update(), failure};
 }
 
-Memory* CommandRunner::memory() { return store_ ? &store_->memory() : nullptr; }
+Memory* CommandExecutor::memory() { return store_ ? &store_->memory() : nullptr; }
 
 }  // namespace dbsync
