@@ -10,11 +10,11 @@ namespace dbsync::cli {
 
 Batch::Batch(const JobArguments& arguments) : arguments_(arguments), executor_(registry_, arguments.store) {}
 
-Outcome Batch::Execute(const Contract& contract, const SyncOptions& options) {
+service::jobs::Outcome Batch::Execute(const Contract& contract, const SyncOptions& options) {
   SetVerbose(arguments_.verbose || contract.verbose);
   std::optional<ProgressDisplay> progress;
   if (!arguments_.quiet) progress.emplace(registry_, contract.id);
-  Outcome outcome = executor_.Execute(contract, options, interrupt_.token());
+  service::jobs::Outcome outcome = executor_.Execute(contract, options, interrupt_.token());
   progress.reset();
 
   for (const std::string& notice : outcome.job.notices) Tell("note", notice);
@@ -30,7 +30,7 @@ void Batch::Summarize(const JobState& job, bool dry_run) const {
 }
 
 void Batch::Finish() const {
-  if (arguments_.json) Print(JobsJson(jobs_) + "\n");
+  if (arguments_.json) Print(service::records::JobsJson(jobs_) + "\n");
 }
 
 }  // namespace dbsync::cli

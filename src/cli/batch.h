@@ -14,7 +14,7 @@ class Batch {
  public:
   explicit Batch(const JobArguments& arguments);
 
-  Outcome Execute(const Contract& contract, const SyncOptions& options);
+  service::jobs::Outcome Execute(const Contract& contract, const SyncOptions& options);
 
   /// Prints the closing table of a job that is done, unless --json or --quiet was given.
   void Summarize(const JobState& job, bool dry_run) const;
@@ -25,8 +25,8 @@ class Batch {
  private:
   const JobArguments& arguments_;
   Interrupt interrupt_;  // Before the executor, which starts threads.
-  Registry registry_;
-  CommandExecutor executor_;
+  service::jobs::Registry registry_;
+  service::jobs::CommandExecutor executor_;
   std::vector<JobState> jobs_;
 };
 

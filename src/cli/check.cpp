@@ -30,8 +30,8 @@ int CheckCommand(const CheckArguments& arguments) {
   const std::vector<Contract> contracts = LoadContracts(arguments);
   SetVerbose(arguments.verbose);
   const Interrupt interrupt;
-  Registry registry;
-  std::optional<CommandExecutor> executor;
+  service::jobs::Registry registry;
+  std::optional<service::jobs::CommandExecutor> executor;
   if (!arguments.offline) options.memory = executor.emplace(registry, arguments.store).memory();
 
   std::vector<CheckReport> reports;

@@ -27,7 +27,7 @@ schemaChanges: add      # create missing tables and columns; or fail
 
 std::string Scalar(const std::string& value) {
   if (text::IsWord(value, "_.") && text::Lower(value) != "null") return value;
-  return QuotedJson(text::ReplaceAll(value, "${", "$${"));
+  return service::records::QuotedJson(text::ReplaceAll(value, "${", "$${"));
 }
 
 bool MayHoldSecret(const Endpoint& endpoint) {

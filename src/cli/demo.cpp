@@ -67,7 +67,7 @@ bool Step(Batch& batch, const Contract& contract, std::string_view remark, bool 
     rows += DifferenceText(difference);
     return true;
   };
-  const Outcome outcome = batch.Execute(contract, options);
+  const service::jobs::Outcome outcome = batch.Execute(contract, options);
   if (!rows.empty()) Print(rows + "\n");
   batch.Summarize(outcome.job, dry_run);
   return !outcome.failure;

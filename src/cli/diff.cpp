@@ -11,6 +11,8 @@
 namespace dbsync::cli {
 namespace {
 
+using service::jobs::Outcome;
+
 /// Keeps the first rows of each table until the progress bar is gone.
 Outcome ShowFirst(Batch& batch, const Contract& contract, SyncOptions options, std::size_t most) {
   std::map<std::string, std::vector<std::string>> tables;

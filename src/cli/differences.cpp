@@ -12,6 +12,7 @@
 namespace dbsync::cli {
 namespace {
 
+using service::records::QuotedJson;
 using Kind = Difference::Kind;
 using Value = std::optional<std::string>;
 

@@ -21,12 +21,12 @@ using Json = nlohmann::ordered_json;
 /// The member `field` of the server's answer at `route`.
 Json Ask(const JobsArguments& arguments, const std::string& route, const char* field) {
   const std::string server = arguments.server.substr(0, arguments.server.find_last_not_of('/') + 1);
-  HttpCall call = {.url = server + "/v1/api/" + route};
-  if (const std::string token = Variable("DBSYNC_TOKEN"); !token.empty())
+  service::support::HttpCall call = {.url = server + "/v1/api/" + route};
+  if (const std::string token = service::support::Variable("DBSYNC_TOKEN"); !token.empty())
     call.headers = {"Authorization: Bearer " + token};
-  HttpAnswer answer;
+  service::support::HttpAnswer answer;
   try {
-    answer = Fetch(call);
+    answer = service::support::Fetch(call);
   } catch (const Error& error) {
     throw Error(error.kind(), "the server does not answer: " + error.cause(),
                 "Start dbsync serve, or give its address with --server URL.");
@@ -42,7 +42,7 @@ Json Ask(const JobsArguments& arguments, const std::string& route, const char* f
 
 Json FetchJobs(const JobsArguments& arguments) {
   std::vector<std::string> ids;
-  for (const std::string& id : arguments.ids) ids.push_back(EscapeForUrl(id));
+  for (const std::string& id : arguments.ids) ids.push_back(service::support::EscapeForUrl(id));
   return Ask(arguments,
              fmt::format("{}{}?items={}", ids.empty() ? "jobs" : "job/", fmt::join(ids, ","), arguments.json), "Jobs");
 }

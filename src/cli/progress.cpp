@@ -16,7 +16,7 @@ namespace dbsync::cli {
 namespace {
 
 using std::chrono::milliseconds;
-using namespace std::chrono_literals;
+using std::chrono::seconds;
 
 constexpr const char* kWipeLine = "\r\x1b[K";
 
@@ -29,14 +29,14 @@ std::size_t TerminalWidth() {
   return size.ws_col == 0 ? kUsualWidth : size.ws_col;
 }
 
-void Follow(const Registry& registry, const std::string& id, const std::stop_token& stop) {
+void Follow(const service::jobs::Registry& registry, const std::string& id, const std::stop_token& stop) {
   const auto start = std::chrono::steady_clock::now();
   const bool is_terminal = TerminalWidth() != 0;
-  for (milliseconds rest = is_terminal ? 100ms : 1s;;
-       rest = is_terminal ? rest : std::min<milliseconds>(2 * rest, 30s)) {
+  for (milliseconds rest = is_terminal ? milliseconds(100) : seconds(1);;
+       rest = is_terminal ? rest : std::min<milliseconds>(2 * rest, seconds(30))) {
     SleepFor(rest, stop);
     if (stop.stop_requested()) break;
-    const std::shared_ptr<Run> run = registry.Find(id);
+    const std::shared_ptr<service::jobs::Run> run = registry.Find(id);
     if (!run) continue;
     const auto elapsed = std::chrono::duration_cast<milliseconds>(std::chrono::steady_clock::now() - start);
     const std::string line = ProgressLine(run->job().Summary(), elapsed, TerminalWidth());
@@ -59,13 +59,12 @@ std::string ProgressLine(const JobState& job, milliseconds elapsed, std::size_t 
   if (width == 0) line += fmt::format("  {} rows", Grouped(rows));
   line += fmt::format("  {} rows/s", Grouped(rows * 1000 / std::max<std::int64_t>(elapsed.count(), 1)));
   if (share >= 0.01 && share < 1) {  // Any earlier, the estimate is noise.
-    line +=
-        fmt::format("  {} left", FormatDuration(std::chrono::ceil<std::chrono::seconds>(elapsed * (1 / share - 1))));
+    line += fmt::format("  {} left", FormatDuration(std::chrono::ceil<seconds>(elapsed * (1 / share - 1))));
   }
   return width == 0 ? line : fmt::format("{:.{}}", line, width - 1);
 }
 
-ProgressDisplay::ProgressDisplay(const Registry& registry, std::string id)
+ProgressDisplay::ProgressDisplay(const service::jobs::Registry& registry, std::string id)
     : thread_([&registry, id = std::move(id)](const std::stop_token& stop) { Follow(registry, id, stop); }) {}
 
 }  // namespace dbsync::cli

@@ -16,7 +16,7 @@ std::string ProgressLine(const JobState& job, std::chrono::milliseconds elapsed,
 /// Shows a job on standard error for as long as it lives: as a bar on a terminal, else as a line now and then.
 class ProgressDisplay {
  public:
-  ProgressDisplay(const Registry& registry, std::string id);
+  ProgressDisplay(const service::jobs::Registry& registry, std::string id);
 
  private:
   std::jthread thread_;

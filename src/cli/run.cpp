@@ -37,7 +37,7 @@ int RunCommand(const JobArguments& arguments) {
   for (std::size_t i = 0; i < contracts.size(); ++i) {
     const Contract& contract = contracts[i];
     if (contracts.size() > 1) options.owner = arguments.names[i];  // Files in two folders may have one id.
-    const Outcome outcome = batch.Execute(contract, options);
+    const service::jobs::Outcome outcome = batch.Execute(contract, options);
     batch.Summarize(outcome.job, false);
     if (outcome.failure) status = std::max(status, ExitStatus(*outcome.failure));
   }

@@ -29,13 +29,14 @@ fs::path ContractsFolder(const std::string& folder) {
   return (fs::absolute(folder) / "").lexically_normal().parent_path();
 }
 
-ServiceOptions ToOptions(const ServeArguments& arguments) {
+service::ServiceOptions ToOptions(const ServeArguments& arguments) {
   const std::chrono::milliseconds lease = ParseDuration(arguments.lease);
   if (lease < std::chrono::seconds(1)) throw Error(ErrorKind::kContract, "--lease must be at least 1s");
   return {.listen = arguments.listen,
-          .token = Variable("DBSYNC_TOKEN"),
-          .node = {.store = LocateStore(arguments.store),
-                   .store_options = {.rules = {{arguments.history}, lease}, .key = Variable("DBSYNC_STORE_KEY")},
+          .token = service::support::Variable("DBSYNC_TOKEN"),
+          .node = {.store = service::store::LocateStore(arguments.store),
+                   .store_options = {.rules = {{arguments.history}, lease},
+                                     .key = service::support::Variable("DBSYNC_STORE_KEY")},
                    .contracts = ContractsFolder(arguments.contracts),
                    .permissions = {arguments.connections,
                                    {arguments.allowed_paths.begin(), arguments.allowed_paths.end()},
@@ -62,7 +63,7 @@ sigset_t BlockStopSignals() {
 }
 
 // Returns true once no job runs, or false at a signal.
-bool AwaitJobs(const Dispatcher& dispatcher, const sigset_t& signals) {
+bool AwaitJobs(const service::schedules::Dispatcher& dispatcher, const sigset_t& signals) {
   constexpr timespec kPoll = {.tv_nsec = 20'000'000};
   while (dispatcher.load().running > 0) {
     if (sigtimedwait(&signals, nullptr, &kPoll) > 0) return false;
@@ -78,12 +79,12 @@ int ServeCommand(const ServeArguments& arguments) {
   SetVerbose(arguments.verbose);
   AllowManyFiles();
   std::optional<Alarm> last_resort;  // Outlives the service, whose destructor it bounds.
-  Service service(ToOptions(arguments));
+  service::Service service(ToOptions(arguments));
   spdlog::info("serving at {}", service.Url());
 
   int signal = 0;
   sigwait(&signals, &signal);
-  Dispatcher& dispatcher = service.dispatcher();
+  service::schedules::Dispatcher& dispatcher = service.dispatcher();
   spdlog::info("stopping when {} running jobs have ended; a second signal cancels them", dispatcher.load().running);
   dispatcher.Drain();
   if (AwaitJobs(dispatcher, signals)) return kSuccess;

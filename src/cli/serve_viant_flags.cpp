@@ -31,7 +31,7 @@ std::string Folder(std::string_view url) {
 }
 
 std::string Address(const std::string& port) {
-  if (!Variable("DBSYNC_TOKEN").empty()) return ":" + port;
+  if (!service::support::Variable("DBSYNC_TOKEN").empty()) return ":" + port;
   Tell("note", "listening on loopback only; set DBSYNC_TOKEN to listen on all addresses, as viant/dbsync does");
   return "127.0.0.1:" + port;
 }

@@ -106,8 +106,8 @@ Endpoint ParseEndpoint(std::string_view url, const std::filesystem::path& base) 
   }
   const std::string_view rest = url.substr(scheme->prefix.size());
   if (scheme->engine == Engine::kPostgres || scheme->engine == Engine::kMysql)
-    return ParseServerUrl(scheme->engine, rest);
-  CheckPasswordIsInPlace({.engine = scheme->engine, .database = std::string(rest)});
+    return endpoint::ParseServerUrl(scheme->engine, rest);
+  endpoint::CheckPasswordIsInPlace({.engine = scheme->engine, .database = std::string(rest)});
   if (scheme->engine == Engine::kSqlite) return {.engine = Engine::kSqlite, .database = SqlitePath(rest, base)};
   if (SplitOdbcString(rest).empty()) {
     throw Error(ErrorKind::kContract, "the ODBC URL holds no connection string",

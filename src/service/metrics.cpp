@@ -9,9 +9,12 @@
 #include <utility>
 #include <vector>
 
-namespace dbsync {
+namespace dbsync::service {
 namespace {
 
+using records::RunRecord;
+using schedules::HealthOverview;
+using schedules::ScheduleReport;
 using Families = std::vector<prometheus::MetricFamily>;
 
 double Seconds(Time::duration duration) { return std::chrono::duration<double>(duration).count(); }
@@ -69,7 +72,8 @@ void AddScheduleGauges(Families& families, const HealthOverview& overview) {
   AddGaugeById(families, "dbsync_schedule_late_seconds", "How long a time due has waited to start, if it is late.",
                overview.schedules, [](const ScheduleReport& report) { return Seconds(report.late_by); });
   AddGaugeById(families, "dbsync_schedule_stuck", "1 if the schedule's run is past its sla or gets no further.",
-               overview.schedules, [](const ScheduleReport& report) { return report.health == Health::kStuck; });
+               overview.schedules,
+               [](const ScheduleReport& report) { return report.health == schedules::Health::kStuck; });
 }
 
 }  // namespace
@@ -122,4 +126,4 @@ std::string Metrics::Scrape(const HealthOverview& overview, const NodeState& nod
   return prometheus::TextSerializer().Serialize(families);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service

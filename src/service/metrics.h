@@ -7,7 +7,7 @@
 #include "service/records/run_record.h"
 #include "service/schedules/health.h"
 
-namespace dbsync {
+namespace dbsync::service {
 
 /// Prometheus metrics. Counters and histograms cover this process's runs, and gauges all that shares the store.
 /// Any thread may call any method.
@@ -23,14 +23,14 @@ class Metrics {
   Metrics();
   ~Metrics();
 
-  void Count(const RunRecord& ended);
+  void Count(const records::RunRecord& ended);
 
   /// In the text format.
-  std::string Scrape(const HealthOverview& overview, const NodeState& node) const;
+  std::string Scrape(const schedules::HealthOverview& overview, const NodeState& node) const;
 
  private:
   struct Totals;
   std::unique_ptr<Totals> totals_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service

@@ -1,6 +1,6 @@
 #include "service/node.h"
 
-namespace dbsync {
+namespace dbsync::service {
 
 Node::Node(const NodeOptions& options)
     : store(options.store, options.store_options),
@@ -12,8 +12,8 @@ Node::Node(const NodeOptions& options)
       executor(registry, &store),
       dispatcher(
           options.limits, store, executor, repository,
-          [this](const Schedulable& schedule) { return ContractOf(schedule); },
-          [this](const RunRecord& ended, std::optional<ErrorKind> /*failure*/) {
+          [this](const records::Schedulable& schedule) { return ContractOf(schedule); },
+          [this](const records::RunRecord& ended, std::optional<ErrorKind> /*failure*/) {
             metrics.Count(ended);
             hooks.Wake();
           }),
@@ -23,15 +23,16 @@ Node::Node(const NodeOptions& options)
         return rest;
       }) {
   // Now rather than at the first beat, so that no answer shows a dead process's run as running.
-  store.Record([this](Connection& connection) { store.recorder().FailLostRuns(connection, store.Now(), false); });
+  store.Record(
+      [this](store::Connection& connection) { store.recorder().FailLostRuns(connection, store.Now(), false); });
   dispatcher.Wake();
 }
 
-std::shared_ptr<const Contract> Node::ContractOf(const Schedulable& schedule) {
+std::shared_ptr<const Contract> Node::ContractOf(const records::Schedulable& schedule) {
   if (!schedule.file.empty()) return folder.Find(schedule);
   // It is parsed for each run, so that it gets today's connections and permissions.
   return std::make_shared<const Contract>(
       reader.FromSchedule(store.cipher().Decrypt(schedule.encrypted_contract), schedule.id));
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service

@@ -15,14 +15,14 @@
 #include "service/store/store.h"
 #include "service/support/ticker.h"
 
-namespace dbsync {
+namespace dbsync::service {
 
 struct NodeOptions {
   Endpoint store;
-  StoreOptions store_options;
+  store::StoreOptions store_options;
   std::filesystem::path contracts;  ///< An absolute path, or empty for none.
-  Permissions permissions;
-  Dispatcher::Limits limits;
+  schedules::Permissions permissions;
+  schedules::Dispatcher::Limits limits;
 };
 
 /// All of `serve` but HTTP, wired together. It runs schedules from construction to destruction.
@@ -32,19 +32,19 @@ struct Node {
   explicit Node(const NodeOptions& options);
 
   /// The contract that a schedule runs. Throws a contract error if it can no longer be read.
-  std::shared_ptr<const Contract> ContractOf(const Schedulable& schedule);
+  std::shared_ptr<const Contract> ContractOf(const records::Schedulable& schedule);
 
   const std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
-  Store store;
-  ContractReader reader;
-  Registry registry;
+  store::Store store;
+  schedules::ContractReader reader;
+  jobs::Registry registry;
   Metrics metrics;
-  ScheduleRepository repository;
-  ContractFolder folder;
-  HookSender hooks;
-  JobExecutor executor;
-  Dispatcher dispatcher;
-  Ticker folder_watch;
+  store::ScheduleRepository repository;
+  schedules::ContractFolder folder;
+  hooks::HookSender hooks;
+  jobs::JobExecutor executor;
+  schedules::Dispatcher dispatcher;
+  support::Ticker folder_watch;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service

@@ -7,7 +7,7 @@
 
 #include "core/text.h"
 
-namespace dbsync {
+namespace dbsync::service {
 namespace {
 
 http::Address SafeAddress(const ServiceOptions& options) {
@@ -39,4 +39,4 @@ Service::~Service() {
   node_.hooks.Flush(std::chrono::seconds(2));
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service

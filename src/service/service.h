@@ -6,7 +6,7 @@
 #include "service/http/server.h"
 #include "service/node.h"
 
-namespace dbsync {
+namespace dbsync::service {
 
 struct ServiceOptions {
   std::string listen;  ///< HOST:PORT. No host means all addresses.
@@ -24,7 +24,7 @@ class Service {
   std::string Url() const { return server_.Url(); }
 
   /// With `Drain` and `load`, it lets the jobs finish while the service goes on answering.
-  Dispatcher& dispatcher() { return node_.dispatcher; }
+  schedules::Dispatcher& dispatcher() { return node_.dispatcher; }
 
  private:
   http::Server server_;  // First, so that a port in use fails before any schedule runs, and outlives all answers.
@@ -32,4 +32,4 @@ class Service {
   http::Router router_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service

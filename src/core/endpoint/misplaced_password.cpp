@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "core/text.h"
 
-namespace dbsync {
+namespace dbsync::endpoint {
 namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
@@ -89,4 +89,4 @@ void CheckPasswordIsInPlace(const Endpoint& endpoint) {
               "Give the file's path alone. If that is its name, rename it or give a link to it.");
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::endpoint

@@ -7,7 +7,7 @@
 // Only a URL's password is kept secret. Its other parts are shown, by dbsync and in servers' errors, so a slip that
 // puts the password into one of them must be refused.
 
-namespace dbsync {
+namespace dbsync::endpoint {
 
 /// True if `text`, which should be one name or value, holds `password=`, a further `&key=` or `user:password@`.
 bool MayHoldPassword(std::string_view text);
@@ -18,4 +18,4 @@ bool MayHoldPassword(std::string_view text);
 /// Throws that error if a part of the endpoint that is no secret may hold one.
 void CheckPasswordIsInPlace(const Endpoint& endpoint);
 
-}  // namespace dbsync
+}  // namespace dbsync::endpoint

@@ -11,7 +11,7 @@
 #include "core/error.h"
 #include "core/text.h"
 
-namespace dbsync {
+namespace dbsync::endpoint {
 namespace {
 
 using Words = std::vector<std::string_view>;
@@ -143,4 +143,4 @@ Endpoint ParsePostgresKeywords(const std::string& keywords) {
   return endpoint;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::endpoint

@@ -5,7 +5,7 @@
 
 #include "core/endpoint.h"
 
-namespace dbsync {
+namespace dbsync::endpoint {
 
 /// Sets one option of a PostgreSQL or MySQL endpoint, or the field that it names (`host`, `password`...).
 /// Like all functions below, it throws a contract error that repeats no value.
@@ -17,4 +17,4 @@ void CheckServer(Endpoint& endpoint);
 /// Reads libpq's `key=value key='a value'` form.
 Endpoint ParsePostgresKeywords(const std::string& keywords);
 
-}  // namespace dbsync
+}  // namespace dbsync::endpoint

@@ -11,7 +11,7 @@
 #include "core/error.h"
 #include "core/text.h"
 
-namespace dbsync {
+namespace dbsync::endpoint {
 namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
@@ -113,4 +113,4 @@ UrlOptions SplitUrlOptions(std::string_view query) {
   return options;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::endpoint

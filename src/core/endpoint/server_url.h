@@ -7,7 +7,7 @@
 
 #include "core/endpoint.h"
 
-namespace dbsync {
+namespace dbsync::endpoint {
 
 using UrlOptions = std::vector<std::pair<std::string, std::string>>;
 
@@ -23,4 +23,4 @@ bool SetHosts(Endpoint& endpoint, std::string_view hosts);
 /// Decodes `key=value&...`.
 UrlOptions SplitUrlOptions(std::string_view query);
 
-}  // namespace dbsync
+}  // namespace dbsync::endpoint

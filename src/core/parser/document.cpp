@@ -228,7 +228,8 @@ std::string ReadDocumentFile(const std::filesystem::path& path) {
   }
   if (!file || std::ferror(file.get()) != 0) {
     const std::string cause = std::generic_category().message(errno);
-    const std::string name = MayHoldPassword(path.native()) ? "a file whose name looks like a URL" : path.string();
+    const std::string name =
+        endpoint::MayHoldPassword(path.native()) ? "a file whose name looks like a URL" : path.string();
     throw Error(ErrorKind::kContract, fmt::format("cannot read {}: {}", name, cause));
   }
   return bytes;

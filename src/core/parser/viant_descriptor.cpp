@@ -30,7 +30,7 @@ bool SetGoAddress(Endpoint& endpoint, std::string_view address) {
     return true;
   }
   const bool is_tcp = address.starts_with("tcp(") && address.ends_with(')');
-  if (is_tcp && !SetHosts(endpoint, address.substr(4, address.size() - 5))) return false;
+  if (is_tcp && !endpoint::SetHosts(endpoint, address.substr(4, address.size() - 5))) return false;
   // Go reaches "localhost" by TCP, where MySQL's client would take the socket.
   if (endpoint.host.empty() || endpoint.host == "localhost") endpoint.host = "127.0.0.1";
   return is_tcp || address.empty() || address == "tcp";
@@ -52,14 +52,14 @@ Endpoint ParseGoMysql(std::string_view dsn) {
   endpoint.user = login.substr(0, login.find(':'));
   if (endpoint.user.size() < login.size()) endpoint.password = login.substr(endpoint.user.size() + 1);
   endpoint.database = dsn.substr(slash + 1, query - slash - 1);
-  for (const auto& [key, value] : SplitUrlOptions(query == kNone ? "" : dsn.substr(query + 1))) {
+  for (const auto& [key, value] : endpoint::SplitUrlOptions(query == kNone ? "" : dsn.substr(query + 1))) {
     if (key == "tls") endpoint.options["ssl-mode"] = GoTlsMode(value);
     if (key == "timeout" && value != "0" && value != "0s") {
       const auto seconds = std::chrono::ceil<std::chrono::seconds>(ParseDuration(value));
-      SetOption(endpoint, "connect_timeout", std::to_string(seconds.count()));
+      endpoint::SetOption(endpoint, "connect_timeout", std::to_string(seconds.count()));
     }
   }
-  CheckServer(endpoint);
+  endpoint::CheckServer(endpoint);
   return endpoint;
 }
 
@@ -80,7 +80,8 @@ Endpoint ParseGoDescriptor(const std::string& driver, const std::string& descrip
                 fmt::format("the driver '{}' is not built in", text::IsWord(driver, "_-. ") ? driver : "..."),
                 "Use mysql, postgres or sqlite3, or reach the database through its ODBC driver with driverName: odbc.");
   }
-  Endpoint endpoint = IsDatabaseUrl(descriptor) ? ParseEndpoint(descriptor, base) : ParsePostgresKeywords(descriptor);
+  Endpoint endpoint =
+      IsDatabaseUrl(descriptor) ? ParseEndpoint(descriptor, base) : endpoint::ParsePostgresKeywords(descriptor);
   if (endpoint.engine != Engine::kPostgres) throw Error(ErrorKind::kContract, "the URL is not one for PostgreSQL");
   endpoint.options.try_emplace("sslmode", "require");
   return endpoint;

@@ -15,7 +15,7 @@
 
 #include "core/error.h"
 
-namespace dbsync {
+namespace dbsync::schedule {
 namespace {
 
 constexpr std::array<std::string_view, 12> kMonthNames = {"january",   "february", "march",    "april",
@@ -154,4 +154,4 @@ bool Cron::Matches(cctz::civil_day day) const {
   return either_day_ ? by_date || by_weekday : by_date && by_weekday;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::schedule

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-namespace dbsync {
+namespace dbsync::schedule {
 
 /// A five-field cron expression, matched against wall-clock time. It knows nothing of time zones.
 class Cron {
@@ -34,4 +34,4 @@ class Cron {
   bool is_fixed_time_ = false;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::schedule

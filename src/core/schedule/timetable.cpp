@@ -11,7 +11,7 @@
 #include "core/duration.h"
 #include "core/error.h"
 
-namespace dbsync {
+namespace dbsync::schedule {
 namespace {
 
 using std::chrono::milliseconds;
@@ -155,4 +155,4 @@ std::optional<Time> Timetable::AfterPeriod(const Period& period, Time time) cons
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::schedule

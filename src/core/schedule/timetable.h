@@ -11,7 +11,7 @@
 #include "core/schedule/cron.h"
 #include "core/time.h"
 
-namespace dbsync {
+namespace dbsync::schedule {
 
 /// The times at which a schedule is due, with no regard to `repeats` and `active`. They end with the year 2199.
 class Timetable {
@@ -44,4 +44,4 @@ class Timetable {
   std::variant<Time, Cron, Period> rule_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::schedule

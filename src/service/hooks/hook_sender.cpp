@@ -7,10 +7,11 @@
 #include "core/error.h"
 #include "service/hooks/hook_call.h"
 
-namespace dbsync {
+namespace dbsync::service::hooks {
 namespace {
 
 using std::chrono::milliseconds;
+using store::Connection;
 
 constexpr int kThreads = 8;
 constexpr milliseconds kPoll(250);
@@ -18,7 +19,7 @@ constexpr std::chrono::seconds kLongestCall(15);
 
 }  // namespace
 
-HookSender::HookSender(Store& store)
+HookSender::HookSender(store::Store& store)
     : store_(store), threads_(kThreads), ticker_("hooks", milliseconds(0), [this] {
         // A backlog is not made to wait for the next poll.
         return SendDue() ? milliseconds(5) : kPoll;
@@ -41,13 +42,13 @@ bool HookSender::SendDue() {
   const std::lock_guard lock(taking_);
   const Time now = store_.Now();
   bool is_any_due = false;
-  store_.database().Use([&](Connection& connection) { is_any_due = hook_table::IsAnyDue(connection, now); });
+  store_.database().Use([&](Connection& connection) { is_any_due = store::hook_table::IsAnyDue(connection, now); });
   if (!is_any_due || under_way_ == kThreads) return false;
-  std::vector<hook_table::Call> calls;
+  std::vector<store::hook_table::Call> calls;
   store_.Record([&](Connection& connection) {
-    calls = hook_table::Take(connection, now, now + kLongestCall, kThreads - under_way_);
+    calls = store::hook_table::Take(connection, now, now + kLongestCall, kThreads - under_way_);
   });
-  for (hook_table::Call& call : calls) {
+  for (store::hook_table::Call& call : calls) {
     ++under_way_;
     threads_.Post([this, call = std::move(call)] {
       Send(call);
@@ -57,7 +58,7 @@ bool HookSender::SendDue() {
   return !calls.empty();
 }
 
-void HookSender::Send(const hook_table::Call& call) {
+void HookSender::Send(const store::hook_table::Call& call) {
   std::optional<std::string> failure;
   try {
     failure = CallHook(store_.cipher().Decrypt(call.url), call.event, call.body, stop_.get_token());
@@ -72,10 +73,10 @@ void HookSender::Send(const hook_table::Call& call) {
     spdlog::error("{}: hooks.{} is given up after {} attempts: {}", call.id, call.event, call.attempts, *failure);
   }
   try {
-    store_.Record([&](Connection& connection) { hook_table::Finish(connection, call, retry_at); });
+    store_.Record([&](Connection& connection) { store::hook_table::Finish(connection, call, retry_at); });
   } catch (const Error& error) {
     spdlog::warn("{}: hooks.{} may be called again: {}", call.id, call.event, error.what());
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::hooks

@@ -10,7 +10,7 @@
 #include "service/support/thread_pool.h"
 #include "service/support/ticker.h"
 
-namespace dbsync {
+namespace dbsync::service::hooks {
 
 /// Delivers the calls in the store's outbox, at least once each, on threads of its own.
 class HookSender {
@@ -18,7 +18,7 @@ class HookSender {
   /// With the backoff, a call is given up after about a day.
   static constexpr int kMostAttempts = 150;
 
-  explicit HookSender(Store& store);
+  explicit HookSender(store::Store& store);
 
   /// Breaks off the calls under way; they stay in the outbox.
   ~HookSender();
@@ -31,14 +31,14 @@ class HookSender {
 
  private:
   bool SendDue();  // Returns whether it started any.
-  void Send(const hook_table::Call& call);
+  void Send(const store::hook_table::Call& call);
 
-  Store& store_;
+  store::Store& store_;
   std::stop_source stop_;
   std::mutex taking_;  // Held while calls are taken from the outbox.
   std::atomic<int> under_way_ = 0;
-  ThreadPool threads_;
-  Ticker ticker_;
+  support::ThreadPool threads_;
+  support::Ticker ticker_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::hooks

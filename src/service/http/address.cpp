@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 Address SplitAddress(std::string_view text) {
   const std::size_t colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
@@ -21,4 +21,4 @@ bool IsLoopback(const std::string& host) {
   return text::Lower(host) == "localhost";
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 struct Address {
   std::string host;  ///< IPv6 without brackets.
@@ -16,4 +16,4 @@ Address SplitAddress(std::string_view text);
 /// Whether `host` is "localhost" or a loopback address. It asks no resolver, whose answer another site could choose.
 bool IsLoopback(const std::string& host);
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -13,7 +13,7 @@
 #include "core/error.h"
 #include "core/text.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
 std::string Unescape(std::string text) {
@@ -77,4 +77,4 @@ bool Call::WantsItems() const {
   return wish == "true";
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

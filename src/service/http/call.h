@@ -7,7 +7,7 @@
 
 #include "service/http/message.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 /// A request that has found its route. The accessors throw a contract error for what the caller got wrong.
 class Call {
@@ -41,4 +41,4 @@ class Call {
   std::map<std::string, std::string> parameters_;
 };
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 void ConnectionBudget::AwaitCaller(Entry& entry) {
   Unlist(entry);
@@ -43,4 +43,4 @@ void ConnectionBudget::Close(Entry& entry) {
   entry.close();
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 /// Keeps the connections within a number, and their bodies within a size, by closing those that have kept the server
 /// waiting the longest. So callers who stall take no room from others, nor from jobs. For one thread.
@@ -46,4 +46,4 @@ class ConnectionBudget {
   std::size_t bytes_ = 0;
 };
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "service/http/address.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
 std::array<unsigned char, SHA256_DIGEST_LENGTH> Digest(std::string_view text) {
@@ -63,4 +63,4 @@ std::optional<Response> Guard::Check(const Request& request, bool is_public) con
   return refusal;
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

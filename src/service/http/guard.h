@@ -5,7 +5,7 @@
 
 #include "service/http/message.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 /// Decides from a request's head whether it may be served.
 class Guard {
@@ -21,4 +21,4 @@ class Guard {
   std::string token_;
 };
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

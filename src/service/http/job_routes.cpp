@@ -8,10 +8,15 @@
 #include "service/records/job_json.h"
 #include "service/store/schedule_table.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
-using RunPtr = Registry::RunPtr;
+using records::Items;
+using records::QuotedJson;
+using records::RunRecord;
+using schedules::Dispatcher;
+using store::Connection;
+using RunPtr = jobs::Registry::RunPtr;
 using Verdict = Dispatcher::Verdict;
 
 constexpr std::int64_t kLargestPage = 1000;
@@ -27,7 +32,7 @@ Response RunList(std::string opening, const std::vector<RunPtr>& runs, Items ite
   Response response = {.body = std::move(opening)};
   for (const RunPtr& run : runs) {
     if (&run != runs.data()) response.body += ',';
-    AppendRunJson(response.body, *run, items == Items::kWith);
+    records::AppendRunJson(response.body, *run, items == Items::kWith);
   }
   response.body += "]}";
   return response;
@@ -55,7 +60,7 @@ Code CodeOf(const JobState& job, ErrorKind failure) {
 }
 
 bool IsKnown(Connection& connection, const std::string& id) {
-  return run_table::Current(connection, id) || schedule_table::Find(connection, id);
+  return store::run_table::Current(connection, id) || store::schedule_table::Find(connection, id);
 }
 
 }  // namespace
@@ -63,15 +68,15 @@ bool IsKnown(Connection& connection, const std::string& id) {
 Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract, Dispatcher::Source source) {
   const Dispatcher::Admission admission = node.dispatcher.Submit(contract, source, {});
   if (Answer refusal = Refusal(admission.verdict, contract->id)) return *std::move(refusal);
-  const RunTicket& ticket = admission.run->ticket();
+  const records::RunTicket& ticket = admission.run->ticket();
   // viant/dbsync has no queue, so its clients know no such status.
   const bool is_waiting = admission.verdict == Verdict::kWaiting && !contract->viant;
-  return {.body = RunJson({.ticket = ticket,
-                           .job = {.id = ticket.id,
-                                   .run_id = ticket.run_id,
-                                   .status = is_waiting ? Status::kQueued : Status::kRunning,
-                                   .start_time = ticket.due,
-                                   .notices = contract->notices}})};
+  return {.body = records::RunJson({.ticket = ticket,
+                                    .job = {.id = ticket.id,
+                                            .run_id = ticket.run_id,
+                                            .status = is_waiting ? Status::kQueued : Status::kRunning,
+                                            .start_time = ticket.due,
+                                            .notices = contract->notices}})};
 }
 
 Answer PostSync(Node& node, const Call& call) {
@@ -81,7 +86,7 @@ Answer PostSync(Node& node, const Call& call) {
   if (contract->async) return StartJob(node, contract, Dispatcher::Source::kCaller);
   const auto answer = [respond = call.respond(), viant = contract->viant](const RunRecord& ended,
                                                                           std::optional<ErrorKind> failure) {
-    respond({failure && !viant ? CodeOf(ended.job, *failure) : Code::kOk, RunJson(ended)});
+    respond({failure && !viant ? CodeOf(ended.job, *failure) : Code::kOk, records::RunJson(ended)});
   };
   return Refusal(node.dispatcher.Submit(contract, Dispatcher::Source::kCaller, answer).verdict, contract->id);
 }
@@ -123,7 +128,7 @@ Answer GetHistory(Node& node, const Call& call) {
   const std::vector<std::string> ids = call.Ids();
   const std::int64_t kept = node.store.recorder().rules().history.runs * std::ssize(ids);
   const std::int64_t limit = call.Number("limit", std::min(kept, kLargestPage), kLargestPage);
-  const std::int64_t before = call.Number("before", run_table::kAll, run_table::kAll);
+  const std::int64_t before = call.Number("before", store::run_table::kAll, store::run_table::kAll);
   const Items items = ItemsOf(call);
   std::vector<RunPtr> runs;
   Answer refusal;
@@ -131,7 +136,7 @@ Answer GetHistory(Node& node, const Call& call) {
     for (const std::string& id : ids) {
       if (!IsKnown(connection, id)) refusal = UnknownJob(id);
       // One more than the page holds tells whether another page follows.
-      for (RunRecord& run : run_table::History(connection, id, before, limit + 1, items)) {
+      for (RunRecord& run : store::run_table::History(connection, id, before, limit + 1, items)) {
         runs.push_back(std::make_shared<const RunRecord>(std::move(run)));
       }
     }
@@ -144,4 +149,4 @@ Answer GetHistory(Node& node, const Call& call) {
   return RunList(fmt::format(R"({{"Next":{},"Items":[)", next), runs, items);
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

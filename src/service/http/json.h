@@ -6,7 +6,7 @@
 #include "core/time.h"
 #include "service/http/message.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 using Json = nlohmann::json;
 
@@ -17,4 +17,4 @@ inline Response JsonResponse(const Json& json) {
 
 inline Json TimeOrNull(std::optional<Time> time) { return time ? Json(FormatTime(*time)) : Json(); }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -4,7 +4,7 @@
 
 #include "service/records/job_json.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 std::string_view Request::Header(const std::string& name) const {
   const auto header = headers.find(name);
@@ -16,7 +16,7 @@ std::string Request::Caller() const {
 }
 
 Response ErrorResponse(Code code, std::string_view message) {
-  return {code, R"({"Status":"error","Error":)" + QuotedJson(message) + "}"};
+  return {code, R"({"Status":"error","Error":)" + records::QuotedJson(message) + "}"};
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

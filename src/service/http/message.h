@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 enum class Code {
   kOk = 200,
@@ -59,4 +59,4 @@ Response ErrorResponse(Code code, std::string_view message);
 /// Sends the answer to a request. Call it once, from any thread, at any time.
 using Respond = std::function<void(Response)>;
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -13,7 +13,7 @@
 
 #include "transfer/support/descriptor.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
 struct Owner {
@@ -92,4 +92,4 @@ std::optional<uid_t> PeerUser(int socket) {
   return owner && owner->inode != 0 ? std::optional(owner->user) : std::nullopt;
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -5,7 +5,7 @@
 
 #include "dashboard_files.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
 struct File {
@@ -33,4 +33,4 @@ std::optional<Response> PublicFile(const Request& request) {
   return std::nullopt;
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -4,9 +4,9 @@
 
 #include "service/http/message.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 /// The answer if the request is for liveness or one of the dashboard's files, which are compiled in.
 std::optional<Response> PublicFile(const Request& request);
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -11,7 +11,7 @@
 #include "service/http/public_files.h"
 #include "service/http/routes.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
 using Action = Answer (*)(Node&, const Call&);
@@ -136,4 +136,4 @@ void Router::Serve(Request request, Respond respond) {
   respond(NoRoute(request));
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -9,7 +9,7 @@
 #include "service/node.h"
 #include "service/support/thread_pool.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 /// Takes requests to their routes, on threads that may wait for the store. It is a `Server::Handler`.
 class Router {
@@ -27,8 +27,8 @@ class Router {
   std::chrono::steady_clock::time_point refusals_since_;  // This and the next are the server thread's.
   int refusals_ = 0;
   // Apart, so that writers that wait for the store's lock never hold up a poller.
-  ThreadPool readers_;
-  ThreadPool writers_;
+  support::ThreadPool readers_;
+  support::ThreadPool writers_;
 };
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

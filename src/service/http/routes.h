@@ -7,7 +7,7 @@
 #include "service/node.h"
 
 /// What each route does; docs/openapi.yaml describes them. They may block, and throw `Error`.
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 /// Nullopt if the route will answer later, through `Call::respond`.
 using Answer = std::optional<Response>;
@@ -23,7 +23,7 @@ Answer GetHistory(Node& node, const Call& call);
 Answer TryGetJob(Node& node, const Call& call);
 
 /// Queues a run, and answers with it as it starts.
-Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract, Dispatcher::Source source);
+Response StartJob(Node& node, const std::shared_ptr<const Contract>& contract, schedules::Dispatcher::Source source);
 
 // schedule_routes.cpp
 Answer GetSchedules(Node& node, const Call& call);
@@ -38,4 +38,4 @@ Answer ResumeSchedule(Node& node, const Call& call);
 Answer GetStatus(Node& node, const Call& call);
 Answer GetMetrics(Node& node, const Call& call);
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -5,9 +5,11 @@
 #include "service/schedules/health.h"
 #include "service/store/schedule_table.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
+using records::Schedulable;
+using store::Connection;
 using Problems = std::map<std::string, std::string>;
 
 Response UnknownSchedule(const std::string& id) {
@@ -19,7 +21,7 @@ Response DefinedByFile(const Schedulable& schedule) {
                        fmt::format("'{}' comes from {}; change or remove that file", schedule.id, schedule.file));
 }
 
-Json LastRunJson(const std::optional<RunRecord>& run) {
+Json LastRunJson(const std::optional<records::RunRecord>& run) {
   if (!run) return nullptr;
   const JobState& job = run->job;
   return {{"RunID", job.run_id},
@@ -29,7 +31,7 @@ Json LastRunJson(const std::optional<RunRecord>& run) {
 }
 
 // It says nothing of the contract, whose connections are not for callers.
-Json ScheduleJson(const ScheduleReport& report, const Problems& problems) {
+Json ScheduleJson(const schedules::ScheduleReport& report, const Problems& problems) {
   const Schedulable& schedule = report.schedule;
   const ScheduleSpec& spec = schedule.spec;
   const Json next_run = TimeOrNull(schedule.redo ? schedule.redo : schedule.next_run);
@@ -58,8 +60,8 @@ Answer Change(Node& node, const std::string& id,
               const std::function<Answer(Connection&, const std::optional<Schedulable>&)>& change) {
   Answer refusal;
   node.store.database().Transact(
-      [&](Connection& connection) { refusal = change(connection, schedule_table::Lock(connection, id)); },
-      StoreDatabase::Survives::kPowerLoss);
+      [&](Connection& connection) { refusal = change(connection, store::schedule_table::Lock(connection, id)); },
+      store::StoreDatabase::Survives::kPowerLoss);
   node.dispatcher.Wake();
   return refusal;
 }
@@ -79,14 +81,15 @@ Answer SetActive(Node& node, const Call& call, bool active) {
 Answer GetSchedules(Node& node, const Call& /*call*/) {
   const Problems problems = node.folder.Problems();
   Json items = Json::array();
-  for (const ScheduleReport& report : ReadHealth(node.store).schedules) items.push_back(ScheduleJson(report, problems));
+  for (const schedules::ScheduleReport& report : schedules::ReadHealth(node.store).schedules)
+    items.push_back(ScheduleJson(report, problems));
   Json answer = {{"BrokenFiles", problems}};
   answer["Items"] = std::move(items);
   return JsonResponse(answer);
 }
 
 Answer GetSchedule(Node& node, const Call& call) {
-  const HealthOverview overview = ReadHealth(node.store, call.Id());
+  const schedules::HealthOverview overview = schedules::ReadHealth(node.store, call.Id());
   if (overview.schedules.empty()) return UnknownSchedule(call.Id());
   return JsonResponse(ScheduleJson(overview.schedules.front(), node.folder.Problems()));
 }
@@ -114,16 +117,16 @@ Answer DeleteSchedule(Node& node, const Call& call) {
 Answer RunSchedule(Node& node, const Call& call) {
   const std::string id = call.Id();
   std::optional<Schedulable> schedule;
-  node.store.database().Use([&](Connection& connection) { schedule = schedule_table::Find(connection, id); });
+  node.store.database().Use([&](Connection& connection) { schedule = store::schedule_table::Find(connection, id); });
   if (!schedule) return UnknownSchedule(id);
   if (!schedule->file.empty() && !node.repository.IsOwnFile(*schedule)) {
     return ErrorResponse(Code::kConflict, fmt::format("only a node with --contracts {} can run it", schedule->folder));
   }
-  return StartJob(node, node.ContractOf(*schedule), Dispatcher::Source::kSchedule);
+  return StartJob(node, node.ContractOf(*schedule), schedules::Dispatcher::Source::kSchedule);
 }
 
 Answer PauseSchedule(Node& node, const Call& call) { return SetActive(node, call, false); }
 
 Answer ResumeSchedule(Node& node, const Call& call) { return SetActive(node, call, true); }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -26,7 +26,7 @@
 #include "service/http/connection_budget.h"
 #include "service/http/peer.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
 namespace asio = boost::asio;
@@ -290,4 +290,4 @@ std::string Server::Url() const {
   return url.str();
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -9,7 +9,7 @@
 #include "service/http/address.h"
 #include "service/http/message.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 
 /// An HTTP/1.1 server on one thread. A connection costs no thread, whether it is idle or waits for its answer.
 class Server {
@@ -47,4 +47,4 @@ class Server {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

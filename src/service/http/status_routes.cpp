@@ -5,12 +5,14 @@
 #include "service/http/routes.h"
 #include "service/schedules/health.h"
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
-Json IdsWith(const HealthOverview& overview, Health health) {
+using schedules::Health;
+
+Json IdsWith(const schedules::HealthOverview& overview, Health health) {
   Json ids = Json::array();
-  for (const ScheduleReport& report : overview.schedules) {
+  for (const schedules::ScheduleReport& report : overview.schedules) {
     if (report.health == health) ids.push_back(report.schedule.id);
   }
   return ids;
@@ -19,7 +21,7 @@ Json IdsWith(const HealthOverview& overview, Health health) {
 }  // namespace
 
 Answer GetStatus(Node& node, const Call& /*call*/) {
-  const HealthOverview overview = ReadHealth(node.store);
+  const schedules::HealthOverview overview = schedules::ReadHealth(node.store);
   Json errors = Json::object();
   Json transferred = Json::object();
   const JobState* last_failed = nullptr;
@@ -48,11 +50,11 @@ Answer GetStatus(Node& node, const Call& /*call*/) {
 }
 
 Answer GetMetrics(Node& node, const Call& /*call*/) {
-  const Dispatcher::Load load = node.dispatcher.load();
+  const schedules::Dispatcher::Load load = node.dispatcher.load();
   const Metrics::NodeState state = {node.dispatcher.limits().workers, load.running, load.queued,
                                     node.folder.Problems().size()};
-  return Response{.body = node.metrics.Scrape(ReadHealth(node.store), state),
+  return Response{.body = node.metrics.Scrape(schedules::ReadHealth(node.store), state),
                   .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

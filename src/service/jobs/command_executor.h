@@ -9,11 +9,10 @@
 #include "core/error.h"
 #include "core/job.h"
 #include "service/jobs/registry.h"
+#include "service/store/store.h"
 #include "transfer/sync.h"
 
-namespace dbsync {
-
-class Store;
+namespace dbsync::service::jobs {
 
 struct Outcome {
   JobState job;                      ///< At its end. Its notices include the parser's.
@@ -26,7 +25,6 @@ class CommandExecutor {
  public:
   /// `store_url` is --store, and may be empty. Throws a contract error only for a URL that cannot be a store.
   CommandExecutor(Registry& registry, const std::string& store_url);
-  ~CommandExecutor();
 
   /// Runs the contract on this thread, while others may follow it in the Registry under its id. Fills in
   /// `options.memory` and keeps to the contract's timeout. Unless it is a dry run, it adds the run to the history
@@ -38,7 +36,7 @@ class CommandExecutor {
 
  private:
   Registry& registry_;
-  std::unique_ptr<Store> store_;
+  std::unique_ptr<store::Store> store_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

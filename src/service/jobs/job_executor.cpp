@@ -8,19 +8,21 @@
 #include "service/store/orphan_table.h"
 #include "transfer/drivers/eviction.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 
-JobExecutor::JobExecutor(Registry& registry, Store* store) : registry_(registry), store_(store) {
+using records::Trigger;
+
+JobExecutor::JobExecutor(Registry& registry, store::Store* store) : registry_(registry), store_(store) {
   if (store != nullptr) leases_.emplace(*store);
 }
 
-std::shared_ptr<Run> JobExecutor::Enqueue(const Contract& contract, RunTicket ticket) {
+std::shared_ptr<Run> JobExecutor::Enqueue(const Contract& contract, records::RunTicket ticket) {
   std::shared_ptr<Run> run = registry_.Create(std::move(ticket), Now());
   if (!run || store_ == nullptr) return run;
-  const std::shared_ptr<const RunRecord> queued = run->Snapshot();
+  const std::shared_ptr<const records::RunRecord> queued = run->Snapshot();
   bool has_begun = false;
-  const auto begin = [&](Connection& connection) {
-    const RunRecorder& recorder = store_->recorder();
+  const auto begin = [&](store::Connection& connection) {
+    const store::RunRecorder& recorder = store_->recorder();
     recorder.FailLostRuns(connection, Now(), false);
     has_begun = recorder.Begin(connection, *queued);
     if (has_begun && queued->ticket.trigger != Trigger::kCommand)
@@ -40,7 +42,7 @@ std::shared_ptr<Run> JobExecutor::Enqueue(const Contract& contract, RunTicket ti
   return run;
 }
 
-std::shared_ptr<Run> JobExecutor::EnqueueClaimed(const RunTicket& ticket) {
+std::shared_ptr<Run> JobExecutor::EnqueueClaimed(const records::RunTicket& ticket) {
   std::shared_ptr<Run> run;
   while (!(run = registry_.Create(ticket, Now()))) {
     // The store gave the id to this run, so the other has lost its lease or is about to be refused one.
@@ -81,16 +83,16 @@ void JobExecutor::Abandon(Run& run, Run::Failure failure) {
 
 void JobExecutor::EnableTakeover(Run& run, const Contract& contract, SyncOptions& options) {
   store_->database().Use(
-      [&](Connection& connection) { options.takeover = orphan_table::For(connection, run.ticket()); });
+      [&](store::Connection& connection) { options.takeover = store::orphan_table::For(connection, run.ticket()); });
   // A node that freezes with leave to commit may lose its lease only if a successor is sure to come and stop it.
   const bool pins = run.ticket().trigger != Trigger::kSchedule || !CanEvict(contract.dest);
   options.before_commit = [this, &run, pins](const std::string& receipt) { leases_->Fence(run, receipt, pins); };
 }
 
 void JobExecutor::End(Run& run) {
-  run.End(Now(), [this](const RunRecord& ended) {
+  run.End(Now(), [this](const records::RunRecord& ended) {
     if (leases_) leases_->Release(ended);
   });
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

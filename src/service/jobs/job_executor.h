@@ -10,20 +10,20 @@
 #include "service/store/store.h"
 #include "transfer/sync.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 
 /// Takes every job, whoever asks for it, from the Registry through the engine to the history.
 /// Any thread may call any method.
 class JobExecutor {
  public:
   /// `store` is null for jobs that leave no record.
-  JobExecutor(Registry& registry, Store* store);
+  JobExecutor(Registry& registry, store::Store* store);
 
   /// Queues a run, in the Registry and the store. Returns null if the id has a live run.
-  std::shared_ptr<Run> Enqueue(const Contract& contract, RunTicket ticket);
+  std::shared_ptr<Run> Enqueue(const Contract& contract, records::RunTicket ticket);
 
   /// Queues a run that has already begun in the store.
-  std::shared_ptr<Run> EnqueueClaimed(const RunTicket& ticket);
+  std::shared_ptr<Run> EnqueueClaimed(const records::RunTicket& ticket);
 
   /// Runs a queued run to its end, on this thread. Returns the kind of error, if it failed.
   std::optional<ErrorKind> Execute(Run& run, const Contract& contract, SyncOptions options);
@@ -38,8 +38,8 @@ class JobExecutor {
   void End(Run& run);
 
   Registry& registry_;
-  Store* const store_;
+  store::Store* const store_;
   std::optional<LeaseManager> leases_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

@@ -10,12 +10,14 @@
 #include "service/store/lease_table.h"
 #include "service/store/run_table.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 namespace {
 
-using lease_table::LeaseState;
+using records::RunRecord;
+using store::Connection;
+using store::lease_table::LeaseState;
 
-std::chrono::milliseconds HeartbeatInterval(const Store& store) {
+std::chrono::milliseconds HeartbeatInterval(const store::Store& store) {
   return std::min(std::chrono::milliseconds(500), store.recorder().rules().lease / 4);
 }
 
@@ -25,14 +27,14 @@ bool StopFor(LeaseState state, Run& run) {
     run.Cancel();
     return true;
   }
-  if (state == LeaseState::kHeld || run.ticket().trigger == Trigger::kCommand) return false;
+  if (state == LeaseState::kHeld || run.ticket().trigger == records::Trigger::kCommand) return false;
   run.Stop({Status::kError, "this node lost the run's lease, so it may not commit"});
   return true;
 }
 
 }  // namespace
 
-LeaseManager::LeaseManager(Store& store)
+LeaseManager::LeaseManager(store::Store& store)
     : store_(store), ticker_("leases", HeartbeatInterval(store), [this] {
         Heartbeat();
         return HeartbeatInterval(store_);
@@ -50,8 +52,8 @@ void LeaseManager::Fence(Run& run, const std::string& receipt, bool pins) {
   try {
     if (pins) KeepPresent(run);
     store_.Record([&](Connection& connection) {
-      lease_table::Renew(connection, run.ticket().run_id, lease);
-      state = lease_table::Fence(connection, run.ticket().run_id, receipt, pins);
+      store::lease_table::Renew(connection, run.ticket().run_id, lease);
+      state = store::lease_table::Fence(connection, run.ticket().run_id, receipt, pins);
     });
   } catch (const Error& error) {
     throw Error(ErrorKind::kTransient, "cannot confirm the run's lease: " + error.cause());
@@ -96,7 +98,8 @@ void LeaseManager::Heartbeat() {
   for (Renewal& renewal : renewals) renewal.snapshot = renewal.held->run->Snapshot();
   const bool is_recorded = store_.Record([&](Connection& connection) {
     for (Renewal& renewal : renewals) {
-      renewal.state = lease_table::Renew(connection, renewal.snapshot->ticket.run_id, store_.recorder().rules().lease);
+      renewal.state =
+          store::lease_table::Renew(connection, renewal.snapshot->ticket.run_id, store_.recorder().rules().lease);
       if (renewal.state != LeaseState::kLost) Publish(connection, *renewal.held, renewal.snapshot);
     }
     store_.recorder().FailLostRuns(connection, store_.Now(), true);
@@ -114,8 +117,8 @@ void LeaseManager::Publish(Connection& connection, Held& held, const std::shared
   if (snapshot->job.end_time) {
     store_.recorder().End(connection, *snapshot);
   } else if (held.published.lock() != snapshot && now >= held.publish_at) {
-    run_table::Report(connection, *snapshot);
-    if (snapshot->job.status == Status::kRunning) lease_table::MarkProgress(connection, snapshot->ticket.run_id);
+    store::run_table::Report(connection, *snapshot);
+    if (snapshot->job.status == Status::kRunning) store::lease_table::MarkProgress(connection, snapshot->ticket.run_id);
     held.published = snapshot;
     held.publish_at = now + kRestPerByte * snapshot->items.size();
   }
@@ -126,4 +129,4 @@ void LeaseManager::Forget(const std::string& run_id) {
   held_.erase(run_id);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

@@ -10,14 +10,14 @@
 #include "service/store/store.h"
 #include "service/support/ticker.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 
 /// This process's line to the store while it has runs. Twice a second it renews their leases, publishes their
 /// progress, stops those that were cancelled elsewhere or have lost their lease, and fails the runs of lost nodes.
 /// Any thread may call any method.
 class LeaseManager {
  public:
-  explicit LeaseManager(Store& store);
+  explicit LeaseManager(store::Store& store);
 
   /// Looks after a run that has begun in the store.
   void Hold(const std::shared_ptr<Run>& run);
@@ -26,26 +26,26 @@ class LeaseManager {
   void Fence(Run& run, const std::string& receipt, bool pins);
 
   /// Records the end of a run that it holds, and keeps trying if the store fails now.
-  void Release(const RunRecord& ended);
+  void Release(const records::RunRecord& ended);
 
  private:
   struct Held {
     std::shared_ptr<Run> run;
-    std::unique_ptr<Connection> presence;  // Guarded by mutex_.
+    std::unique_ptr<store::Connection> presence;  // Guarded by mutex_.
     // The ticker's own:
-    std::weak_ptr<const RunRecord> published;
+    std::weak_ptr<const records::RunRecord> published;
     std::chrono::steady_clock::time_point publish_at;
   };
 
   void KeepPresent(const Run& run);
   void Heartbeat();
-  void Publish(Connection& connection, Held& held, const std::shared_ptr<const RunRecord>& snapshot);
+  void Publish(store::Connection& connection, Held& held, const std::shared_ptr<const records::RunRecord>& snapshot);
   void Forget(const std::string& run_id);
 
-  Store& store_;
+  store::Store& store_;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Held>> held_;  // Guarded by mutex_. By run id.
-  Ticker ticker_;
+  support::Ticker ticker_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

@@ -9,21 +9,24 @@
 #include "service/store/lease_table.h"
 #include "service/store/run_table.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 namespace {
 
+using records::Items;
+using records::RunRecord;
+using store::Connection;
 using RunPtr = Registry::RunPtr;
 
 // The most current form of `stored`, which was read without its Items. `own` is this process's run of the id, or null.
 RunPtr Complete(Connection& connection, RunRecord stored, const RunPtr& own, Items items) {
   if (stored.ticket.shard.count > 1) {
-    const std::vector<RunRecord> batch = run_table::Batch(connection, stored, items);
-    if (!batch.empty()) return std::make_shared<const RunRecord>(SumShards(batch));
+    const std::vector<RunRecord> batch = store::run_table::Batch(connection, stored, items);
+    if (!batch.empty()) return std::make_shared<const RunRecord>(records::SumShards(batch));
   }
   // The store overrules this process only if it has failed the run for a lost lease.
   const bool is_own = own && own->ticket.run_id == stored.ticket.run_id;
   if (is_own && (!stored.job.end_time || stored.job.end_time == own->job.end_time)) return own;
-  if (items == Items::kWith) stored = run_table::Find(connection, stored.ticket.run_id).value_or(stored);
+  if (items == Items::kWith) stored = store::run_table::Find(connection, stored.ticket.run_id).value_or(stored);
   return std::make_shared<const RunRecord>(std::move(stored));
 }
 
@@ -39,7 +42,7 @@ std::vector<RunPtr> LiveThenRecent(std::vector<RunPtr> runs, std::int64_t recent
 
 }  // namespace
 
-std::shared_ptr<Run> Registry::Create(RunTicket ticket, Time now) {
+std::shared_ptr<Run> Registry::Create(records::RunTicket ticket, Time now) {
   const std::lock_guard lock(mutex_);
   if (const auto known = by_id_.find(ticket.id); known != by_id_.end()) {
     if ((*known->second)->job().IsRunning()) return nullptr;
@@ -59,7 +62,7 @@ RunPtr Registry::Get(const std::string& id, Items items) const {
   RunPtr current = run ? run->Snapshot() : nullptr;
   if (store_ == nullptr || (current && !current->job.end_time)) return current;
   store_->database().Use([&](Connection& connection) {
-    std::optional<RunRecord> stored = run_table::Current(connection, id);
+    std::optional<RunRecord> stored = store::run_table::Current(connection, id);
     if (stored) current = Complete(connection, *std::move(stored), current, items);
   });
   return current;
@@ -83,8 +86,8 @@ std::vector<RunPtr> Registry::List(std::int64_t recent, Items items) const {
         if (listed.insert(id).second) jobs.push_back(Complete(connection, std::move(run), own[id], items));
       }
     };
-    add(run_table::Live(connection));
-    add(run_table::Latest(connection, recent));
+    add(store::run_table::Live(connection));
+    add(store::run_table::Latest(connection, recent));
   });
   return jobs;
 }
@@ -102,7 +105,7 @@ bool Registry::Cancel(const std::string& id) {
   }
   if (store_ == nullptr) return false;
   bool is_live = false;
-  store_->Record([&](Connection& connection) { is_live = lease_table::Cancel(connection, id); });
+  store_->Record([&](Connection& connection) { is_live = store::lease_table::Cancel(connection, id); });
   return is_live;
 }
 
@@ -132,4 +135,4 @@ void Registry::Erase(RunList::iterator run) {
   runs_.erase(run);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

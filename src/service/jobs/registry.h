@@ -13,35 +13,35 @@
 #include "service/jobs/run.h"
 #include "service/store/store.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 
 /// The jobs by id. This process's runs are in memory, and have the live counts of `Job::Update`. Earlier runs and
 /// those of other processes come from the store, as they were last published, with the shards of a run as one job.
 /// Any thread may call any method. Those that read the store throw its errors.
 class Registry {
  public:
-  using RunPtr = std::shared_ptr<const RunRecord>;
+  using RunPtr = std::shared_ptr<const records::RunRecord>;
 
   /// Ended runs beyond this many are dropped from memory, oldest first.
   static constexpr std::size_t kEndedRunsKept = 100;
 
   /// Without a store, it knows this process's runs alone.
-  explicit Registry(Store* store = nullptr) : store_(store) {}
+  explicit Registry(store::Store* store = nullptr) : store_(store) {}
 
   /// Adds a queued run. Returns null if the id has a live run in this process.
-  std::shared_ptr<Run> Create(RunTicket ticket, Time now);
+  std::shared_ptr<Run> Create(records::RunTicket ticket, Time now);
 
   /// The live or else the last run of `id`; null if it has none.
-  RunPtr Get(const std::string& id, Items items) const;
+  RunPtr Get(const std::string& id, records::Items items) const;
 
   /// As `Get`, but it never blocks: null unless the run is live in this process and can be had at once.
-  RunPtr TryGet(const std::string& id, Items items) const;
+  RunPtr TryGet(const std::string& id, records::Items items) const;
 
   /// The live jobs, oldest first, then the last runs of up to `recent` other ids, newest first.
-  std::vector<RunPtr> List(std::int64_t recent, Items items) const;
+  std::vector<RunPtr> List(std::int64_t recent, records::Items items) const;
 
   /// What `Get` gives for each of `ids`.
-  std::vector<RunPtr> List(std::span<const std::string> ids, Items items) const;
+  std::vector<RunPtr> List(std::span<const std::string> ids, records::Items items) const;
 
   /// Asks the live run of `id` to stop, in whichever process it is. Returns false if there is none.
   bool Cancel(const std::string& id);
@@ -58,10 +58,10 @@ class Registry {
   std::vector<RunPtr> Snapshots() const;  // Oldest first.
   void Erase(RunList::iterator run);      // Needs mutex_.
 
-  Store* const store_;
+  store::Store* const store_;
   mutable std::mutex mutex_;
   RunList runs_;                                              // Guarded by mutex_.
   std::unordered_map<std::string, RunList::iterator> by_id_;  // Guarded by mutex_.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

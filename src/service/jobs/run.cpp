@@ -4,9 +4,11 @@
 
 #include "service/records/job_json.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 
-Run::Run(RunTicket ticket, Time now) : ticket_(std::move(ticket)), job_(ticket_.id, ticket_.run_id, now) {}
+using records::RunRecord;
+
+Run::Run(records::RunTicket ticket, Time now) : ticket_(std::move(ticket)), job_(ticket_.id, ticket_.run_id, now) {}
 
 void Run::Stop(Failure reason) {
   {
@@ -53,8 +55,8 @@ void Run::Refresh() {
   snapshot_revision_ = job_.Revision();
   JobState state = job_.Update();
   const std::vector<Transferable> items = std::exchange(state.items, {});
-  snapshot_ = std::make_shared<const RunRecord>(RunRecord{ticket_, std::move(state), ItemsJson(items)});
+  snapshot_ = std::make_shared<const RunRecord>(RunRecord{ticket_, std::move(state), records::ItemsJson(items)});
   fresh_until_ = std::chrono::steady_clock::now() + kRestPerItem * items.size();
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

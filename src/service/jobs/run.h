@@ -12,14 +12,14 @@
 #include "core/job.h"
 #include "service/records/run_record.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 
 /// A Job in this process, with the means to stop it and to show it. Any thread may call any method.
 class Run {
  public:
-  Run(RunTicket ticket, Time now);
+  Run(records::RunTicket ticket, Time now);
 
-  const RunTicket& ticket() const { return ticket_; }
+  const records::RunTicket& ticket() const { return ticket_; }
   Job& job() { return job_; }
   std::stop_token stop_token() const { return stop_.get_token(); }
 
@@ -35,19 +35,19 @@ class Run {
 
   /// The job with its Items as JSON. Callers share one copy, which is renewed when the job has changed, but so
   /// rarely that pollers of a large job take a small share of one core.
-  std::shared_ptr<const RunRecord> Snapshot();
+  std::shared_ptr<const records::RunRecord> Snapshot();
 
   /// A live job, if that takes no waiting and no time to speak of; else null.
-  std::shared_ptr<const RunRecord> TrySnapshot(bool with_items);
+  std::shared_ptr<const records::RunRecord> TrySnapshot(bool with_items);
 
   /// Ends the job and passes it to `record`. `Snapshot` waits meanwhile, so nobody sees an end that history lacks.
-  void End(Time now, const std::function<void(const RunRecord&)>& record);
+  void End(Time now, const std::function<void(const records::RunRecord&)>& record);
 
  private:
   bool IsStale() const;  // Needs snapshot_mutex_.
   void Refresh();        // Needs snapshot_mutex_.
 
-  const RunTicket ticket_;
+  const records::RunTicket ticket_;
   Job job_;
   std::stop_source stop_;
 
@@ -55,9 +55,9 @@ class Run {
   std::optional<Failure> stop_reason_;  // Guarded by stop_mutex_.
 
   std::mutex snapshot_mutex_;
-  std::shared_ptr<const RunRecord> snapshot_;          // Guarded by snapshot_mutex_.
-  std::uint64_t snapshot_revision_ = 0;                // Guarded by snapshot_mutex_.
-  std::chrono::steady_clock::time_point fresh_until_;  // Guarded by snapshot_mutex_.
+  std::shared_ptr<const records::RunRecord> snapshot_;  // Guarded by snapshot_mutex_.
+  std::uint64_t snapshot_revision_ = 0;                 // Guarded by snapshot_mutex_.
+  std::chrono::steady_clock::time_point fresh_until_;   // Guarded by snapshot_mutex_.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

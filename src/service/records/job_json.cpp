@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
-namespace dbsync {
+namespace dbsync::service::records {
 namespace {
 
 void AppendCounts(fmt::memory_buffer& out, const Counts& counts) {
@@ -95,4 +95,4 @@ std::string QuotedJson(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::records

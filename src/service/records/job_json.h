@@ -8,7 +8,7 @@
 #include "service/records/run_record.h"
 
 // A Job can have many thousands of Items and many pollers, so its JSON is written as text, with no tree in between.
-namespace dbsync {
+namespace dbsync::service::records {
 
 /// `{"Jobs": [...]}`, as `--json` prints it.
 std::string JobsJson(std::span<const JobState> jobs);
@@ -22,4 +22,4 @@ std::string ItemsJson(std::span<const Transferable> items);
 /// A JSON string. Bytes that are not UTF-8 become U+FFFD.
 std::string QuotedJson(std::string_view text);
 
-}  // namespace dbsync
+}  // namespace dbsync::service::records

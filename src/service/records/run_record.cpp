@@ -9,7 +9,7 @@
 #include <climits>
 #include <utility>
 
-namespace dbsync {
+namespace dbsync::service::records {
 
 RunTicket NewTicket(std::string id, Trigger trigger, Time due, Shard shard) {
   std::array<char, HOST_NAME_MAX + 1> host{};
@@ -22,4 +22,4 @@ RunTicket NewTicket(std::string id, Trigger trigger, Time due, Shard shard) {
           .node = fmt::format("{}:{}", host.data(), getpid())};
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::records

@@ -7,7 +7,7 @@
 #include "core/job.h"
 #include "transfer/sync.h"
 
-namespace dbsync {
+namespace dbsync::service::records {
 
 /// What asked for a run.
 enum class Trigger { kCommand, kRequest, kSchedule };
@@ -43,4 +43,4 @@ struct RunRecord {
                               ///< with a schedule, only that schedule's runs count.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::records

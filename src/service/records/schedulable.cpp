@@ -5,7 +5,7 @@
 
 #include "core/schedule/timetable.h"
 
-namespace dbsync {
+namespace dbsync::service::records {
 namespace {
 
 auto Times(const ScheduleSpec& spec) {
@@ -29,7 +29,7 @@ void Schedulable::Plan(const std::optional<Schedulable>& before, Time now) {
   }
   active = should_be_active;
   created = planned = now;
-  next_run = Timetable(spec, now).First();
+  next_run = schedule::Timetable(spec, now).First();
   remaining = spec.repeats;
 }
 
@@ -40,7 +40,8 @@ void Schedulable::Advance(Time now) {
   }
   if (remaining) --*remaining;
   planned = now;
-  next_run = remaining == 0 ? std::nullopt : Timetable(spec, created).After(std::max(now, next_run.value_or(now)));
+  next_run =
+      remaining == 0 ? std::nullopt : schedule::Timetable(spec, created).After(std::max(now, next_run.value_or(now)));
 }
 
 void Schedulable::SetActive(bool is_active, Time now) {
@@ -49,7 +50,7 @@ void Schedulable::SetActive(bool is_active, Time now) {
     const bool is_first = *next_run == created && spec.start.empty() && !spec.every.empty();
     if (is_first) created = now;
     planned = now;
-    next_run = is_first ? now : Timetable(spec, created).After(now);
+    next_run = is_first ? now : schedule::Timetable(spec, created).After(now);
   }
   active = is_active;
 }
@@ -58,7 +59,7 @@ void Schedulable::Rewind(Time now) {
   constexpr std::chrono::hours kCorrection(3);
   if (!next_run || !spec.once.empty() || (!spec.cron.empty() && planned - now < kCorrection)) return;
   planned = now;
-  next_run = Timetable(spec, created).After(now);
+  next_run = schedule::Timetable(spec, created).After(now);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::records

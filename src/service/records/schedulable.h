@@ -7,7 +7,7 @@
 
 #include "core/schedule.h"
 
-namespace dbsync {
+namespace dbsync::service::records {
 
 /// A scheduled contract, and how far its schedule has come. The methods are pure: the store keeps the result.
 struct Schedulable {
@@ -45,4 +45,4 @@ struct Schedulable {
   void Rewind(Time now);
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::records

@@ -6,7 +6,7 @@
 #include <map>
 #include <string_view>
 
-namespace dbsync {
+namespace dbsync::service::records {
 
 RunRecord SumShards(const std::vector<RunRecord>& batch) {
   std::map<int, const RunRecord*> shards;
@@ -43,4 +43,4 @@ RunRecord SumShards(const std::vector<RunRecord>& batch) {
   return sum;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::records

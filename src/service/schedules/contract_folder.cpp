@@ -10,8 +10,11 @@
 #include "core/text.h"
 #include "service/store/schedule_table.h"
 
-namespace dbsync {
+namespace dbsync::service::schedules {
 namespace {
+
+using records::Schedulable;
+using store::Connection;
 
 namespace fs = std::filesystem;
 using std::chrono::milliseconds;
@@ -23,12 +26,12 @@ bool IsContractName(const fs::path& path) {
 
 }  // namespace
 
-ContractFolder::ContractFolder(fs::path folder, const ContractReader& reader, Store& store,
-                               ScheduleRepository& repository)
+ContractFolder::ContractFolder(fs::path folder, const ContractReader& reader, store::Store& store,
+                               store::ScheduleRepository& repository)
     : folder_(std::move(folder)), reader_(reader), store_(store), repository_(repository) {
   if (folder_.empty()) return;
   store_.database().Use([&](Connection& connection) {
-    for (const Schedulable& schedule : schedule_table::List(connection)) {
+    for (const Schedulable& schedule : store::schedule_table::List(connection)) {
       if (repository_.IsOwnFile(schedule)) installed_[schedule.id] = {schedule.file};
     }
   });
@@ -130,7 +133,7 @@ std::set<std::string> ContractFolder::RemoveUnwanted(Connection& connection, con
   for (const auto& [id, definition] : installed_) {
     const auto next = wanted.find(id);
     if (next != wanted.end() && next->second.file == definition.file) continue;
-    const std::optional<Schedulable> schedule = schedule_table::Lock(connection, id);
+    const std::optional<Schedulable> schedule = store::schedule_table::Lock(connection, id);
     if (!schedule || !repository_.IsOwnFile(*schedule)) continue;
     if (schedule->spec.active && !schedule->active) paused.insert(definition.file);
     if (next == wanted.end()) repository_.Remove(connection, *schedule);
@@ -148,7 +151,7 @@ void ContractFolder::Install() {
       if (before != installed_.end() && before->second == definition) continue;
       repository_.PutFile(connection, *definition.contract, definition.file);
       if (paused.contains(definition.file))
-        repository_.SetActive(connection, *schedule_table::Lock(connection, id), false);
+        repository_.SetActive(connection, *store::schedule_table::Lock(connection, id), false);
     }
     // Before the commit, so that a run that is due at once finds its new contract.
     const std::lock_guard lock(mutex_);
@@ -164,4 +167,4 @@ void ContractFolder::Install() {
   problems_ = std::move(problems);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::schedules

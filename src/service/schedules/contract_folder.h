@@ -14,7 +14,7 @@
 #include "service/schedules/contract_reader.h"
 #include "service/store/schedule_repository.h"
 
-namespace dbsync {
+namespace dbsync::service::schedules {
 
 /// Keeps the store's schedules in step with the contract files under one folder. The contracts themselves stay in
 /// memory, since they may hold passwords.
@@ -23,15 +23,15 @@ namespace dbsync {
 class ContractFolder {
  public:
   /// Reads every file. With an empty `folder`, it has none.
-  ContractFolder(std::filesystem::path folder, const ContractReader& reader, Store& store,
-                 ScheduleRepository& repository);
+  ContractFolder(std::filesystem::path folder, const ContractReader& reader, store::Store& store,
+                 store::ScheduleRepository& repository);
 
   /// Looks for changes, and returns how long to wait before looking again. A change counts once two looks in a row
   /// agree, so that a file that is being written is not taken for its final text. For one thread at a time.
   std::chrono::milliseconds Scan();
 
   /// The last good contract of one of this folder's schedules. Throws if there is none. Any thread may call it.
-  std::shared_ptr<const Contract> Find(const Schedulable& schedule) const;
+  std::shared_ptr<const Contract> Find(const records::Schedulable& schedule) const;
 
   /// What is wrong, by file. Any thread may call it.
   std::map<std::string, std::string> Problems() const;
@@ -60,13 +60,13 @@ class ContractFolder {
   void Read(const std::string& path, File& file) const;
   Definitions Define(std::map<std::string, std::string>& problems) const;
   /// Removes the schedules that are not wanted. Returns the files that give up a paused id, and so keep the pause.
-  std::set<std::string> RemoveUnwanted(Connection& connection, const Definitions& wanted);
+  std::set<std::string> RemoveUnwanted(store::Connection& connection, const Definitions& wanted);
   void Install();
 
   const std::filesystem::path folder_;
   const ContractReader& reader_;
-  Store& store_;
-  ScheduleRepository& repository_;
+  store::Store& store_;
+  store::ScheduleRepository& repository_;
   std::map<std::string, File> files_;  // By path.
   Definitions installed_;              // What the store has.
   bool is_installed_ = true;           // The store reflects files_.
@@ -76,4 +76,4 @@ class ContractFolder {
   std::map<std::string, std::string> problems_;  // Changed under mutex_.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::schedules

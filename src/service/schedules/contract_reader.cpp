@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/text.h"
 
-namespace dbsync {
+namespace dbsync::service::schedules {
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,7 +28,7 @@ bool HasLogin(std::string_view url) {
 
 }  // namespace
 
-ContractReader::ContractReader(const Permissions& permissions, Store& store)
+ContractReader::ContractReader(const Permissions& permissions, store::Store& store)
     : untrusted_{.name = "contract",
                  .mask_key = FileOrigin({}).mask_key,
                  .connections = LoadConnections(permissions.connections_file)},
@@ -108,4 +108,4 @@ bool ContractReader::HoldsPassword(const Endpoint& endpoint) const {
          std::none_of(untrusted_.connections.begin(), untrusted_.connections.end(), is_it);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::schedules

@@ -8,7 +8,7 @@
 #include "core/contract_parser.h"
 #include "service/store/store.h"
 
-namespace dbsync {
+namespace dbsync::service::schedules {
 
 /// What the operator lets contracts reach.
 struct Permissions {
@@ -21,7 +21,7 @@ struct Permissions {
 /// contract errors, and any thread may call them.
 class ContractReader {
  public:
-  ContractReader(const Permissions& permissions, Store& store);
+  ContractReader(const Permissions& permissions, store::Store& store);
 
   /// A file of the operator's.
   Contract FromFile(const std::filesystem::path& path) const;
@@ -42,4 +42,4 @@ class ContractReader {
   const bool can_encrypt_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::schedules

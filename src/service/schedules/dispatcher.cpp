@@ -8,9 +8,10 @@
 
 #include "core/duration.h"
 
-namespace dbsync {
+namespace dbsync::service::schedules {
 namespace {
 
+using jobs::Run;
 using std::chrono::milliseconds;
 
 // Other processes change the store, and the clock may jump, with nobody to wake this one.
@@ -39,8 +40,8 @@ void LogItems(const JobState& job, spdlog::level::level_enum level) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(Limits limits, Store& store, JobExecutor& executor, ScheduleRepository& repository,
-                       ContractSource contracts, Listener on_end)
+Dispatcher::Dispatcher(Limits limits, store::Store& store, jobs::JobExecutor& executor,
+                       store::ScheduleRepository& repository, ContractSource contracts, Listener on_end)
     : limits_(limits),
       store_(store),
       executor_(executor),
@@ -60,11 +61,11 @@ Dispatcher::Admission Dispatcher::Submit(ContractPtr contract, Source source, Li
   const Load before = load();
   if (is_draining_) return {Verdict::kStopping};
   if (before.running + before.queued >= limits_.workers + limits_.queue) return {Verdict::kQueueFull};
-  RunTicket ticket = NewTicket(contract->id, Trigger::kRequest, store_.Now());
+  records::RunTicket ticket = records::NewTicket(contract->id, records::Trigger::kRequest, store_.Now());
   ticket.asks_for_schedule = source == Source::kSchedule;
   std::shared_ptr<Run> run = executor_.Enqueue(*contract, std::move(ticket));
   if (!run) return {Verdict::kAlreadyRunning};
-  const Urgency urgency = {contract->schedule.value_or(ScheduleSpec()).priority, run->ticket().due};
+  const store::Urgency urgency = {contract->schedule.value_or(ScheduleSpec()).priority, run->ticket().due};
   {
     const std::lock_guard lock(mutex_);
     queue_.emplace(urgency, Task{run, [contract = std::move(contract)] { return contract; }, std::move(on_end)});
@@ -140,7 +141,7 @@ bool Dispatcher::StartNext(bool is_any_due) {
     // Schedules whose database is down may each hang until a timeout, so they get half of the workers at most.
     const bool even_failing = failing_ < std::max<std::size_t>(1, limits_.workers / 2);
     lock.unlock();
-    std::optional<ScheduleRepository::Claim> claim = repository_.ClaimNext(first_queued, even_failing);
+    std::optional<store::ScheduleRepository::Claim> claim = repository_.ClaimNext(first_queued, even_failing);
     lock.lock();
     if (claim) {
       const auto contract = [this, schedule = std::move(claim->schedule)] { return contracts_(schedule); };
@@ -176,8 +177,10 @@ std::optional<ErrorKind> Dispatcher::Work(const Task& task) {
     contract = task.contract();
     owners_.Register(run.ticket(), options);
     const Hooks& hooks = contract->hooks;
-    if (run.ticket().trigger == Trigger::kSchedule && !(hooks.on_success.empty() && hooks.on_failure.empty())) {
-      store_.Record([&](Connection& connection) { store_.recorder().ArmHooks(connection, run.ticket(), *contract); });
+    if (run.ticket().trigger == records::Trigger::kSchedule &&
+        !(hooks.on_success.empty() && hooks.on_failure.empty())) {
+      store_.Record(
+          [&](store::Connection& connection) { store_.recorder().ArmHooks(connection, run.ticket(), *contract); });
     }
   } catch (const std::exception& error) {
     executor_.Abandon(
@@ -193,10 +196,10 @@ std::optional<ErrorKind> Dispatcher::Work(const Task& task) {
 }
 
 void Dispatcher::NotifyEnd(const Task& task, std::optional<ErrorKind> failure) const {
-  const std::shared_ptr<const RunRecord> ended = task.run->Snapshot();
+  const std::shared_ptr<const records::RunRecord> ended = task.run->Snapshot();
   LogEnd(ended->job);
   on_end_(*ended, failure);
   if (task.on_end) task.on_end(*ended, failure);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::schedules

@@ -15,7 +15,7 @@
 #include "service/support/thread_pool.h"
 #include "service/support/ticker.h"
 
-namespace dbsync {
+namespace dbsync::service::schedules {
 
 /// Gives a bounded number of workers to the runs that were asked for and to the schedules that are due, the most
 /// urgent first. One thread decides, and sleeps until the next time due. Any thread may call any method.
@@ -30,12 +30,12 @@ class Dispatcher {
 
   using ContractPtr = std::shared_ptr<const Contract>;
   /// Gives a schedule's contract, or throws.
-  using ContractSource = std::function<ContractPtr(const Schedulable&)>;
+  using ContractSource = std::function<ContractPtr(const records::Schedulable&)>;
   /// Gets a run that has ended, with the kind of error if it is not done.
-  using Listener = std::function<void(const RunRecord&, std::optional<ErrorKind>)>;
+  using Listener = std::function<void(const records::RunRecord&, std::optional<ErrorKind>)>;
 
   /// `on_end` hears of every run.
-  Dispatcher(Limits limits, Store& store, JobExecutor& executor, ScheduleRepository& repository,
+  Dispatcher(Limits limits, store::Store& store, jobs::JobExecutor& executor, store::ScheduleRepository& repository,
              ContractSource contracts, Listener on_end);
 
   /// Cancels what still runs, and waits for it.
@@ -45,7 +45,7 @@ class Dispatcher {
 
   struct Admission {
     Verdict verdict;
-    std::shared_ptr<Run> run;  ///< For kStarting and kWaiting.
+    std::shared_ptr<jobs::Run> run;  ///< For kStarting and kWaiting.
   };
 
   /// Whose contract a request runs.
@@ -73,7 +73,7 @@ class Dispatcher {
 
  private:
   struct Task {
-    std::shared_ptr<Run> run;
+    std::shared_ptr<jobs::Run> run;
     std::function<ContractPtr()> contract;
     Listener on_end;
     bool is_failing = false;
@@ -87,25 +87,25 @@ class Dispatcher {
   void NotifyEnd(const Task& task, std::optional<ErrorKind> failure) const;
 
   const Limits limits_;
-  Store& store_;
-  JobExecutor& executor_;
-  ScheduleRepository& repository_;
+  store::Store& store_;
+  jobs::JobExecutor& executor_;
+  store::ScheduleRepository& repository_;
   const ContractSource contracts_;
   const Listener on_end_;
   Owners owners_{store_};
   Time last_look_ = Time::max();  // The ticker's own.
 
   mutable std::mutex mutex_;
-  std::multimap<Urgency, Task> queue_;      // Guarded by mutex_.
-  std::set<std::shared_ptr<Run>> running_;  // Guarded by mutex_.
-  std::size_t failing_ = 0;                 // Guarded by mutex_. Those of running_ whose schedule failed last time.
+  std::multimap<store::Urgency, Task> queue_;     // Guarded by mutex_.
+  std::set<std::shared_ptr<jobs::Run>> running_;  // Guarded by mutex_.
+  std::size_t failing_ = 0;  // Guarded by mutex_. Those of running_ whose schedule failed last time.
 
   std::mutex admitting_;      // Held while a run is put in the queue.
   std::mutex deciding_;       // Held while runs are started.
   bool is_draining_ = false;  // Changed under both of them.
 
-  Ticker ticker_;
-  ThreadPool workers_;  // Last, for its tasks wake the ticker.
+  support::Ticker ticker_;
+  support::ThreadPool workers_;  // Last, for its tasks wake the ticker.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::schedules

@@ -10,17 +10,21 @@
 #include "service/store/run_table.h"
 #include "service/store/schedule_table.h"
 
-namespace dbsync {
+namespace dbsync::service::schedules {
 namespace {
+
+using records::RunRecord;
+using records::Schedulable;
+using store::Connection;
 
 std::map<std::string, RunRecord> ById(Connection& connection, std::vector<RunRecord> runs) {
   std::map<std::string, RunRecord> by_id;
   for (RunRecord& run : runs) {
     const std::string id = run.ticket.id;
     if (by_id.contains(id)) continue;
-    const auto batch =
-        run.ticket.shard.count > 1 ? run_table::Batch(connection, run, Items::kWithout) : std::vector<RunRecord>();
-    by_id.emplace(id, batch.empty() ? std::move(run) : SumShards(batch));
+    const auto batch = run.ticket.shard.count > 1 ? store::run_table::Batch(connection, run, records::Items::kWithout)
+                                                  : std::vector<RunRecord>();
+    by_id.emplace(id, batch.empty() ? std::move(run) : records::SumShards(batch));
   }
   return by_id;
 }
@@ -28,7 +32,7 @@ std::map<std::string, RunRecord> ById(Connection& connection, std::vector<RunRec
 /// A run of another contract under a schedule's id does not mend that schedule.
 void RestoreFailure(Connection& connection, RunRecord& latest) {
   if (latest.failures == 0 || latest.job.status == Status::kError) return;
-  if (std::optional<RunRecord> failed = run_table::LastFailure(connection, latest)) {
+  if (std::optional<RunRecord> failed = store::run_table::LastFailure(connection, latest)) {
     latest = *std::move(failed);
   } else {
     latest.job.status = Status::kError;
@@ -65,26 +69,26 @@ std::string_view ToString(Health health) {
   return kNames.at(static_cast<std::size_t>(health));
 }
 
-HealthOverview ReadHealth(Store& store, const std::optional<std::string>& only_id) {
+HealthOverview ReadHealth(store::Store& store, const std::optional<std::string>& only_id) {
   HealthOverview overview;
   std::vector<Schedulable> schedules;
   std::set<std::string> stalled;
   const Time now = store.Now();
   store.database().Use([&](Connection& connection) {
     if (!only_id) {
-      schedules = schedule_table::List(connection);
-    } else if (std::optional<Schedulable> schedule = schedule_table::Find(connection, *only_id)) {
+      schedules = store::schedule_table::List(connection);
+    } else if (std::optional<Schedulable> schedule = store::schedule_table::Find(connection, *only_id)) {
       schedules.push_back(*std::move(schedule));
     }
-    overview.live = ById(connection, run_table::Live(connection));
-    overview.latest =
-        ById(connection, only_id ? run_table::History(connection, *only_id, run_table::kAll, 1, Items::kWithout)
-                                 : run_table::Latest(connection));
+    overview.live = ById(connection, store::run_table::Live(connection));
+    overview.latest = ById(connection, only_id ? store::run_table::History(connection, *only_id, store::run_table::kAll,
+                                                                           1, records::Items::kWithout)
+                                               : store::run_table::Latest(connection));
     for (const Schedulable& schedule : schedules) {
       if (overview.latest.contains(schedule.id)) RestoreFailure(connection, overview.latest.at(schedule.id));
     }
-    overview.pending_hooks = hook_table::CountPending(connection);
-    stalled = lease_table::Stalled(connection, HealthOverview::kStuckAfter);
+    overview.pending_hooks = store::hook_table::CountPending(connection);
+    stalled = store::lease_table::Stalled(connection, HealthOverview::kStuckAfter);
   });
   for (Schedulable& schedule : schedules) {
     const bool is_stalled = stalled.contains(schedule.id);
@@ -93,4 +97,4 @@ HealthOverview ReadHealth(Store& store, const std::optional<std::string>& only_i
   return overview;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::schedules

@@ -12,7 +12,7 @@
 #include "service/records/schedulable.h"
 #include "service/store/store.h"
 
-namespace dbsync {
+namespace dbsync::service::schedules {
 
 /// How a schedule is doing. The first that applies counts.
 enum class Health { kStuck, kLate, kRunning, kPaused, kFailing, kFinished, kScheduled };
@@ -20,10 +20,10 @@ enum class Health { kStuck, kLate, kRunning, kPaused, kFailing, kFinished, kSche
 std::string_view ToString(Health health);
 
 struct ScheduleReport {
-  Schedulable schedule;
+  records::Schedulable schedule;
   Health health = Health::kScheduled;
-  std::chrono::milliseconds late_by{0};  ///< Zero unless a time due has passed with no run.
-  std::optional<RunRecord> last_run;     ///< The last that ended.
+  std::chrono::milliseconds late_by{0};        ///< Zero unless a time due has passed with no run.
+  std::optional<records::RunRecord> last_run;  ///< The last that ended.
 };
 
 /// How all that shares the store is doing, for the summary, the list of schedules and the metrics. Runs lack Items.
@@ -33,13 +33,14 @@ struct HealthOverview {
   /// A run that has got no further for this long, or that is past its `sla`, is stuck.
   static constexpr std::chrono::minutes kStuckAfter{5};
 
-  std::vector<ScheduleReport> schedules;    ///< By id.
-  std::map<std::string, RunRecord> live;    ///< By id.
-  std::map<std::string, RunRecord> latest;  ///< The last run that ended, by id; for a failing schedule, its own.
+  std::vector<ScheduleReport> schedules;           ///< By id.
+  std::map<std::string, records::RunRecord> live;  ///< By id.
+  std::map<std::string, records::RunRecord>
+      latest;  ///< The last run that ended, by id; for a failing schedule, its own.
   std::int64_t pending_hooks = 0;
 };
 
 /// With `only_id`, it covers that schedule and nothing else.
-HealthOverview ReadHealth(Store& store, const std::optional<std::string>& only_id = std::nullopt);
+HealthOverview ReadHealth(store::Store& store, const std::optional<std::string>& only_id = std::nullopt);
 
-}  // namespace dbsync
+}  // namespace dbsync::service::schedules

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-namespace dbsync {
+namespace dbsync::service::schedules {
 
-void Owners::Register(const RunTicket& ticket, SyncOptions& options) {
+void Owners::Register(const records::RunTicket& ticket, SyncOptions& options) {
   const bool is_request = !ticket.RunsSchedule();
   // A request must not pass for the schedule whose id it gives. No id has a slash.
   const bool shares_id =
@@ -26,4 +26,4 @@ bool Owners::IsActive(const std::string& owner) {
               .empty();
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::schedules

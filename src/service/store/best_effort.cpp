@@ -4,7 +4,7 @@
 
 #include <exception>
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 bool BestEffort::Try(const std::function<void()>& use) {
   constexpr int kRestPerFailure = 10;
@@ -24,4 +24,4 @@ bool BestEffort::Try(const std::function<void()>& use) {
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

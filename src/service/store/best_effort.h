@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// Uses the store for something that a run can do without. Any thread may call it.
 class BestEffort {
@@ -21,4 +21,4 @@ class BestEffort {
   Steady::time_point quiet_until_;  // Guarded by mutex_.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -11,7 +11,7 @@
 #include "core/error.h"
 #include "service/store/private_file.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
 // Encrypted text is kEncrypted, a nonce, the tag and the text under AES-256-GCM. Other text follows kClear.
@@ -109,4 +109,4 @@ std::string Cipher::Key() {
   return key_;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// Encrypts what the store must keep but not disclose: contracts sent by PUT, and the URLs of hooks.
 /// The key is never in the store. Any thread may call any method.
@@ -31,4 +31,4 @@ class Cipher {
   std::string key_;  // Guarded by mutex_. Empty until it is needed.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

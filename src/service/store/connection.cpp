@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 std::optional<std::int64_t> SqlRow::MaybeNumber() {
   const std::string text = Text();
@@ -36,4 +36,4 @@ std::string Connection::Translate(std::string_view sql) const {
                      fmt::arg("skip_locked", words.skip_locked));
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

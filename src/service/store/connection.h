@@ -12,7 +12,7 @@
 #include "core/endpoint.h"
 #include "core/time.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// Marks an argument as bytes rather than text.
 struct Blob {
@@ -118,4 +118,4 @@ class Connection {
 std::unique_ptr<Connection> ConnectToSqliteStore(const Endpoint& endpoint);
 std::unique_ptr<Connection> ConnectToPostgresStore(const Endpoint& endpoint);
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

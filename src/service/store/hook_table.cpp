@@ -3,20 +3,22 @@
 #include "service/records/job_json.h"
 #include "service/store/run_table.h"
 
-namespace dbsync::hook_table {
+namespace dbsync::service::store::hook_table {
 namespace {
+
+using records::RunJson;
 
 // The job as it is when its deadline passes. A run that never started has no run id.
 std::string SlaBody(Connection& connection, const Call& call) {
-  const std::vector<RunRecord> runs = run_table::ForTimeDue(connection, call.id, call.due);
+  const std::vector<records::RunRecord> runs = run_table::ForTimeDue(connection, call.id, call.due);
   if (!runs.empty()) return RunJson(runs.front());
-  return RunJson({.ticket = {.id = call.id, .trigger = Trigger::kSchedule, .due = call.due},
+  return RunJson({.ticket = {.id = call.id, .trigger = records::Trigger::kSchedule, .due = call.due},
                   .job = {.id = call.id, .start_time = call.due}});
 }
 
 }  // namespace
 
-void Arm(Connection& connection, const RunTicket& ticket, std::string_view event, const std::string& url) {
+void Arm(Connection& connection, const records::RunTicket& ticket, std::string_view event, const std::string& url) {
   connection.Query("INSERT INTO dbsync_hooks (id, due, run_id, event, url) VALUES ($1, $2, $3, $4, $5)",
                    {ticket.id, ticket.due, ticket.run_id, event, Blob{url}});
 }
@@ -32,8 +34,8 @@ void DisarmSla(Connection& connection, const std::string& id, Time due, Time now
       {id, due, kOnSla, now});
 }
 
-void Fire(Connection& connection, const RunRecord& run) {
-  const RunTicket& ticket = run.ticket;
+void Fire(Connection& connection, const records::RunRecord& run) {
+  const records::RunTicket& ticket = run.ticket;
   if (connection.Query("SELECT 1 FROM dbsync_hooks WHERE id = $1 LIMIT 1", {ticket.id}).empty()) return;
   const bool is_done = run.job.status == Status::kDone;
   connection.Query("UPDATE dbsync_hooks SET call_at = $4, body = $5 WHERE id = $1 AND run_id = $2 AND event = $3",
@@ -77,4 +79,4 @@ std::int64_t CountPending(Connection& connection) {
   return connection.Query("SELECT count(*) FROM dbsync_hooks WHERE attempts > 0").at(0).Number();
 }
 
-}  // namespace dbsync::hook_table
+}  // namespace dbsync::service::store::hook_table

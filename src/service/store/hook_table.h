@@ -12,7 +12,7 @@
 
 /// The statements on dbsync_hooks, the outbox. A call is written before the event that may cause it, and is set off
 /// in the transaction that records the event, so that no crash comes between the two. URLs are encrypted.
-namespace dbsync::hook_table {
+namespace dbsync::service::store::hook_table {
 
 constexpr std::string_view kOnSuccess = "onSuccess";
 constexpr std::string_view kOnFailure = "onFailure";
@@ -29,7 +29,7 @@ struct Call {
 };
 
 /// Prepares kOnSuccess or kOnFailure for a run.
-void Arm(Connection& connection, const RunTicket& ticket, std::string_view event, const std::string& url);
+void Arm(Connection& connection, const records::RunTicket& ticket, std::string_view event, const std::string& url);
 
 /// Prepares kOnSla, which is called at `deadline` unless a run for `due` or a later time is done by then.
 void ArmSla(Connection& connection, const std::string& id, Time due, Time deadline, const std::string& url);
@@ -38,7 +38,7 @@ void ArmSla(Connection& connection, const std::string& id, Time due, Time deadli
 void DisarmSla(Connection& connection, const std::string& id, Time due, Time now);
 
 /// Sets off the call that fits the end of `run`, and withdraws the others.
-void Fire(Connection& connection, const RunRecord& run);
+void Fire(Connection& connection, const records::RunRecord& run);
 
 bool IsAnyDue(Connection& connection, Time now);
 
@@ -51,4 +51,4 @@ void Finish(Connection& connection, const Call& call, std::optional<Time> retry_
 /// How many calls have been tried and are not yet delivered.
 std::int64_t CountPending(Connection& connection);
 
-}  // namespace dbsync::hook_table
+}  // namespace dbsync::service::store::hook_table

@@ -1,6 +1,6 @@
 #include "service/store/lease_table.h"
 
-namespace dbsync::lease_table {
+namespace dbsync::service::store::lease_table {
 namespace {
 
 LeaseState ReadState(SqlRows rows) {
@@ -10,8 +10,9 @@ LeaseState ReadState(SqlRows rows) {
 
 }  // namespace
 
-bool Take(Connection& connection, const RunTicket& ticket, std::int64_t node, std::chrono::milliseconds length) {
-  const bool sole = ticket.trigger != Trigger::kCommand;
+bool Take(Connection& connection, const records::RunTicket& ticket, std::int64_t node,
+          std::chrono::milliseconds length) {
+  const bool sole = ticket.trigger != records::Trigger::kCommand;
   if (sole && !connection.Query("SELECT 1 FROM dbsync_leases WHERE id = $1", {ticket.id}).empty()) return false;
   // The unique index decides between nodes that have come this far together.
   return !connection
@@ -72,4 +73,4 @@ std::vector<LostRun> LostRuns(Connection& connection, std::int64_t own_node, boo
   return lost;
 }
 
-}  // namespace dbsync::lease_table
+}  // namespace dbsync::service::store::lease_table

@@ -11,12 +11,13 @@
 
 /// The statements on dbsync_leases. A run is live for as long as it has a row there, and whoever removes the row
 /// writes the run's end. Leases are timed by the database's clock, so the nodes' clocks need not agree.
-namespace dbsync::lease_table {
+namespace dbsync::service::store::lease_table {
 
 enum class LeaseState { kHeld, kCancelled, kLost };
 
 /// False if the id has a live run. Commands always get a lease: the store never stands in their way.
-bool Take(Connection& connection, const RunTicket& ticket, std::int64_t node, std::chrono::milliseconds length);
+bool Take(Connection& connection, const records::RunTicket& ticket, std::int64_t node,
+          std::chrono::milliseconds length);
 
 LeaseState Renew(Connection& connection, const std::string& run_id, std::chrono::milliseconds length);
 
@@ -46,4 +47,4 @@ struct LostRun {
 /// Those of `own_node` count only if it `has_renewed` all that it knows of.
 std::vector<LostRun> LostRuns(Connection& connection, std::int64_t own_node, bool has_renewed);
 
-}  // namespace dbsync::lease_table
+}  // namespace dbsync::service::store::lease_table

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
 // Entry N leads from version N to N + 1. A released entry never changes: add another.
@@ -86,4 +86,4 @@ void Migrate(Connection& connection, int target) {
   connection.Execute("COMMIT");
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

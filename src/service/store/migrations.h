@@ -2,7 +2,7 @@
 
 #include "service/store/connection.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 constexpr int kStoreVersion = 3;
 
@@ -12,4 +12,4 @@ int KnownVersion(Connection& connection);
 /// Brings the store's tables up to the version `target`, in one transaction.
 void Migrate(Connection& connection, int target);
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

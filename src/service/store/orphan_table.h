@@ -7,14 +7,14 @@
 #include "transfer/sync.h"
 
 /// The statements on dbsync_orphans, which holds the runs whose node was lost, until a later run of their id is done.
-namespace dbsync::orphan_table {
+namespace dbsync::service::store::orphan_table {
 
 /// Adds a run that has ended; `receipt` is empty unless it had leave to commit. Those of long ago are removed.
-void Add(Connection& connection, const RunRecord& run, const std::string& receipt);
+void Add(Connection& connection, const records::RunRecord& run, const std::string& receipt);
 
 /// The lost runs of the ticket's id, and the last receipt for the ticket's own time due.
-Takeover For(Connection& connection, const RunTicket& ticket);
+Takeover For(Connection& connection, const records::RunTicket& ticket);
 
 void Clear(Connection& connection, const std::string& id);
 
-}  // namespace dbsync::orphan_table
+}  // namespace dbsync::service::store::orphan_table

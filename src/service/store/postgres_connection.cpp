@@ -14,7 +14,7 @@
 #include "service/support/ticker.h"
 #include "transfer/support/descriptor.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
 constexpr StoreDialect kPostgres = {.now = "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
@@ -127,7 +127,7 @@ class Watchdog {
   const Descriptor socket_;  // Its own, as libpq's number may be closed and given to another file.
   std::atomic<bool> is_waiting_ = false;
   std::atomic<int> ticks_ = 0;
-  Ticker ticker_;
+  support::Ticker ticker_;
 };
 
 class PostgresConnection final : public Connection {
@@ -198,4 +198,4 @@ std::unique_ptr<Connection> ConnectToPostgresStore(const Endpoint& endpoint) {
   return WithOurErrors([&] { return std::make_unique<PostgresConnection>(endpoint); });
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
 int OpenPrivately(const std::filesystem::path& path) {
@@ -29,4 +29,4 @@ int OpenPrivately(const std::filesystem::path& path) {
 
 PrivateFile::PrivateFile(const std::filesystem::path& path) : descriptor_(OpenPrivately(path)) {}
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -4,7 +4,7 @@
 
 #include "transfer/support/descriptor.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// An open file that, if it had to be created, only its owner can read. Missing folders are made likewise.
 class PrivateFile {
@@ -18,4 +18,4 @@ class PrivateFile {
   Descriptor descriptor_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -7,7 +7,10 @@
 #include "service/store/orphan_table.h"
 #include "service/store/schedule_table.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
+
+using records::RunRecord;
+using records::Trigger;
 
 bool RunRecorder::Begin(Connection& connection, const RunRecord& run) const {
   if (!lease_table::Take(connection, run.ticket, node_, rules_.lease)) return false;
@@ -15,7 +18,7 @@ bool RunRecorder::Begin(Connection& connection, const RunRecord& run) const {
   return true;
 }
 
-void RunRecorder::ArmHooks(Connection& connection, const RunTicket& ticket, const Contract& contract) const {
+void RunRecorder::ArmHooks(Connection& connection, const records::RunTicket& ticket, const Contract& contract) const {
   const Hooks& hooks = contract.hooks;
   if (!hooks.on_success.empty())
     hook_table::Arm(connection, ticket, hook_table::kOnSuccess, cipher_.Encrypt(hooks.on_success));
@@ -44,7 +47,7 @@ std::size_t RunRecorder::FailLostRuns(Connection& connection, Time now, bool has
       lease_table::Release(connection, run_id);
       continue;
     }
-    const RunTicket& ticket = run->ticket;
+    const records::RunTicket& ticket = run->ticket;
     run->job.status = Status::kError;
     run->job.error =
         fmt::format("the process that ran it ({}) {}", ticket.node,
@@ -60,4 +63,4 @@ std::size_t RunRecorder::FailLostRuns(Connection& connection, Time now, bool has
   return lost.size();
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

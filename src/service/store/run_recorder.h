@@ -9,7 +9,7 @@
 #include "service/store/connection.h"
 #include "service/store/run_table.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// The steps in a run's life that change several of the store's tables together. Each needs a transaction.
 class RunRecorder {
@@ -27,13 +27,13 @@ class RunRecorder {
   const Rules& rules() const { return rules_; }
 
   /// Records a run of this node, under a lease. False if the id has a live run.
-  bool Begin(Connection& connection, const RunRecord& run) const;
+  bool Begin(Connection& connection, const records::RunRecord& run) const;
 
   /// Prepares the contract's hooks for a run that has begun. A schedule prepares its own onSla, ahead of the run.
-  void ArmHooks(Connection& connection, const RunTicket& ticket, const Contract& contract) const;
+  void ArmHooks(Connection& connection, const records::RunTicket& ticket, const Contract& contract) const;
 
   /// Records a run's end and sets off its hook. If the lease was lost, the failure that was then recorded stands.
-  void End(Connection& connection, const RunRecord& run) const;
+  void End(Connection& connection, const records::RunRecord& run) const;
 
   /// Fails the runs of dead and silent nodes. Returns how many. See `lease_table::LostRuns` for `has_renewed`.
   std::size_t FailLostRuns(Connection& connection, Time now, bool has_renewed) const;
@@ -44,4 +44,4 @@ class RunRecorder {
   Cipher& cipher_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

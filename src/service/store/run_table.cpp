@@ -6,8 +6,11 @@
 #include <cmath>
 #include <sstream>
 
-namespace dbsync::run_table {
+namespace dbsync::service::store::run_table {
 namespace {
+
+using records::Items;
+using records::RunRecord;
 
 constexpr char kNoticeEnd = '\0';
 
@@ -29,7 +32,7 @@ RunRecord Read(SqlRow& row) {
   RunRecord run{.position = row.Number(), .batch = row.Number(), .failures = row.Number()};
   run.ticket = {.id = row.Text(),
                 .run_id = row.Text(),
-                .trigger = static_cast<Trigger>(row.Number()),
+                .trigger = static_cast<records::Trigger>(row.Number()),
                 .due = row.Timestamp(),
                 .shard = {static_cast<int>(row.Number()), static_cast<int>(row.Number())},
                 .node = row.Text()};
@@ -82,7 +85,7 @@ void Write(Connection& connection, const RunRecord& run, std::string_view condit
 // going on and lacks it, or has only failed runs of it. Shards that start at the same moment decide alike.
 std::int64_t ChooseBatch(Connection& connection, const RunRecord& run) {
   constexpr std::chrono::hours kLongestGap(1);
-  const RunTicket& ticket = run.ticket;
+  const records::RunTicket& ticket = run.ticket;
   if (ticket.shard.count == 1) return 0;
   const auto newest =
       FirstOf(Select(connection, Items::kWithout, "id = $1 AND shard_count = $2 ORDER BY batch DESC LIMIT 1",
@@ -100,7 +103,7 @@ std::int64_t ChooseBatch(Connection& connection, const RunRecord& run) {
 }  // namespace
 
 void Insert(Connection& connection, const RunRecord& run) {
-  const RunTicket& ticket = run.ticket;
+  const records::RunTicket& ticket = run.ticket;
   connection.Query(
       "INSERT INTO dbsync_runs (run_id, id, cause, due, shard_index, shard_count, batch, node, status, start_time)"
       " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
@@ -141,7 +144,7 @@ void Prune(Connection& connection, const RunRecord& run, Retention retention) {
       fmt::format("DELETE FROM dbsync_runs WHERE id = $1 AND end_time IS NOT NULL AND latest = 0 AND position <= {}"
                   " AND ($3 = 0 OR cause = $4)",
                   kPositionAfter),
-      {id, std::max(retention.runs, shards), retention.commands_only, static_cast<int>(Trigger::kCommand)});
+      {id, std::max(retention.runs, shards), retention.commands_only, static_cast<int>(records::Trigger::kCommand)});
   connection.Query(
       fmt::format("UPDATE dbsync_runs SET items = NULL WHERE position = {} AND length(items) > $3", kPositionAfter),
       {id, std::max(kRunsWithAllItems, shards), kLongestOldItems});
@@ -186,4 +189,4 @@ std::vector<RunRecord> Batch(Connection& connection, const RunRecord& shard, Ite
                 {shard.ticket.id, shard.ticket.shard.count, shard.batch});
 }
 
-}  // namespace dbsync::run_table
+}  // namespace dbsync::service::store::run_table

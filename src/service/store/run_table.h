@@ -11,7 +11,7 @@
 #include "service/store/connection.h"
 
 /// The statements on dbsync_runs, which holds the live runs of all nodes and the history.
-namespace dbsync::run_table {
+namespace dbsync::service::store::run_table {
 
 /// Runs older than this are removed, except the latest of a schedule.
 constexpr std::chrono::days kLongestHistory{90};
@@ -24,39 +24,39 @@ struct Retention {
 constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
 
 /// Adds a run that has not ended. A shard joins the batch of the shards that started before it.
-void Insert(Connection& connection, const RunRecord& run);
+void Insert(Connection& connection, const records::RunRecord& run);
 
 /// Writes a live run's progress. Does nothing if the run has ended.
-void Report(Connection& connection, const RunRecord& run);
+void Report(Connection& connection, const records::RunRecord& run);
 
 /// Writes a run's end, and makes it its id's latest.
-void End(Connection& connection, const RunRecord& run);
+void End(Connection& connection, const records::RunRecord& run);
 
 /// The newest failed run among those that `latest.failures` counts, if the history still has it.
-std::optional<RunRecord> LastFailure(Connection& connection, const RunRecord& latest);
+std::optional<records::RunRecord> LastFailure(Connection& connection, const records::RunRecord& latest);
 
 /// Removes old runs after `run` has ended: those of its id beyond `retention`, and any beyond kLongestHistory.
-void Prune(Connection& connection, const RunRecord& run, Retention retention);
+void Prune(Connection& connection, const records::RunRecord& run, Retention retention);
 
-std::optional<RunRecord> Find(Connection& connection, const std::string& run_id);
+std::optional<records::RunRecord> Find(Connection& connection, const std::string& run_id);
 
 /// The runs of `id` for one time due, newest first.
-std::vector<RunRecord> ForTimeDue(Connection& connection, const std::string& id, Time due);
+std::vector<records::RunRecord> ForTimeDue(Connection& connection, const std::string& id, Time due);
 
 /// The newest run of `id`, a live one before any that ended. This and the next two leave out the Items.
-std::optional<RunRecord> Current(Connection& connection, const std::string& id);
+std::optional<records::RunRecord> Current(Connection& connection, const std::string& id);
 
 /// The runs that have not ended, oldest first.
-std::vector<RunRecord> Live(Connection& connection);
+std::vector<records::RunRecord> Live(Connection& connection);
 
 /// The last ended run of each id, newest first.
-std::vector<RunRecord> Latest(Connection& connection, std::int64_t limit = kAll);
+std::vector<records::RunRecord> Latest(Connection& connection, std::int64_t limit = kAll);
 
 /// The ended runs of `id` below the position `before`, newest first.
-std::vector<RunRecord> History(Connection& connection, const std::string& id, std::int64_t before, std::int64_t limit,
-                               Items items);
+std::vector<records::RunRecord> History(Connection& connection, const std::string& id, std::int64_t before,
+                                        std::int64_t limit, records::Items items);
 
 /// The shards in the batch of `shard`, oldest first.
-std::vector<RunRecord> Batch(Connection& connection, const RunRecord& shard, Items items);
+std::vector<records::RunRecord> Batch(Connection& connection, const records::RunRecord& shard, records::Items items);
 
-}  // namespace dbsync::run_table
+}  // namespace dbsync::service::store::run_table

@@ -7,8 +7,10 @@
 #include "service/store/run_table.h"
 #include "service/store/schedule_table.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
+
+using records::Schedulable;
 
 void ArmSla(Connection& connection, const Schedulable& schedule, Time now) {
   if (!schedule.active || !schedule.next_run || schedule.encrypted_on_sla.empty()) return;
@@ -58,8 +60,8 @@ std::optional<ScheduleRepository::Claim> ScheduleRepository::ClaimNext(std::opti
     const Time now = store_.Now();
     std::optional<Schedulable> schedule = schedule_table::LockNextDue(connection, folder_, now, even_failing);
     if (!schedule || (first_queued && *first_queued < Urgency{schedule->spec.priority, *schedule->Due()})) return;
-    const std::optional<RunRecord> last = run_table::Current(connection, schedule->id);
-    RunTicket ticket = NewTicket(schedule->id, Trigger::kSchedule, *schedule->Due());
+    const std::optional<records::RunRecord> last = run_table::Current(connection, schedule->id);
+    records::RunTicket ticket = records::NewTicket(schedule->id, records::Trigger::kSchedule, *schedule->Due());
     if (!store_.recorder().Begin(connection, {.ticket = ticket, .job = {.start_time = now}})) return;
     const bool is_redo = schedule->redo.has_value();
     Advance(*schedule, now);
@@ -112,4 +114,4 @@ void ScheduleRepository::Save(Connection& connection, const Schedulable& before,
   ArmSla(connection, after, now);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -10,7 +10,7 @@
 #include "service/records/schedulable.h"
 #include "service/store/store.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// The order in which waiting runs get a worker: the least goes first.
 struct Urgency {
@@ -28,7 +28,7 @@ class ScheduleRepository {
   ScheduleRepository(Store& store, std::string folder) : store_(store), folder_(std::move(folder)) {}
 
   /// Whether a file of this node defines the schedule.
-  bool IsOwnFile(const Schedulable& schedule) const { return !folder_.empty() && schedule.folder == folder_; }
+  bool IsOwnFile(const records::Schedulable& schedule) const { return !folder_.empty() && schedule.folder == folder_; }
 
   /// Stores or replaces the schedule of a contract that was sent as `text`.
   void PutText(Connection& connection, const Contract& contract, const std::string& text);
@@ -36,12 +36,12 @@ class ScheduleRepository {
   /// Stores or replaces the schedule of a contract in this node's folder.
   void PutFile(Connection& connection, const Contract& contract, const std::string& file);
 
-  void Remove(Connection& connection, const Schedulable& schedule);
-  void SetActive(Connection& connection, const Schedulable& schedule, bool active);
+  void Remove(Connection& connection, const records::Schedulable& schedule);
+  void SetActive(Connection& connection, const records::Schedulable& schedule, bool active);
 
   struct Claim {
-    Schedulable schedule;
-    RunTicket ticket;
+    records::Schedulable schedule;
+    records::RunTicket ticket;
     bool is_failing = false;  ///< The id's last run failed.
   };
 
@@ -55,11 +55,11 @@ class ScheduleRepository {
   void Rewind();
 
  private:
-  void Put(Connection& connection, const Contract& contract, Schedulable schedule);
-  void Save(Connection& connection, const Schedulable& before, const Schedulable& after);
+  void Put(Connection& connection, const Contract& contract, records::Schedulable schedule);
+  void Save(Connection& connection, const records::Schedulable& before, const records::Schedulable& after);
 
   Store& store_;
   const std::string folder_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

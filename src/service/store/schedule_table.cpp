@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
-namespace dbsync::schedule_table {
+namespace dbsync::service::store::schedule_table {
 namespace {
+
+using records::Schedulable;
 
 constexpr std::string_view kColumns =
     "id, folder, file, cron, every, once, timezone, start, repeats, priority, written_active,"
@@ -121,4 +123,4 @@ void Redo(Connection& connection, const std::string& id, Time due) {
   connection.Query("UPDATE dbsync_schedules SET redo = $2 WHERE id = $1", {id, due});
 }
 
-}  // namespace dbsync::schedule_table
+}  // namespace dbsync::service::store::schedule_table

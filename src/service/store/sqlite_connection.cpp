@@ -11,7 +11,7 @@
 #include "service/store/connection.h"
 #include "service/store/private_file.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
 namespace fs = std::filesystem;
@@ -174,4 +174,4 @@ std::unique_ptr<Connection> ConnectToSqliteStore(const Endpoint& endpoint) {
   return std::make_unique<SqliteConnection>(endpoint.database);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -5,8 +5,10 @@
 #include "core/error.h"
 #include "service/support/variable.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
+
+using support::Variable;
 
 namespace fs = std::filesystem;
 
@@ -44,4 +46,4 @@ bool Store::Record(const StoreDatabase::Work& work) {
   return true;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

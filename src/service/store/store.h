@@ -11,7 +11,7 @@
 #include "service/store/store_database.h"
 #include "service/store/stored_memory.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// The store that `url` names; if that is empty, DBSYNC_STORE, else a file under $XDG_STATE_HOME/dbsync.
 /// Throws a contract error for a URL that cannot be a store.
@@ -49,4 +49,4 @@ class Store {
   StoredMemory memory_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

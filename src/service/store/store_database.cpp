@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "service/store/migrations.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
 std::int64_t DrawNode() {
@@ -96,4 +96,4 @@ void StoreDatabase::Return(std::unique_ptr<Connection> connection) {
   idle_.push_back(std::move(connection));
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -10,7 +10,7 @@
 #include "core/endpoint.h"
 #include "service/store/connection.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// The store's database at the current version, behind a pool of connections. Any thread may call any method.
 /// Failures throw a connection error that names the store.
@@ -51,4 +51,4 @@ class StoreDatabase {
   std::vector<std::unique_ptr<Connection>> idle_;  // Guarded by mutex_.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

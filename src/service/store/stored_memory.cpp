@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
 // It covers the key too, so that a damaged index cannot pass one entry off as another.
@@ -48,4 +48,4 @@ void StoredMemory::Save(const std::vector<std::pair<std::string, std::string>>& 
   best_effort_.Try([&] { database_.Transact(write); });
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

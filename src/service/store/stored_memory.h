@@ -7,7 +7,7 @@
 #include "service/store/store_database.h"
 #include "transfer/sync.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// The engine's memory, kept in the store. A damaged value reads as missing.
 class StoredMemory final : public Memory {
@@ -26,4 +26,4 @@ class StoredMemory final : public Memory {
   const Clock clock_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 
-namespace dbsync {
+namespace dbsync::service::support {
 namespace {
 
 std::size_t Keep(const char* bytes, std::size_t /*always_one*/, std::size_t count, std::string* body) {
@@ -54,4 +54,4 @@ std::string EscapeForUrl(const std::string& text) {
   return escaped.get();
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::support

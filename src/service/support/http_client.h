@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace dbsync {
+namespace dbsync::service::support {
 
 struct HttpCall {
   std::string url;
@@ -26,4 +26,4 @@ HttpAnswer Fetch(const HttpCall& call, const std::stop_token& stop = {});
 /// Text as one segment of a URL's path.
 std::string EscapeForUrl(const std::string& text);
 
-}  // namespace dbsync
+}  // namespace dbsync::service::support

@@ -7,7 +7,7 @@
 #include <exception>
 #include <utility>
 
-namespace dbsync {
+namespace dbsync::service::support {
 
 struct ThreadPool::Threads : boost::asio::thread_pool {
   using thread_pool::thread_pool;
@@ -27,4 +27,4 @@ void ThreadPool::Post(std::function<void()> task) {
   });
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::support

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-namespace dbsync {
+namespace dbsync::service::support {
 
 /// Asio's thread pool, without its headers. Its destructor waits for all tasks, so declare it after what they use.
 class ThreadPool {
@@ -20,4 +20,4 @@ class ThreadPool {
   std::unique_ptr<Threads> threads_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::support

@@ -5,7 +5,7 @@
 #include <exception>
 #include <utility>
 
-namespace dbsync {
+namespace dbsync::service::support {
 
 Ticker::Ticker(std::string name, std::chrono::milliseconds first_rest, Task task)
     : name_(std::move(name)),
@@ -37,4 +37,4 @@ void Ticker::Loop(std::chrono::milliseconds rest, const std::stop_token& stop) {
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::support

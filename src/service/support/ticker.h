@@ -7,7 +7,7 @@
 #include <string>
 #include <thread>
 
-namespace dbsync {
+namespace dbsync::service::support {
 
 /// A thread that does a task again and again, until it is destroyed. A task that throws is reported once and
 /// tried again each second. Declare it after the members that the task uses.
@@ -33,4 +33,4 @@ class Ticker {
   std::jthread thread_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::service::support

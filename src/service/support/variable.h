@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string>
 
-namespace dbsync {
+namespace dbsync::service::support {
 
 /// The value of an environment variable. One that is not set counts as empty.
 inline std::string Variable(const char* name) {
@@ -11,4 +11,4 @@ inline std::string Variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::service::support

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-namespace dbsync::http {
+namespace dbsync::service::http {
 namespace {
 
 Code Verdict(const std::string& token, std::map<std::string, std::string> headers) {
@@ -51,4 +51,4 @@ TEST(Guard, TheTokenMatchesWhole) {
 }
 
 }  // namespace
-}  // namespace dbsync::http
+}  // namespace dbsync::service::http

@@ -10,8 +10,10 @@
 
 #include "service/jobs/registry.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 namespace {
+
+using records::Items;
 
 constexpr int kJobs = 3;
 constexpr int kRunsPerJob = 20;
@@ -19,7 +21,7 @@ constexpr int kWorkers = 3;
 constexpr int kBatches = 50;
 
 void RunOnce(Registry& registry, const std::string& id) {
-  const std::shared_ptr<Run> run = registry.Create(NewTicket(id, Trigger::kRequest, Time()), Time());
+  const std::shared_ptr<Run> run = registry.Create(records::NewTicket(id, records::Trigger::kRequest, Time()), Time());
   ASSERT_NE(run, nullptr);
   Job& job = run->job();
   job.Start(Time());
@@ -35,10 +37,11 @@ void RunOnce(Registry& registry, const std::string& id) {
     });
   }
   workers.clear();
-  run->End(Time(), [](const RunRecord& ended) { EXPECT_EQ(ended.job.progress.counts.inserted, kWorkers * kBatches); });
+  run->End(Time(),
+           [](const records::RunRecord& ended) { EXPECT_EQ(ended.job.progress.counts.inserted, kWorkers * kBatches); });
 }
 
-void ExpectConsistent(const RunRecord& run, double& pct_before) {
+void ExpectConsistent(const records::RunRecord& run, double& pct_before) {
   const JobState& job = run.job;
   Counts sums;
   for (const nlohmann::json& item : nlohmann::json::parse(run.items)) {
@@ -82,4 +85,4 @@ TEST(RegistryRace, PollersSeeConsistentJobsWhileWorkersWrite) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

@@ -9,9 +9,15 @@
 #include "service/records/job_json.h"
 #include "service/records/shard_sum.h"
 
-namespace dbsync {
+namespace dbsync::service::jobs {
 namespace {
 
+using records::Items;
+using records::NewTicket;
+using records::RunRecord;
+using records::RunTicket;
+using records::SumShards;
+using records::Trigger;
 using testing::ElementsAre;
 
 std::vector<std::string> Ids(const std::vector<Registry::RunPtr>& runs) {
@@ -53,7 +59,7 @@ TEST(Registry, ForgetsOldRunsButNoLiveOne) {
   Create(registry, "live");
   for (std::size_t i = 0; i < 2 * Registry::kEndedRunsKept; ++i)
     Create(registry, std::to_string(i))->job().Done(Time());
-  EXPECT_EQ(registry.List(run_table::kAll, Items::kWithout).size(), Registry::kEndedRunsKept + 1);
+  EXPECT_EQ(registry.List(store::run_table::kAll, Items::kWithout).size(), Registry::kEndedRunsKept + 1);
   EXPECT_TRUE(registry.Get("live", Items::kWithout));
   EXPECT_FALSE(registry.Get("0", Items::kWithout));
 }
@@ -67,17 +73,17 @@ TEST(Registry, ListsLiveJobsAndThenTheMostRecent) {
   EXPECT_THAT(Ids(registry.List(2, Items::kWithout)), ElementsAre("live", "newest", "older"));
 }
 
-class StoredRegistry : public StoreFixture {
+class StoredRegistry : public store::StoreFixture {
  protected:
   // Begins a run in another process.
   RunTicket BeginElsewhere(const std::string& id) {
     RunTicket ticket = NewTicket(id, Trigger::kRequest, now_);
-    other_->Record([&](Connection& connection) { other_->recorder().Begin(connection, {.ticket = ticket}); });
+    other_->Record([&](store::Connection& connection) { other_->recorder().Begin(connection, {.ticket = ticket}); });
     return ticket;
   }
 
-  const std::unique_ptr<Store> store_ = Open();
-  const std::unique_ptr<Store> other_ = Open();
+  const std::unique_ptr<store::Store> store_ = Open();
+  const std::unique_ptr<store::Store> other_ = Open();
   Registry registry_{store_.get()};
 };
 
@@ -106,7 +112,7 @@ TEST_F(StoredRegistry, CancelsALiveRunOfAnotherProcess) {
 TEST(JobJson, AnyBytesStayText) {
   const std::string odd("\"\\\n\0\xff", 5);
   const std::vector<JobState> jobs = {{.id = odd, .error = odd, .items = {{odd, odd}}, .notices = {odd}}};
-  const nlohmann::json job = nlohmann::json::parse(JobsJson(jobs)).at("Jobs").at(0);
+  const nlohmann::json job = nlohmann::json::parse(records::JobsJson(jobs)).at("Jobs").at(0);
   for (const char* field : {"/ID", "/Error", "/Items/0/Table", "/Items/0/Partition", "/Notices/0"}) {
     EXPECT_EQ(job.at(nlohmann::json::json_pointer(field)), odd.substr(0, 4) + "\uFFFD") << field;
   }
@@ -135,4 +141,4 @@ TEST(ShardSum, IsDoneOnlyWhenEveryShardIs) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::service::jobs

@@ -5,7 +5,7 @@
 #include "../../core/refusal.h"
 #include "../../core/scratch_folder.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
 using testing::HasSubstr;
@@ -25,4 +25,4 @@ TEST(Cipher, OnlyTheSameKeyDecryptsUndamagedText) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -11,9 +11,10 @@
 #include "service/store/schedule_table.h"
 #include "store_fixture.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
+using schedules::Health;
 using namespace std::chrono_literals;
 using testing::ElementsAre;
 using testing::IsEmpty;
@@ -51,7 +52,7 @@ class StoredSchedules : public StoreFixture {
         .size();
   }
 
-  Health HealthNow() { return ReadHealth(*store_).schedules.at(0).health; }
+  Health HealthNow() { return schedules::ReadHealth(*store_).schedules.at(0).health; }
 
   const Time start_ = now_;
   const std::unique_ptr<Store> store_ = Open();
@@ -180,4 +181,4 @@ TEST_F(StoredSchedules, RacingNodesTakeEachTimeOnce) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::service::store

@@ -9,7 +9,7 @@
 #include "service/store/store.h"
 #include "service/support/variable.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 
 /// An empty store with a clock that the test sets. It is a SQLite file, or the PostgreSQL database that
 /// DBSYNC_TEST_STORE names, which is wiped; the end-to-end tests run the `Stored*` suites again in that way.
@@ -37,8 +37,9 @@ class StoreFixture : public testing::Test {
     return result;
   }
 
-  void End(Store& store, const RunTicket& ticket, Status status = Status::kDone) const {
-    const RunRecord run = {ticket, {.id = ticket.id, .run_id = ticket.run_id, .status = status, .end_time = now_}};
+  void End(Store& store, const records::RunTicket& ticket, Status status = Status::kDone) const {
+    const records::RunRecord run = {ticket,
+                                    {.id = ticket.id, .run_id = ticket.run_id, .status = status, .end_time = now_}};
     store.Record([&](Connection& connection) { store.recorder().End(connection, run); });
   }
 
@@ -47,7 +48,7 @@ class StoreFixture : public testing::Test {
   }
 
   const ScratchFolder folder_;
-  const std::string url_ = Variable("DBSYNC_TEST_STORE");
+  const std::string url_ = support::Variable("DBSYNC_TEST_STORE");
   const Endpoint endpoint_ = LocateStore(url_.empty() ? "sqlite:" + (folder_.path() / "store.db").string() : url_);
   Time now_ = std::chrono::sys_days(std::chrono::year(2027) / 1 / 1);
 };
@@ -55,4 +56,4 @@ class StoreFixture : public testing::Test {
 /// Rules under which a node's runs count as lost as soon as they begin.
 constexpr RunRecorder::Rules kSilentNode = {.lease = std::chrono::seconds(-1)};
 
-}  // namespace dbsync
+}  // namespace dbsync::service::store

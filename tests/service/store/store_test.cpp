@@ -11,9 +11,13 @@
 #include "service/store/orphan_table.h"
 #include "store_fixture.h"
 
-namespace dbsync {
+namespace dbsync::service::store {
 namespace {
 
+using records::NewTicket;
+using records::RunRecord;
+using records::RunTicket;
+using records::Trigger;
 using namespace std::chrono_literals;
 using lease_table::LeaseState;
 using std::chrono::days;
@@ -127,7 +131,7 @@ TEST_F(StoredRuns, KeepEveryField) {
                           {"one", "two"}},
                          "[{}]"};
   store->Record([&](Connection& connection) { store->recorder().End(connection, run); });
-  EXPECT_EQ(RunJson(Find(*Open(), ticket)), RunJson(run));
+  EXPECT_EQ(records::RunJson(Find(*Open(), ticket)), records::RunJson(run));
 }
 
 TEST_F(StoredRuns, OneOfManyNodesGetsAnId) {
@@ -257,4 +261,4 @@ TEST_F(StoredRuns, TheirEndSetsOffOneHookWhichFallsDueAgainUntilItIsFinished) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::service::store
