@@ -43,6 +43,8 @@ TEST_F(UntrustedContract, HasAmbientCredentialsOnlyThroughANamedConnection) {
 
 TEST_F(UntrustedContract, ReachesMysqlOnLocalhostByTcp) {
   EXPECT_EQ(Parse("mysql://localhost/x").source.host, "127.0.0.1");
+  EXPECT_EQ(Parse("mariadb://LocalHost/x").source.host, "127.0.0.1");
+  EXPECT_EQ(Parse("postgres://localhost/x").source.host, "localhost");
 }
 
 TEST_F(UntrustedContract, UsesFilesUnderAnAllowedPath) {
