@@ -157,17 +157,6 @@ TEST(ContractParser, ResolvesAliasesAndMergeKeys) {
   EXPECT_EQ(contract.tables.at(1).mode, Mode::kAppend);
 }
 
-TEST(ContractParser, ReadsJsonAndWindowsFiles) {
-  std::string utf16 = "\xFF\xFE";
-  for (const char c : std::string(kSides) + "table: ") utf16 += {c, '\0'};
-  utf16 += std::string("\x3D\xD8\x00\xDE", 4);
-  for (const std::string& text :
-       {std::string("{\n\t\"source\":\"sqlite:\\/a\",\n\t\"dest\":\"sqlite:b\",\"table\":\"\\ud83d\\ude00\"\n}"),
-        std::string("\uFEFF---\r\nsource: sqlite:a\r\ndest: sqlite:b\r\ntable: 😀\r\n---\r\n"), utf16}) {
-    EXPECT_EQ(ParseContract(text, Origin()).tables.at(0).table, "😀");
-  }
-}
-
 TEST(ContractParser, NamesTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"\nidColums: [id]", "shop.yaml:4: unknown key 'idColums'; did you mean 'idColumns'?"},

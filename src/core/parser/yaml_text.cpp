@@ -18,7 +18,8 @@ constexpr std::string_view kOpenBrace = "\uFDD0";
 constexpr std::string_view kCloseBrace = "\uFDD1";
 constexpr std::string_view kQuestionMark = "\uFDD2";
 
-/// Windows PowerShell writes UTF-16, with a byte order mark.
+/// Windows PowerShell writes UTF-16, with a byte order mark. yaml-cpp decodes that too, but the steps below and the
+/// check for tabs have to read the text first, and yaml-cpp accepts a file that is cut off within a character.
 std::string ToUtf8(std::string bytes) {
   if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) return bytes;
   const std::unique_ptr<void, decltype(&iconv_close)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
@@ -40,7 +41,8 @@ unsigned EscapedUnit(std::string_view text) {
   return unit;
 }
 
-/// JSON escapes a character past U+FFFF as two surrogates, and YAML as one number.
+/// JSON escapes a character past U+FFFF as two surrogates, which yaml-cpp refuses; YAML writes one number. A JSON
+/// library would read them, but gives no line numbers for messages.
 std::string JoinSurrogates(std::string_view json) {
   std::string joined;
   while (!json.empty()) {
@@ -54,7 +56,8 @@ std::string JoinSurrogates(std::string_view json) {
   return joined;
 }
 
-/// Lets `[${NAME}]`, `[log_?]` and `{url: postgres://db/shop?sslmode=require}` do without quotes.
+/// Lets `[${NAME}]`, `[log_?]` and `{url: postgres://db/shop?sslmode=require}` do without quotes. Within brackets,
+/// yaml-cpp ends a plain scalar at a brace, as YAML says, and at a question mark, which is its own fault.
 std::string HideIndicators(std::string_view yaml) {
   std::string hidden;
   std::size_t close = 0;  // Where the latest "${" ends.
@@ -81,10 +84,15 @@ std::string HideIndicators(std::string_view yaml) {
 bool IsJson(std::string_view yaml) { return text::Trim(yaml).starts_with('{'); }
 
 std::string PrepareYaml(std::string_view bytes) {
-  std::string yaml = text::ReplaceAll(text::ReplaceAll(ToUtf8(std::string(bytes)), "\r\n", "\n"), "\r", "\n");
+  std::string yaml = ToUtf8(std::string(bytes));
+  // yaml-cpp skips the mark, but it would hide the first character from `IsJson`.
   if (yaml.starts_with("\uFEFF")) yaml.erase(0, 3);
+  // yaml-cpp reads CRLF, but takes a lone CR for text: it ends up in a value, or lets a comment swallow the next key.
+  for (std::size_t i = 0; i < yaml.size(); ++i) {
+    if (yaml[i] == '\r' && yaml[i + 1] != '\n') yaml[i] = '\n';
+  }
   if (IsJson(yaml)) yaml = JoinSurrogates(yaml);
-  // A quote that is never closed passes unnoticed if the text ends with a line break.
+  // If the text ends with a line break, yaml-cpp lets a quote that is never closed swallow all the keys after it.
   return HideIndicators(yaml) + "\n#";
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 /// Works round the text that yaml-cpp 0.7 refuses or misreads. Line numbers stay as they are.
+/// Each step has a test in yaml_text_test.cpp that fails without it.
 namespace dbsync::parser {
 
 /// What to give yaml-cpp for a file's bytes. Throws a contract error for broken UTF-16.
