@@ -28,7 +28,7 @@ constexpr const char* kChangeShop = R"(  update orders set status = 'refunded' w
   insert into customers values (2001, 'Customer 2001', 'Accra');
 )";
 
-/// A temporary folder that goes with its contents.
+/// A temporary folder that is removed with its contents.
 class DemoFolder {
  public:
   DemoFolder() : path_(fs::temp_directory_path() / "dbsync-demo-XXXXXX") {

@@ -46,7 +46,7 @@ std::optional<DeleteLimit> ParseDeleteLimit(const std::optional<std::string>& wr
   try {
     return parser::ReadDeleteLimit({.kind = parser::Node::Kind::kScalar, .text = *written});
   } catch (const Error&) {
-    throw Error(ErrorKind::kContract, "--max-deletes " + *written + " is neither a count of rows nor a share",
+    throw Error(ErrorKind::kContract, "--max-deletes " + *written + " is neither a count of rows nor a percentage",
                 "Write it as 5000 or as 10%.");
   }
 }
@@ -63,7 +63,7 @@ std::vector<Contract> LoadContracts(const JobArguments& arguments) {
   for (const std::string& path : arguments.names) {
     // "Cannot read" would repeat the URL with its password.
     if (IsDatabaseUrl(path) || path.find("://") != std::string::npos) {
-      throw Error(ErrorKind::kContract, "a URL stands where a contract file is expected", "Use --from URL --to URL.");
+      throw Error(ErrorKind::kContract, "expected a contract file, not a URL", "Use --from URL --to URL.");
     }
     ContractOrigin origin = FileOrigin(path);
     origin.connections = connections;

@@ -34,10 +34,11 @@ Json Ask(const JobsArguments& arguments, const std::string& route, const char* f
   Json json = Json::parse(answer.body, nullptr, false);
   if (json.contains(field)) return std::move(json[field]);
   if (answer.status == 401)
-    throw Error(ErrorKind::kConnection, "the server wants its token", "Set DBSYNC_TOKEN to it.");
-  throw Error(ErrorKind::kConnection, json.contains("Error")
-                                          ? json["Error"].get<std::string>()
-                                          : fmt::format("the answer (status {}) is not dbsync's", answer.status));
+    throw Error(ErrorKind::kConnection, "the server requires a token", "Set DBSYNC_TOKEN to the server's token.");
+  throw Error(ErrorKind::kConnection,
+              json.contains("Error")
+                  ? json["Error"].get<std::string>()
+                  : fmt::format("the answer (status {}) is not from a dbsync server", answer.status));
 }
 
 Json FetchJobs(const JobsArguments& arguments) {
@@ -47,8 +48,8 @@ Json FetchJobs(const JobsArguments& arguments) {
              fmt::format("{}{}?items={}", ids.empty() ? "jobs" : "job/", fmt::join(ids, ","), arguments.json), "Jobs");
 }
 
-/// A job may well be done although its file is broken, since the last good version goes on.
-void TellOfBrokenFiles(const JobsArguments& arguments) {
+/// The list does not show a broken file, since its last good version keeps running.
+void WarnOfBrokenFiles(const JobsArguments& arguments) {
   for (const Json& problem : Ask(arguments, "status", "BrokenFiles")) Tell("warning", problem.get<std::string>());
 }
 
@@ -110,7 +111,7 @@ int JobsCommand(const JobsArguments& arguments) {
   } else if (!arguments.watch) {
     Print(Table(jobs));
     Flush();
-    if (arguments.ids.empty()) TellOfBrokenFiles(arguments);
+    if (arguments.ids.empty()) WarnOfBrokenFiles(arguments);
   }
   const auto has_failed = [&](const Json& job) {
     return job.at("Status") != "done" && followed.contains(job.at("ID").get<std::string>());

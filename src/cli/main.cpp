@@ -61,10 +61,12 @@ void AddJobOptions(CLI::App& command, JobArguments& arguments) {
   command.add_option("--threads", arguments.threads, "How many chunks run at once")
       ->type_name("N")
       ->check(Between(1, kMostThreads));
-  command.add_option("--shard", arguments.shard, "Do share I, from 0, of N")->type_name("I/N");
-  command.add_option("--max-deletes", arguments.max_deletes, "The most rows that a table may lose: a count or a share")
+  command.add_option("--shard", arguments.shard, "Run shard I of N, counted from 0")->type_name("I/N");
+  command
+      .add_option("--max-deletes", arguments.max_deletes,
+                  "The most rows that a table may lose: a count or a percentage")
       ->type_name("N[%]");
-  command.add_flag("--full", arguments.full, "Compare every row, whatever earlier runs remembered");
+  command.add_flag("--full", arguments.full, "Compare every row, ignoring what earlier runs cached");
   command.add_flag("--json", arguments.json, "Print the jobs as JSON");
   command.add_flag("-q,--quiet", arguments.quiet, "Show only notes and errors");
   command.add_flag("-v,--verbose", arguments.verbose, "Log in more detail");
@@ -90,7 +92,7 @@ void AddDiff(CLI::App& app, Action& action) {
 
 void AddCheck(CLI::App& app, Action& action) {
   auto [command, arguments] =
-      AddCommand(app, action, "check", "Validate, connect, and print the plan and the next times due", CheckCommand);
+      AddCommand(app, action, "check", "Validate, connect, and print the plan and the next due times", CheckCommand);
   AddJobOptions(command, arguments);
   command.add_flag("--offline", arguments.offline, "Do not connect");
 }
@@ -126,7 +128,7 @@ void AddServe(CLI::App& app, Action& action) {
   command.add_option("--history", arguments.history, "How many runs of each id are kept (default: 100)")
       ->type_name("N")
       ->check(Between(1, 100'000));
-  command.add_option("--lease", arguments.lease, "How long a silent node keeps its runs (default: 10s)")
+  command.add_option("--lease", arguments.lease, "How long a run's lease lasts without a heartbeat (default: 10s)")
       ->type_name("DURATION");
   command.add_flag("-v,--verbose", arguments.verbose, "Log in more detail");
 }

@@ -32,9 +32,9 @@ std::size_t TerminalWidth() {
 void Follow(const service::jobs::Registry& registry, const std::string& id, const std::stop_token& stop) {
   const auto start = std::chrono::steady_clock::now();
   const bool is_terminal = TerminalWidth() != 0;
-  for (milliseconds rest = is_terminal ? milliseconds(100) : seconds(1);;
-       rest = is_terminal ? rest : std::min<milliseconds>(2 * rest, seconds(30))) {
-    SleepFor(rest, stop);
+  for (milliseconds delay = is_terminal ? milliseconds(100) : seconds(1);;
+       delay = is_terminal ? delay : std::min<milliseconds>(2 * delay, seconds(30))) {
+    SleepFor(delay, stop);
     if (stop.stop_requested()) break;
     const std::shared_ptr<service::jobs::Run> run = registry.Find(id);
     if (!run) continue;

@@ -8,7 +8,7 @@
 namespace dbsync::cli {
 namespace {
 
-/// What the contracts of one command note for those after them. Only the thread that runs them uses it.
+/// The rows that each contract of one command mirrors, for the guards of those after it. For one thread.
 class Claims final : public Memory {
  public:
   std::optional<std::string> Load(const std::string& key) override {

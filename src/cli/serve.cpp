@@ -52,7 +52,7 @@ void AllowManyFiles() {
   }
 }
 
-// Threads that start later inherit the mask, so the signals wait to be asked for.
+// Threads that start later inherit the mask, so the signals stay pending until sigwait takes them.
 sigset_t BlockStopSignals() {
   sigset_t signals{};
   sigemptyset(&signals);

@@ -69,9 +69,9 @@ void AddJobGauges(Families& families, const HealthOverview& overview) {
 void AddScheduleGauges(Families& families, const HealthOverview& overview) {
   AddGaugeById(families, "dbsync_schedule_next_run_timestamp_seconds", "When an active schedule is due.",
                overview.schedules, [](const ScheduleReport& report) { return UnixSeconds(report.schedule.Due()); });
-  AddGaugeById(families, "dbsync_schedule_late_seconds", "How long a time due has waited to start, if it is late.",
+  AddGaugeById(families, "dbsync_schedule_late_seconds", "How long a scheduled run is overdue, if it is late.",
                overview.schedules, [](const ScheduleReport& report) { return Seconds(report.late_by); });
-  AddGaugeById(families, "dbsync_schedule_stuck", "1 if the schedule's run is past its sla or gets no further.",
+  AddGaugeById(families, "dbsync_schedule_stuck", "1 if the schedule's run is past its sla or makes no progress.",
                overview.schedules,
                [](const ScheduleReport& report) { return report.health == schedules::Health::kStuck; });
 }
@@ -85,7 +85,7 @@ struct Metrics::Totals {
   prometheus::Family<prometheus::Counter>& rows =
       prometheus::BuildCounter().Name("dbsync_rows_total").Help("Rows that done runs changed.").Register(registry);
   prometheus::Histogram& duration = AddHistogram(registry, "dbsync_run_duration_seconds", "From start to end.");
-  prometheus::Histogram& delay = AddHistogram(registry, "dbsync_run_delay_seconds", "From the time due to the start.");
+  prometheus::Histogram& delay = AddHistogram(registry, "dbsync_run_delay_seconds", "From the due time to the start.");
 
   prometheus::Counter& Runs(Status status) { return runs.Add({{"status", std::string(ToString(status))}}); }
 

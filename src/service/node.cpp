@@ -18,11 +18,11 @@ Node::Node(const NodeOptions& options)
             hooks.Wake();
           }),
       folder_watch("contracts", std::chrono::milliseconds(0), [this] {
-        const std::chrono::milliseconds rest = folder.Scan();
+        const std::chrono::milliseconds delay = folder.Scan();
         dispatcher.Wake();
-        return rest;
+        return delay;
       }) {
-  // Now rather than at the first beat, so that no answer shows a dead process's run as running.
+  // Now rather than at the first heartbeat, so that no answer shows a dead process's run as running.
   store.Record(
       [this](store::Connection& connection) { store.recorder().FailLostRuns(connection, store.Now(), false); });
   dispatcher.Wake();

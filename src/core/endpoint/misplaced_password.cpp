@@ -77,8 +77,9 @@ void CheckOdbcParts(std::string_view connection) {
 bool MayHoldPassword(std::string_view text) { return NamesPassword(text) || HoldsOption(text) || HoldsLogin(text); }
 
 void RefuseMisplacedPassword(std::string_view part) {
-  throw Error(ErrorKind::kContract, fmt::format("the URL's {} runs into another part, and may hold a password", part),
-              "Write user:password@host:port/database?option=value&option=value, and a sign in a name as %XX.");
+  throw Error(
+      ErrorKind::kContract, fmt::format("the URL's {} runs into another part, and may hold a password", part),
+      "Write user:password@host:port/database?option=value&option=value, and a special character in a name as %XX.");
 }
 
 void CheckPasswordIsInPlace(const Endpoint& endpoint) {

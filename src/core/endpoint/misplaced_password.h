@@ -4,7 +4,7 @@
 
 #include "core/endpoint.h"
 
-// Only a URL's password is kept secret. Its other parts are shown, by dbsync and in servers' errors, so a slip that
+// Only a URL's password is kept secret. Its other parts are shown, by dbsync and in servers' errors, so a typo that
 // puts the password into one of them must be refused.
 
 namespace dbsync::endpoint {

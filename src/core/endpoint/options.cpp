@@ -86,7 +86,7 @@ std::string MysqlOptionName(std::string_view key) {
 }
 
 void SetMysqlOption(Endpoint& endpoint, std::string_view key, const std::string& value) {
-  if (key == "charset") return;  // Common in URLs, and moot: every session uses utf8mb4.
+  if (key == "charset") return;  // Common in URLs, and without effect: every session uses utf8mb4.
   const std::string name = MysqlOptionName(key);
   RequireKnown(endpoint, name, value, {"socket", "connect_timeout", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key"});
   if (name == "connect_timeout" && (text::ToInteger(value).value_or(-1) < 0 || value.size() > 6)) {
@@ -121,7 +121,7 @@ void CheckServer(Endpoint& endpoint) {
     throw Error(ErrorKind::kContract, "a MySQL URL takes one host");
   }
   if (endpoint.host.starts_with('/')) endpoint.options["socket"] = std::exchange(endpoint.host, "");
-  // As in the mysql client: who names an authority wants it checked.
+  // As in the mysql client: naming a CA implies that the certificate is verified.
   if (endpoint.options.contains("ssl-ca")) endpoint.options.try_emplace("ssl-mode", "verify_ca");
 }
 
@@ -129,13 +129,13 @@ Endpoint ParsePostgresKeywords(const std::string& keywords) {
   const Keywords parsed = ReadKeywords(keywords.c_str());
   if (!parsed) {  // libpq's own message may quote the password.
     throw Error(ErrorKind::kContract, "this is neither a URL nor key=value pairs that PostgreSQL knows",
-                "Check the keys, and put a value that has blanks in single quotes.");
+                "Check the keys, and put a value that has spaces in single quotes.");
   }
   Endpoint endpoint{.engine = Engine::kPostgres};
   for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
     if (option->val != nullptr) SetOption(endpoint, option->keyword, option->val);
   }
-  // These fields are shown, and would hold the password if something else than blanks parts the pairs.
+  // These fields are shown, and would hold the password if anything but spaces separated the pairs.
   if ((endpoint.host + endpoint.user + endpoint.database).find('=') != std::string::npos) {
     throw Error(ErrorKind::kContract, "one key=value pair runs into the next", "Put a plain blank between them.");
   }

@@ -11,7 +11,7 @@ namespace dbsync::endpoint {
 /// Like all functions below, it throws a contract error that repeats no value.
 void SetOption(Endpoint& endpoint, std::string_view key, const std::string& value);
 
-/// Call it after the last `SetOption`. Settles what the options imply together.
+/// Call it after the last `SetOption`. Checks the options, and applies what they imply together.
 void CheckServer(Endpoint& endpoint);
 
 /// Reads libpq's `key=value key='a value'` form.

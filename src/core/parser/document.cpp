@@ -96,7 +96,7 @@ class Builder : public YAML::EventHandler {
     Node node = Make(Node::Kind::kScalar, mark);
     node.text = RestoreScalar(value);
     node.quoted = tag != "?";
-    if (tag.starts_with('!') && tag != "!") node.Fail("YAML tags mean nothing here", "Quote text that starts with !.");
+    if (tag.starts_with('!') && tag != "!") node.Fail("YAML tags are not supported", "Quote text that starts with !.");
     if (!text::IsUtf8(node.text) || node.text.find('\0') != std::string::npos) {
       node.Fail("the text is not UTF-8, or holds a NUL", "Save the file with the encoding UTF-8.");
     }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kEscapeAdvice = "Write ${NAME} or ${NAME:-default}, and $${ for the two characters ${.";
 
-/// Would a gap in this value, after `before`, silently choose other tables, rows or another database?
+/// Would an empty variable in this value, after `before`, silently choose other tables, rows or another database?
 bool NeedsText(const Node& node, std::string_view before) {
   constexpr std::array kKeys{"table",     "tables", "desttable", "from",          "where",
                              "destwhere", "cursor", "exclude",   "excludecolumns"};

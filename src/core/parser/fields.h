@@ -43,7 +43,7 @@ class Fields {
   /// The keys that were asked for and are there, spelled as they were asked for.
   std::vector<std::string_view> Given();
 
-  /// Throws for the first key, here or below, that nobody asked for. With `warnings` it adds a line for each instead.
+  /// Throws for the first key, here or below, that was never read. With `warnings` it adds a line for each instead.
   void Finish(std::vector<std::string>* warnings) const;
 
  private:

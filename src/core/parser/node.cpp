@@ -14,7 +14,7 @@ std::string Node::Text() const {
   if (IsNull()) Fail("a value is missing", "If the word null is meant, put it in quotes.");
   if (kind != Kind::kScalar) {
     Fail(kind == Kind::kList ? "expected one value, not a list" : "expected one value, not a map",
-         "Put text in quotes if it starts with a bracket or holds a colon and a blank.");
+         "Put text in quotes if it starts with a bracket or holds a colon and a space.");
   }
   return text;
 }

@@ -35,7 +35,7 @@ void RefuseSyntax(std::string_view yaml, std::string_view problem, const Node& p
     if (content.starts_with("```")) here.Fail("this line is a Markdown code fence", "Remove it, and the closing one.");
     if (content.starts_with("//")) here.Fail("// does not start a comment here", "Start it with #, or remove it.");
     if (content.starts_with("\u00A0") || content.find(":\u00A0") != std::string_view::npos) {
-      here.Fail("the line has a no-break space, as text from a web page may", "Type a plain blank in its place.");
+      here.Fail("the line has a no-break space, as text from a web page may", "Type a plain space in its place.");
     }
   });
   // The last line is the one that PrepareYaml adds.
@@ -43,7 +43,7 @@ void RefuseSyntax(std::string_view yaml, std::string_view problem, const Node& p
   const Node within{.file = place.file, .line = std::clamp(place.line, 1, lines)};
   if (problem == YAML::ErrorMsg::EOF_IN_SCALAR) within.Fail("a quote is never closed");
   within.Fail(fmt::format("not valid YAML or JSON: {}", text::IsUtf8(problem) ? problem : "unknown escape"),
-              "Check the indentation and brackets, and quote values that start with * or hold a colon and a blank.");
+              "Check the indentation and brackets, and quote values that start with * or hold a colon and a space.");
 }
 
 void RefuseLeadingTabs(std::string_view yaml, std::string_view file) {

@@ -58,7 +58,7 @@ void ReadMasks(Fields& fields, TableSpec& spec) {
   }
 }
 
-/// So do its excluded columns.
+/// A table's excluded columns add to the contract's too.
 void ReadExcludedColumns(Fields& fields, TableSpec& spec) {
   const Node* node = fields.Find("excludeColumns");
   if (node == nullptr) return;
@@ -101,7 +101,7 @@ void ReadTableKeys(Fields& fields, TableSpec& spec) {
   partition.Read("columns", spec.partition.columns, &Node::Names);
 }
 
-/// Settles the names of one table, of which `spec.table` may be missing.
+/// Resolves the names of one table, of which `spec.table` may be missing.
 TableSpec Named(TableSpec spec, const Node& place) {
   const bool is_pattern = spec.table.find_first_of("*?") != std::string::npos;
   if (!spec.query.empty()) {
@@ -152,7 +152,7 @@ DeleteLimit ReadDeleteLimit(const Node& node) {
   const std::string written(text::Trim(node.Text()));
   if (!written.ends_with('%')) return {.amount = static_cast<double>(node.Integer(0, kLargestCount))};
   const double share = text::ToNumber(text::Trim(written.substr(0, written.size() - 1))).value_or(-1);
-  if (share < 0 || share > 100) node.Fail("expected a share from 0% to 100%, or a count of rows");
+  if (share < 0 || share > 100) node.Fail("expected a percentage from 0% to 100%, or a count of rows");
   return {.amount = share, .is_percent = true};
 }
 

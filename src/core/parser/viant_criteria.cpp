@@ -48,7 +48,7 @@ std::string CriteriaToSql(const Node& criteria, const std::map<std::string, std:
     conditions.push_back("(" + Condition(pseudo == expressions.end() ? entry.key : pseudo->second, entry, engine) +
                          ")");
     length += conditions.back().size();
-    if (length > kLongest) criteria.Fail(fmt::format("they make over {} MiB of SQL", kLongest >> 20U));
+    if (length > kLongest) criteria.Fail(fmt::format("they expand to over {} MiB of SQL", kLongest >> 20U));
   }
   return fmt::to_string(fmt::join(conditions, " AND "));
 }

@@ -20,10 +20,10 @@ class Timetable {
   /// Throws a contract error that names the field.
   Timetable(const ScheduleSpec& spec, Time created);
 
-  /// The first time due at or after `created`. A `once` that has passed is still due.
+  /// The first due time at or after `created`. A `once` that has passed is still due.
   std::optional<Time> First() const;
 
-  /// The first time due that is later than `time`.
+  /// The first due time that is later than `time`.
   std::optional<Time> After(Time time) const;
 
   /// Days and months follow the zone's calendar, so that a daily run keeps its time of day. One member is not zero.

@@ -34,7 +34,7 @@ void HookSender::Flush(milliseconds timeout) {
       std::this_thread::sleep_for(milliseconds(5));
     }
   } catch (const Error& error) {
-    spdlog::warn("hooks are left for the next start: {}", error.what());
+    spdlog::warn("undelivered hooks will be called after the next start: {}", error.what());
   }
 }
 
@@ -70,7 +70,8 @@ void HookSender::Send(const store::hook_table::Call& call) {
     retry_at = store_.Now() + HookBackoff(call.attempts);
     spdlog::warn("{}: hooks.{} failed, and will be tried again: {}", call.id, call.event, *failure);
   } else if (failure) {
-    spdlog::error("{}: hooks.{} is given up after {} attempts: {}", call.id, call.event, call.attempts, *failure);
+    spdlog::error("{}: hooks.{} failed {} times, and will not be tried again: {}", call.id, call.event, call.attempts,
+                  *failure);
   }
   try {
     store_.Record([&](Connection& connection) { store::hook_table::Finish(connection, call, retry_at); });

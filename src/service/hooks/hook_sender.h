@@ -20,7 +20,7 @@ class HookSender {
 
   explicit HookSender(store::Store& store);
 
-  /// Breaks off the calls under way; they stay in the outbox.
+  /// Aborts the calls in flight; they stay in the outbox.
   ~HookSender();
 
   /// Looks for calls now. Any thread may call it.

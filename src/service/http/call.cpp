@@ -72,9 +72,9 @@ std::int64_t Call::Number(const std::string& name, std::int64_t absent, std::int
 }
 
 bool Call::WantsItems() const {
-  const std::string wish = parameters_.contains("items") ? parameters_.at("items") : "true";
-  if (wish != "true" && wish != "false") throw Error(ErrorKind::kContract, "items must be true or false");
-  return wish == "true";
+  const std::string value = parameters_.contains("items") ? parameters_.at("items") : "true";
+  if (value != "true" && value != "false") throw Error(ErrorKind::kContract, "items must be true or false");
+  return value == "true";
 }
 
 }  // namespace dbsync::service::http

@@ -29,7 +29,7 @@ class ConnectionBudget {
   /// Sets the size of the connection's body. False if no room can be made for it.
   bool Reserve(Entry& entry, std::size_t bytes);
 
-  /// True if one more caller who waits for a job would leave too little room for those who only look.
+  /// True if one more caller who waits for a job would leave too little room for GET requests.
   bool IsCrowded() const { return served_ >= most_connections_ - most_connections_ / 16; }
 
  private:

@@ -52,13 +52,13 @@ std::optional<Owner> AskNetlink(const inet_diag_req_v2& wanted) {
       recv(link.number(), &answer, sizeof(answer), MSG_DONTWAIT) != sizeof(answer)) {
     return std::nullopt;
   }
-  // For want of the connection, the kernel gives a socket that listens on its port.
+  // If it has no such connection, the kernel gives a socket that listens on its port.
   if (answer.head.nlmsg_type != SOCK_DIAG_BY_FAMILY || answer.body.id.idiag_dport != wanted.id.idiag_dport)
     return std::nullopt;
   return Owner{answer.body.idiag_uid, answer.body.idiag_inode};
 }
 
-/// Slower, but some kernels and sandboxes lack the other way.
+/// Slower, but some kernels and sandboxes have no sock_diag.
 std::optional<Owner> AskProc(const inet_diag_req_v2& wanted) {
   const bool is_v4 = wanted.sdiag_family == AF_INET;
   const auto spell = [is_v4](const __be32* address, __be16 port) {

@@ -20,7 +20,7 @@ struct Route {
   std::string_view method;
   std::string_view pattern;  // `*` stands for one segment.
   Action action;
-  // Tried first, on the server's thread: while a job keeps all cores busy, each change of threads costs milliseconds.
+  // Tried first, on the server's thread: while a job keeps all cores busy, each switch of threads costs milliseconds.
   Action shortcut = nullptr;
 };
 

@@ -105,7 +105,9 @@ class Session : public std::enable_shared_from_this<Session> {
     return ErrorResponse(Code::kTooLarge, fmt::format("a body has at most {} bytes", Server::kLargestBody));
   }
 
-  static Response HeadTooLarge() { return ErrorResponse(Code::kHeadersTooLarge, "the head is too large"); }
+  static Response HeadTooLarge() {
+    return ErrorResponse(Code::kHeadersTooLarge, "the request's headers are too large");
+  }
 
   void Identify() {
     error_code ignored;
@@ -208,7 +210,7 @@ class Session : public std::enable_shared_from_this<Session> {
 };
 
 // From Linux 6.12, a thread with a short time slice gets a busy core sooner, though no more of it. Older kernels
-// ignore the wish. glibc 2.36 declares neither the call nor its argument.
+// ignore the request. glibc 2.36 declares neither the call nor its argument.
 void AskForShortSlices() {
   struct {
     std::uint32_t size = sizeof(*this);

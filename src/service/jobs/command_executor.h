@@ -19,19 +19,19 @@ struct Outcome {
   std::optional<ErrorKind> failure;  ///< Set unless the job is done.
 };
 
-/// Runs the jobs of `run`, `diff` and `demo`. For them the store is a help and no more: whatever is wrong with it
-/// costs one warning, and time.
+/// Runs the jobs of `run`, `diff` and `demo`. For them the store is optional: if it fails, they log one warning and run
+/// without its cache.
 class CommandExecutor {
  public:
   /// `store_url` is --store, and may be empty. Throws a contract error only for a URL that cannot be a store.
   CommandExecutor(Registry& registry, const std::string& store_url);
 
   /// Runs the contract on this thread, while others may follow it in the Registry under its id. Fills in
-  /// `options.memory` and keeps to the contract's timeout. Unless it is a dry run, it adds the run to the history
+  /// `options.memory` and enforces the contract's timeout. Unless it is a dry run, it adds the run to the history
   /// and calls the hooks. A failure is in the Outcome; it throws only if the id is running in this Registry.
   Outcome Execute(const Contract& contract, SyncOptions options, const std::stop_token& stop);
 
-  /// The engine's memory, for `Outline`; null if there is no store.
+  /// The engine's cache, for `Outline`; null if there is no store.
   Memory* memory();
 
  private:

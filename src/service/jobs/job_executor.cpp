@@ -68,7 +68,7 @@ std::optional<ErrorKind> JobExecutor::Execute(Run& run, const Contract& contract
   } catch (const std::exception& cause) {
     const auto* error = dynamic_cast<const Error*>(&cause);
     failure = error != nullptr ? error->kind() : ErrorKind::kConnection;
-    // Whatever a stopped engine throws is an effect of the stop, but a commit in doubt must be told.
+    // Whatever a stopped engine throws is an effect of the stop, but an unknown commit outcome must be reported.
     const std::optional<Run::Failure> reason = failure == ErrorKind::kCommitUnknown ? std::nullopt : run.StopReason();
     job.Fail(reason ? reason->status : Status::kError, reason ? reason->error : cause.what());
   }
@@ -84,7 +84,8 @@ void JobExecutor::Abandon(Run& run, Run::Failure failure) {
 void JobExecutor::EnableTakeover(Run& run, const Contract& contract, SyncOptions& options) {
   store_->database().Use(
       [&](store::Connection& connection) { options.takeover = store::orphan_table::For(connection, run.ticket()); });
-  // A node that freezes with leave to commit may lose its lease only if a successor is sure to come and stop it.
+  // A node that freezes after the fencing check may still commit. So its lease may expire only if the run is sure to be
+  // repeated by a node that can end its sessions; otherwise the lease is pinned.
   const bool pins = run.ticket().trigger != Trigger::kSchedule || !CanEvict(contract.dest);
   options.before_commit = [this, &run, pins](const std::string& receipt) { leases_->Fence(run, receipt, pins); };
 }

@@ -74,8 +74,8 @@ void LeaseManager::Release(const RunRecord& ended) {
   }
 }
 
-// A pinned lease rests on this node's presence. A server ends the pool's connections if the node freezes
-// in a transaction, so the run gets one that stays idle.
+// A pinned lease lasts while this node has a connection to the store. The server closes the pool's connections if the
+// node freezes in a transaction, so the run gets one of its own that stays idle.
 void LeaseManager::KeepPresent(const Run& run) {
   if (store_.database().endpoint().engine == Engine::kSqlite) return;
   std::unique_ptr<Connection> presence = store_.database().Connect();
@@ -112,7 +112,7 @@ void LeaseManager::Heartbeat() {
 }
 
 void LeaseManager::Publish(Connection& connection, Held& held, const std::shared_ptr<const RunRecord>& snapshot) {
-  constexpr std::chrono::microseconds kRestPerByte(4);  // So that a job with many Items writes 250 kB a second.
+  constexpr std::chrono::microseconds kDelayPerByte(4);  // So that a job with many Items writes 250 kB a second.
   const auto now = std::chrono::steady_clock::now();
   if (snapshot->job.end_time) {
     store_.recorder().End(connection, *snapshot);
@@ -120,7 +120,7 @@ void LeaseManager::Publish(Connection& connection, Held& held, const std::shared
     store::run_table::Report(connection, *snapshot);
     if (snapshot->job.status == Status::kRunning) store::lease_table::MarkProgress(connection, snapshot->ticket.run_id);
     held.published = snapshot;
-    held.publish_at = now + kRestPerByte * snapshot->items.size();
+    held.publish_at = now + kDelayPerByte * snapshot->items.size();
   }
 }
 

@@ -12,17 +12,17 @@
 
 namespace dbsync::service::jobs {
 
-/// This process's line to the store while it has runs. Twice a second it renews their leases, publishes their
+/// The heartbeat of this process's runs. Twice a second it renews their leases, publishes their
 /// progress, stops those that were cancelled elsewhere or have lost their lease, and fails the runs of lost nodes.
 /// Any thread may call any method.
 class LeaseManager {
  public:
   explicit LeaseManager(store::Store& store);
 
-  /// Looks after a run that has begun in the store.
+  /// Starts to renew the lease of a run that has begun in the store.
   void Hold(const std::shared_ptr<Run>& run);
 
-  /// Throws unless the run may commit. See `lease_table::Fence`.
+  /// The fencing check: throws unless the run still holds its lease. See `lease_table::Fence`.
   void Fence(Run& run, const std::string& receipt, bool pins);
 
   /// Records the end of a run that it holds, and keeps trying if the store fails now.
@@ -32,7 +32,7 @@ class LeaseManager {
   struct Held {
     std::shared_ptr<Run> run;
     std::unique_ptr<store::Connection> presence;  // Guarded by mutex_.
-    // The ticker's own:
+    // Used by the ticker alone:
     std::weak_ptr<const records::RunRecord> published;
     std::chrono::steady_clock::time_point publish_at;
   };

@@ -51,12 +51,12 @@ bool Run::IsStale() const {
 }
 
 void Run::Refresh() {
-  constexpr std::chrono::microseconds kRestPerItem(20);  // About 50 times what an Item takes to write.
+  constexpr std::chrono::microseconds kDelayPerItem(20);  // About 50 times what an Item takes to write.
   snapshot_revision_ = job_.Revision();
   JobState state = job_.Update();
   const std::vector<Transferable> items = std::exchange(state.items, {});
   snapshot_ = std::make_shared<const RunRecord>(RunRecord{ticket_, std::move(state), records::ItemsJson(items)});
-  fresh_until_ = std::chrono::steady_clock::now() + kRestPerItem * items.size();
+  fresh_until_ = std::chrono::steady_clock::now() + kDelayPerItem * items.size();
 }
 
 }  // namespace dbsync::service::jobs

@@ -37,7 +37,7 @@ class Run {
   /// rarely that pollers of a large job take a small share of one core.
   std::shared_ptr<const records::RunRecord> Snapshot();
 
-  /// A live job, if that takes no waiting and no time to speak of; else null.
+  /// As `Snapshot`, but null if the job has ended, or if the call would block or serialize many Items.
   std::shared_ptr<const records::RunRecord> TrySnapshot(bool with_items);
 
   /// Ends the job and passes it to `record`. `Snapshot` waits meanwhile, so nobody sees an end that history lacks.

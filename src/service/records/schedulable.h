@@ -20,7 +20,7 @@ struct Schedulable {
   Time created;        ///< When its times were set.
   Time planned;        ///< When `next_run` was worked out.
   std::optional<Time> next_run;
-  std::optional<Time> redo;  ///< A time due whose run was lost with its node.
+  std::optional<Time> redo;  ///< A due time whose run was lost with its node.
   std::optional<std::int64_t> remaining;
 
   std::chrono::milliseconds sla{0};  ///< Zero for none.
@@ -34,7 +34,7 @@ struct Schedulable {
   /// it keeps that one's next run and remaining repeats, and a pause lasts until `spec.active` is changed.
   void Plan(const std::optional<Schedulable>& before, Time now);
 
-  /// Moves past the time due, and past all others that were missed.
+  /// Moves past the due time, and past all others that were missed.
   void Advance(Time now);
 
   /// Pauses or resumes. Times that passed during a pause are not caught up, except a `once`.

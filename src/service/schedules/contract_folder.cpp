@@ -41,8 +41,8 @@ ContractFolder::ContractFolder(fs::path folder, const ContractReader& reader, st
 }
 
 milliseconds ContractFolder::Scan() {
-  constexpr milliseconds kShortestRest(300);
-  constexpr milliseconds kRestPerFile(2);  // Some hundred times what a look at a file takes.
+  constexpr milliseconds kShortestDelay(300);
+  constexpr milliseconds kDelayPerFile(2);  // Some hundred times what a stat() takes.
   if (folder_.empty()) return std::chrono::hours(1);
   const std::map<std::string, Stamp> listed = List();
   for (const auto& entry : listed) files_.try_emplace(entry.first);
@@ -59,7 +59,7 @@ milliseconds ContractFolder::Scan() {
   }
   std::erase_if(files_, [](const auto& entry) { return !entry.second.seen && !entry.second.read; });
   if (!is_installed_) Install();
-  return kShortestRest + (is_settling ? 0 : std::ssize(files_)) * kRestPerFile;
+  return kShortestDelay + (is_settling ? 0 : std::ssize(files_)) * kDelayPerFile;
 }
 
 std::shared_ptr<const Contract> ContractFolder::Find(const Schedulable& schedule) const {
@@ -111,7 +111,7 @@ ContractFolder::Definitions ContractFolder::Define(std::map<std::string, std::st
     const std::shared_ptr<const Contract>& contract = file->second.contract;
     if (!contract || (contract->id == id && contract->schedule)) wanted[id] = {definition.file, contract};
   }
-  std::set<std::string> outranked;
+  std::set<std::string> duplicates;
   for (const auto& [path, file] : files_) {
     if (!file.problem.empty()) problems[path] = file.problem;
     if (!file.contract || !file.contract->schedule) continue;
@@ -119,11 +119,11 @@ ContractFolder::Definitions ContractFolder::Define(std::map<std::string, std::st
         wanted.try_emplace(file.contract->id, Definition{path, file.contract}).first->second.file;
     if (owner == path) continue;
     problems[path] = fmt::format("{}: {} already has the id '{}'", path, owner, file.contract->id);
-    outranked.insert(path);
+    duplicates.insert(path);
   }
   // The other is a broken file like any: its last good version goes on, with its pause and its repeats.
   for (const auto& [id, definition] : installed_) {
-    if (outranked.contains(definition.file)) wanted.try_emplace(id, definition);
+    if (duplicates.contains(definition.file)) wanted.try_emplace(id, definition);
   }
   return wanted;
 }

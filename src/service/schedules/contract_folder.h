@@ -26,7 +26,7 @@ class ContractFolder {
   ContractFolder(std::filesystem::path folder, const ContractReader& reader, store::Store& store,
                  store::ScheduleRepository& repository);
 
-  /// Looks for changes, and returns how long to wait before looking again. A change counts once two looks in a row
+  /// Polls for changes, and returns how long to wait before the next scan. A change counts once two scans in a row
   /// agree, so that a file that is being written is not taken for its final text. For one thread at a time.
   std::chrono::milliseconds Scan();
 

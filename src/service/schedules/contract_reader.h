@@ -17,8 +17,8 @@ struct Permissions {
   std::filesystem::path credentials_folder;
 };
 
-/// Reads the contracts that reach `serve`, each with the trust that its origin deserves. All methods throw
-/// contract errors, and any thread may call them.
+/// Reads the contracts that reach `serve`, trusted if they are files and untrusted if they came over HTTP. All methods
+/// throw contract errors, and any thread may call them.
 class ContractReader {
  public:
   ContractReader(const Permissions& permissions, store::Store& store);

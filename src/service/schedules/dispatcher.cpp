@@ -15,7 +15,7 @@ using jobs::Run;
 using std::chrono::milliseconds;
 
 // Other processes change the store, and the clock may jump, with nobody to wake this one.
-constexpr milliseconds kLongestRest(500);
+constexpr milliseconds kLongestDelay(500);
 
 Run::Failure ServerStopped() { return {Status::kCancelled, "cancelled because the server stopped"}; }
 
@@ -104,17 +104,17 @@ Dispatcher::Load Dispatcher::load() const {
 
 milliseconds Dispatcher::Dispatch() {
   const std::lock_guard deciding(deciding_);
-  if (is_draining_) return kLongestRest;
+  if (is_draining_) return kLongestDelay;
   DropStopped();
-  if (store_.Now() < last_look_) repository_.Rewind();
-  last_look_ = store_.Now();
+  if (store_.Now() < last_poll_) repository_.Rewind();
+  last_poll_ = store_.Now();
   const std::optional<Time> due = repository_.EarliestDue();
   const bool is_any_due = due && *due <= store_.Now();
   if (StartNext(is_any_due)) return milliseconds(0);
-  if (!due) return kLongestRest;
+  if (!due) return kLongestDelay;
   // What is due and cannot start waits for a worker, which wakes us; later times must not wait behind it for long.
-  if (is_any_due) return load().running == limits_.workers ? kLongestRest : milliseconds(25);
-  return std::clamp(std::chrono::ceil<milliseconds>(*due - store_.Now()), milliseconds(0), kLongestRest);
+  if (is_any_due) return load().running == limits_.workers ? kLongestDelay : milliseconds(25);
+  return std::clamp(std::chrono::ceil<milliseconds>(*due - store_.Now()), milliseconds(0), kLongestDelay);
 }
 
 void Dispatcher::DropStopped() {
@@ -165,7 +165,7 @@ void Dispatcher::Start(Task task) {
       failing_ -= task.is_failing ? 1 : 0;
     }
     Wake();
-    NotifyEnd(task, failure);  // Last, so that a caller who hears of the end finds the worker free.
+    NotifyEnd(task, failure);  // Last, so that a caller who is told of the end finds the worker free.
   });
 }
 

@@ -18,9 +18,9 @@
 namespace dbsync::service::schedules {
 
 /// Gives a bounded number of workers to the runs that were asked for and to the schedules that are due, the most
-/// urgent first. One thread decides, and sleeps until the next time due. Any thread may call any method.
+/// urgent first. One thread decides, and sleeps until the next due time. Any thread may call any method.
 ///
-/// A time due is taken from the store only when a worker is free for it, so a busy node leaves it to the others.
+/// A due time is taken from the store only when a worker is free for it, so a busy node leaves it to the others.
 class Dispatcher {
  public:
   struct Limits {
@@ -34,7 +34,7 @@ class Dispatcher {
   /// Gets a run that has ended, with the kind of error if it is not done.
   using Listener = std::function<void(const records::RunRecord&, std::optional<ErrorKind>)>;
 
-  /// `on_end` hears of every run.
+  /// `on_end` is called for every run.
   Dispatcher(Limits limits, store::Store& store, jobs::JobExecutor& executor, store::ScheduleRepository& repository,
              ContractSource contracts, Listener on_end);
 
@@ -51,7 +51,7 @@ class Dispatcher {
   /// Whose contract a request runs.
   enum class Source { kCaller, kSchedule };
 
-  /// Queues a run of `contract`. If it is admitted, `on_end`, which may be empty, hears of its end.
+  /// Queues a run of `contract`. If it is admitted, `on_end`, which may be empty, is called at its end.
   Admission Submit(ContractPtr contract, Source source, Listener on_end);
 
   /// Looks at the queue and the schedules now.
@@ -93,7 +93,7 @@ class Dispatcher {
   const ContractSource contracts_;
   const Listener on_end_;
   Owners owners_{store_};
-  Time last_look_ = Time::max();  // The ticker's own.
+  Time last_poll_ = Time::max();  // Used by the ticker alone.
 
   mutable std::mutex mutex_;
   std::multimap<store::Urgency, Task> queue_;     // Guarded by mutex_.

@@ -29,14 +29,14 @@ std::map<std::string, RunRecord> ById(Connection& connection, std::vector<RunRec
   return by_id;
 }
 
-/// A run of another contract under a schedule's id does not mend that schedule.
+/// A run of another contract under a schedule's id does not clear that schedule's failure.
 void RestoreFailure(Connection& connection, RunRecord& latest) {
   if (latest.failures == 0 || latest.job.status == Status::kError) return;
   if (std::optional<RunRecord> failed = store::run_table::LastFailure(connection, latest)) {
     latest = *std::move(failed);
   } else {
     latest.job.status = Status::kError;
-    latest.job.error = "the schedule's own last run failed, and has since left the history";
+    latest.job.error = "the schedule's own last run failed, and is no longer in the history";
   }
 }
 

@@ -22,15 +22,15 @@ std::string_view ToString(Health health);
 struct ScheduleReport {
   records::Schedulable schedule;
   Health health = Health::kScheduled;
-  std::chrono::milliseconds late_by{0};        ///< Zero unless a time due has passed with no run.
+  std::chrono::milliseconds late_by{0};        ///< Zero unless a due time has passed with no run.
   std::optional<records::RunRecord> last_run;  ///< The last that ended.
 };
 
-/// How all that shares the store is doing, for the summary, the list of schedules and the metrics. Runs lack Items.
+/// All schedules and runs in the store, for the status route, the list of schedules and the metrics. Runs lack Items.
 struct HealthOverview {
-  /// A time due that has not started after this long is late.
+  /// A due time that has not started after this long is late.
   static constexpr std::chrono::seconds kLateAfter{2};
-  /// A run that has got no further for this long, or that is past its `sla`, is stuck.
+  /// A run that has made no progress for this long, or that is past its `sla`, is stuck.
   static constexpr std::chrono::minutes kStuckAfter{5};
 
   std::vector<ScheduleReport> schedules;           ///< By id.

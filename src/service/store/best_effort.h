@@ -17,7 +17,7 @@ class BestEffort {
   using Steady = std::chrono::steady_clock;
 
   std::mutex mutex_;
-  Steady::time_point rest_until_;   // Guarded by mutex_.
+  Steady::time_point skip_until_;   // Guarded by mutex_.
   Steady::time_point quiet_until_;  // Guarded by mutex_.
 };
 

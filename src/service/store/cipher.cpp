@@ -71,7 +71,7 @@ int Finish(const Context& context) {
 }
 
 Error WrongKey() {
-  return {ErrorKind::kContract, "it was stored under another key",
+  return {ErrorKind::kContract, "it was encrypted with another key",
           "Restore the store's key file or DBSYNC_STORE_KEY, or PUT the schedule again."};
 }
 

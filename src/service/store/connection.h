@@ -61,7 +61,7 @@ class SqlRow {
 using SqlArguments = std::vector<SqlArgument>;
 using SqlRows = std::vector<SqlRow>;
 
-/// All that the store's SQL says differently to SQLite and to PostgreSQL.
+/// The parts of the store's SQL that differ between SQLite and PostgreSQL.
 struct StoreDialect {
   std::string_view now;            ///< `{now}`: the database's clock, in Unix milliseconds.
   std::string_view serial;         ///< `{serial}`: a primary key that counts up.
@@ -76,7 +76,7 @@ struct StoreDialect {
 
 /// One connection to the store, for one thread at a time. Failures throw a connection error.
 ///
-/// While it is open, it marks its node (a number that is drawn for each opened Store) as present, unless it goes
+/// While it is open, it marks its node (a random number for each opened Store) as present, unless it goes
 /// through a pooler. Such a node is known by its leases alone.
 class Connection {
  public:

@@ -10,7 +10,7 @@
 #include "service/records/run_record.h"
 #include "service/store/connection.h"
 
-/// The statements on dbsync_hooks, the outbox. A call is written before the event that may cause it, and is set off
+/// The statements on dbsync_hooks, the outbox. A call is written before the event that may cause it, and is made due
 /// in the transaction that records the event, so that no crash comes between the two. URLs are encrypted.
 namespace dbsync::service::store::hook_table {
 
@@ -34,10 +34,10 @@ void Arm(Connection& connection, const records::RunTicket& ticket, std::string_v
 /// Prepares kOnSla, which is called at `deadline` unless a run for `due` or a later time is done by then.
 void ArmSla(Connection& connection, const std::string& id, Time due, Time deadline, const std::string& url);
 
-/// Withdraws the kOnSla for `due`, unless its deadline has passed.
+/// Removes the kOnSla for `due`, unless its deadline has passed.
 void DisarmSla(Connection& connection, const std::string& id, Time due, Time now);
 
-/// Sets off the call that fits the end of `run`, and withdraws the others.
+/// Makes the call that fits the end of `run` due, and removes the others.
 void Fire(Connection& connection, const records::RunRecord& run);
 
 bool IsAnyDue(Connection& connection, Time now);

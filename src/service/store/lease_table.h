@@ -15,20 +15,20 @@ namespace dbsync::service::store::lease_table {
 
 enum class LeaseState { kHeld, kCancelled, kLost };
 
-/// False if the id has a live run. Commands always get a lease: the store never stands in their way.
+/// False if the id has a live run. Commands always get a lease: the store never blocks `dbsync run`.
 bool Take(Connection& connection, const records::RunTicket& ticket, std::int64_t node,
           std::chrono::milliseconds length);
 
 LeaseState Renew(Connection& connection, const std::string& run_id, std::chrono::milliseconds length);
 
-/// Notes that the run has got further.
+/// Notes that the run has made progress.
 void MarkProgress(Connection& connection, const std::string& run_id);
 
-/// The ids with a run that has started and has got no further for `span`.
+/// The ids with a run that has started and has made no progress for `span`.
 std::set<std::string> Stalled(Connection& connection, std::chrono::milliseconds span);
 
-/// Asks for leave to commit, and keeps the commit's receipt. A lease that it `pins` cannot be lost while the node is
-/// present, however long it freezes.
+/// The fencing check before a commit: returns the lease's state, and stores the commit's receipt. A lease that it
+/// `pins` does not expire while the node is connected to the store, however long it freezes.
 LeaseState Fence(Connection& connection, const std::string& run_id, const std::string& receipt, bool pins);
 
 /// False if the lease was lost.
@@ -39,7 +39,7 @@ bool Cancel(Connection& connection, const std::string& id);
 
 struct LostRun {
   std::string run_id;
-  bool was_committing = false;  ///< It had passed the fence.
+  bool was_committing = false;  ///< It had passed the fencing check.
   std::string receipt;
 };
 

@@ -27,7 +27,7 @@ constexpr StoreDialect kPostgres = {.now = "CAST(extract(epoch FROM clock_timest
                                     .roll_back = "ROLLBACK",
                                     .is_local = false};
 
-// The timeouts free the rows that a frozen node has locked, and the keepalives end a lost machine's presence.
+// The timeouts free the rows that a frozen node has locked, and the keepalives close a lost machine's connections.
 constexpr std::string_view kSetAll = R"(
   SELECT set_config(name, value, {}) FROM (VALUES ('statement_timeout', '5s'),
     ('idle_in_transaction_session_timeout', '3s'), ('default_transaction_isolation', 'read committed'),
@@ -100,14 +100,14 @@ auto WithOurErrors(const Action& action) {
   }
 }
 
-// libpqxx waits for an answer without end, and a frozen server or proxy keeps TCP alive but sends no timeout's error.
+// libpqxx has no timeout for an answer, and a frozen server or proxy keeps TCP alive but sends no timeout's error.
 // Shutting the socket down ends that wait.
 class Watchdog {
  public:
   explicit Watchdog(int socket)
-      : socket_(fcntl(socket, F_DUPFD_CLOEXEC, 0)), ticker_("store", kRest, [this] {
+      : socket_(fcntl(socket, F_DUPFD_CLOEXEC, 0)), ticker_("store", kTick, [this] {
           if (is_waiting_ && ++ticks_ > kMostTicks) shutdown(socket_.number(), SHUT_RDWR);
-          return kRest;
+          return kTick;
         }) {}
 
   template <typename Action>
@@ -120,7 +120,7 @@ class Watchdog {
   }
 
  private:
-  static constexpr std::chrono::milliseconds kRest{1000};
+  static constexpr std::chrono::milliseconds kTick{1000};
   // Just over statement_timeout. Ticks, unlike a clock, stand still while this process is the frozen one.
   static constexpr int kMostTicks = 6;
 

@@ -30,7 +30,7 @@ void RunRecorder::ArmHooks(Connection& connection, const records::RunTicket& tic
 }
 
 void RunRecorder::End(Connection& connection, const RunRecord& run) const {
-  // A command runs on without its lease, so its own account of its end is the true one.
+  // A command runs on without its lease, so the end that it reports is the true one.
   if (!lease_table::Release(connection, run.ticket.run_id) && run.ticket.trigger != Trigger::kCommand) return;
   run_table::End(connection, run);
   run_table::Prune(connection, run, rules_.history);

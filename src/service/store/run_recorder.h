@@ -16,10 +16,10 @@ class RunRecorder {
  public:
   struct Rules {
     run_table::Retention history;
-    std::chrono::milliseconds lease{10'000};  ///< How long a node may be silent before its runs count as lost.
+    std::chrono::milliseconds lease{10'000};  ///< How long a node may miss its heartbeat before its runs count as lost.
   };
 
-  /// A time due whose node is lost is run again, up to this many times in all: the run may be what kills the nodes.
+  /// A due time whose node is lost is run again, up to this many times in all: the run may be what kills the nodes.
   static constexpr std::size_t kMostAttempts = 5;
 
   RunRecorder(Rules rules, std::int64_t node, Cipher& cipher) : rules_(rules), node_(node), cipher_(cipher) {}
@@ -32,10 +32,11 @@ class RunRecorder {
   /// Prepares the contract's hooks for a run that has begun. A schedule prepares its own onSla, ahead of the run.
   void ArmHooks(Connection& connection, const records::RunTicket& ticket, const Contract& contract) const;
 
-  /// Records a run's end and sets off its hook. If the lease was lost, the failure that was then recorded stands.
+  /// Records a run's end and makes its hook due. If the lease was lost, the failure that was then recorded stands.
   void End(Connection& connection, const records::RunRecord& run) const;
 
-  /// Fails the runs of dead and silent nodes. Returns how many. See `lease_table::LostRuns` for `has_renewed`.
+  /// Fails the runs of nodes that have died or let their leases expire. Returns how many. See `lease_table::LostRuns`
+  /// for `has_renewed`.
   std::size_t FailLostRuns(Connection& connection, Time now, bool has_renewed) const;
 
  private:

@@ -40,7 +40,7 @@ void Prune(Connection& connection, const records::RunRecord& run, Retention rete
 
 std::optional<records::RunRecord> Find(Connection& connection, const std::string& run_id);
 
-/// The runs of `id` for one time due, newest first.
+/// The runs of `id` for one due time, newest first.
 std::vector<records::RunRecord> ForTimeDue(Connection& connection, const std::string& id, Time due);
 
 /// The newest run of `id`, a live one before any that ended. This and the next two leave out the Items.

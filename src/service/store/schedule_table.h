@@ -18,7 +18,7 @@ std::optional<records::Schedulable> Lock(Connection& connection, const std::stri
 std::optional<records::Schedulable> LockNextDue(Connection& connection, const std::string& folder, Time now,
                                                 bool even_failing);
 
-/// The earliest time due of a schedule whose id has no live run.
+/// The earliest due time of a schedule whose id has no live run.
 std::optional<Time> EarliestDue(Connection& connection, const std::string& folder);
 
 std::optional<records::Schedulable> Find(Connection& connection, const std::string& id);
@@ -34,7 +34,7 @@ bool Insert(Connection& connection, const records::Schedulable& schedule);
 void Update(Connection& connection, const records::Schedulable& schedule);
 void Remove(Connection& connection, const std::string& id);
 
-/// Makes a time due again, after the node that ran it was lost.
+/// Makes a due time again, after the node that ran it was lost.
 void Redo(Connection& connection, const std::string& id, Time due);
 
 }  // namespace dbsync::service::store::schedule_table

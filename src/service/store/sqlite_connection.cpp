@@ -91,7 +91,8 @@ class SqliteConnection final : public Connection {
                      .at(0);
     const auto version = static_cast<int>(row.Number());
     if (row.Number() != kApplicationId && row.Flag()) {
-      throw Error(ErrorKind::kConnection, "this database is not a store of dbsync's", "Name a new file with --store.");
+      throw Error(ErrorKind::kConnection, "this database is not a store made by dbsync",
+                  "Name a new file with --store.");
     }
     return version;
   }

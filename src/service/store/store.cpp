@@ -25,7 +25,8 @@ Endpoint LocateStore(const std::string& url) {
   try {
     Endpoint endpoint = ParseEndpoint(named, fs::current_path());
     if (endpoint.engine == Engine::kSqlite || endpoint.engine == Engine::kPostgres) return endpoint;
-    throw Error(ErrorKind::kContract, "only SQLite and PostgreSQL can hold it", "Write sqlite:PATH or postgres://...");
+    throw Error(ErrorKind::kContract, "it must be a SQLite or PostgreSQL database",
+                "Write sqlite:PATH or postgres://...");
   } catch (Error& error) {
     error.In("store");
     throw;

@@ -24,7 +24,7 @@ struct StoreOptions {
   bool is_optional = false;  ///< Runs go on when it fails, as those of the command line do.
 };
 
-/// dbsync's own state: the engine's memory, runs, schedules and hooks. Any number of threads and processes share it.
+/// dbsync's own state: the engine's cache, runs, schedules and hooks. Any number of threads and processes share it.
 class Store {
  public:
   /// Throws a connection error.

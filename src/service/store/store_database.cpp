@@ -9,7 +9,7 @@
 namespace dbsync::service::store {
 namespace {
 
-std::int64_t DrawNode() {
+std::int64_t RandomNode() {
   std::random_device device;
   return std::uniform_int_distribution<std::int64_t>(1, std::int64_t{1} << 62)(device);
 }
@@ -26,7 +26,7 @@ bool RollBack(Connection& connection) {
 
 }  // namespace
 
-StoreDatabase::StoreDatabase(Endpoint endpoint) : endpoint_(std::move(endpoint)), node_(DrawNode()) {
+StoreDatabase::StoreDatabase(Endpoint endpoint) : endpoint_(std::move(endpoint)), node_(RandomNode()) {
   Use([](Connection& connection) { Migrate(connection, kStoreVersion); });
 }
 
@@ -60,7 +60,7 @@ bool StoreDatabase::TryOn(std::unique_ptr<Connection> connection, const Work& wo
   try {
     work(*connection);
   } catch (const Error&) {
-    // A sound connection is kept, for it may be the only one that shows this node as present.
+    // A working connection is kept, for it may be the only one that shows this node as present.
     if (RollBack(*connection)) {
       Return(std::move(connection));
       throw;

@@ -9,7 +9,7 @@
 
 namespace dbsync::service::store {
 
-/// The engine's memory, kept in the store. A damaged value reads as missing.
+/// The engine's cache, kept in the store. A damaged value reads as missing.
 class StoredMemory final : public Memory {
  public:
   /// An entry that no run has used for this long is removed. A monthly schedule stays within it.

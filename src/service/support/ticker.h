@@ -9,21 +9,21 @@
 
 namespace dbsync::service::support {
 
-/// A thread that does a task again and again, until it is destroyed. A task that throws is reported once and
+/// A thread that runs a task again and again, until it is destroyed. A task that throws is reported once and
 /// tried again each second. Declare it after the members that the task uses.
 class Ticker {
  public:
-  /// Returns how long to rest before the next turn.
+  /// Returns how long to sleep before the next call.
   using Task = std::function<std::chrono::milliseconds()>;
 
   /// `name` starts the log's lines.
-  Ticker(std::string name, std::chrono::milliseconds first_rest, Task task);
+  Ticker(std::string name, std::chrono::milliseconds first_delay, Task task);
 
-  /// Cuts the current or the next rest short. Any thread may call it.
+  /// Cuts the current or the next sleep short. Any thread may call it.
   void Wake();
 
  private:
-  void Loop(std::chrono::milliseconds rest, const std::stop_token& stop);
+  void Loop(std::chrono::milliseconds delay, const std::stop_token& stop);
 
   const std::string name_;
   const Task task_;

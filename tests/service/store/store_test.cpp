@@ -106,9 +106,9 @@ class StoredRuns : public StoreFixture {
   }
 
   // A PostgreSQL server takes a moment to notice that a client has gone.
-  std::size_t ReapSoon(Store& store) const {
+  std::size_t AwaitLostRuns(Store& store) const {
     for (int attempt = 0; attempt < 500; ++attempt, std::this_thread::sleep_for(10ms)) {
-      if (const std::size_t reaped = FailLostRuns(store)) return reaped;
+      if (const std::size_t failed = FailLostRuns(store)) return failed;
     }
     return 0;
   }
@@ -172,7 +172,7 @@ TEST_F(StoredRuns, OnlyDeathLosesAPinnedLease) {
   EXPECT_EQ(Fence(*frozen, ticket), LeaseState::kHeld);
   EXPECT_EQ(FailLostRuns(*other), 0);
   frozen.reset();
-  EXPECT_EQ(ReapSoon(*other), 1);
+  EXPECT_EQ(AwaitLostRuns(*other), 1);
   EXPECT_THAT(Find(*other, ticket).job.error, testing::HasSubstr("had begun to commit"));
 }
 
