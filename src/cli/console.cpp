@@ -18,7 +18,7 @@ namespace {
 }
 
 std::size_t Width(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::count_if(text.begin(), text.end(), ContinuesCharacter));
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, ContinuesCharacter));
 }
 
 }  // namespace

@@ -97,7 +97,7 @@ Json Watch(const JobsArguments& arguments, std::set<std::string>& followed) {
       Print(shown = table);
       Flush();
     }
-    if (std::none_of(jobs.begin(), jobs.end(), IsLive)) return jobs;
+    if (std::ranges::none_of(jobs, IsLive)) return jobs;
   }
 }
 
@@ -116,7 +116,7 @@ int JobsCommand(const JobsArguments& arguments) {
   const auto has_failed = [&](const Json& job) {
     return job.at("Status") != "done" && followed.contains(job.at("ID").get<std::string>());
   };
-  return arguments.watch && std::any_of(jobs.begin(), jobs.end(), has_failed) ? kFailure : kSuccess;
+  return arguments.watch && std::ranges::any_of(jobs, has_failed) ? kFailure : kSuccess;
 }
 
 }  // namespace dbsync::cli

@@ -41,8 +41,7 @@ std::string Address(const std::string& port) {
 std::vector<std::string> RouteViantFlags(std::vector<std::string> arguments) {
   Flags flags = {{"url", "cron"}, {"port", "8080"}, {"statsHistory", "10"}, {"debug", "false"}, {"urlRefresh", ""}};
   const auto is_viants = [&flags](const std::string& argument) { return flags.contains(FlagName(argument)); };
-  if (std::none_of(arguments.begin(), arguments.end(), is_viants) || !arguments.front().starts_with('-'))
-    return arguments;
+  if (std::ranges::none_of(arguments, is_viants) || !arguments.front().starts_with('-')) return arguments;
 
   std::vector<std::string> serve = {"serve"};
   for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {

@@ -86,14 +86,14 @@ void ReadEndpoints(Fields& root, const ContractOrigin& origin, Contract& contrac
 }
 
 bool NeedsMaskKey(const TableSpec& spec) {
-  return std::any_of(spec.mask.begin(), spec.mask.end(), [](const auto& entry) {
+  return std::ranges::any_of(spec.mask, [](const auto& entry) {
     return entry.second.kind == Mask::Kind::kHash || entry.second.kind == Mask::Kind::kEmail;
   });
 }
 
 void SetMaskKey(const Node& document, const ContractOrigin& origin, Contract& contract) {
   constexpr std::size_t kShortestSafeKey = 16;
-  if (std::none_of(contract.tables.begin(), contract.tables.end(), NeedsMaskKey)) return;
+  if (std::ranges::none_of(contract.tables, NeedsMaskKey)) return;
   if (origin.mask_key.empty()) {
     document.Fail("the masks hash and email need a secret, and DBSYNC_MASK_KEY is not set",
                   "Make one with 'openssl rand -hex 32', and use the same one for every run.");
@@ -116,7 +116,7 @@ std::string DefaultId(const ContractOrigin& origin, const Contract& contract) {
 void ValidateId(std::string_view id) {
   constexpr std::size_t kLongest = 200;
   const auto is_bad = [](unsigned char letter) { return letter < ' ' || letter == '/' || letter == ','; };
-  if (id.empty() || id.size() > kLongest || std::any_of(id.begin(), id.end(), is_bad) || !text::IsUtf8(id)) {
+  if (id.empty() || id.size() > kLongest || std::ranges::any_of(id, is_bad) || !text::IsUtf8(id)) {
     throw Error(ErrorKind::kContract,
                 fmt::format("an id is 1 to {} bytes of UTF-8, with no slash, comma or control character", kLongest));
   }

@@ -48,8 +48,7 @@ milliseconds ParseDuration(std::string_view text) {
     const auto number = std::from_chars(rest.data(), rest.data() + rest.size(), amount, std::chars_format::fixed);
     if (number.ec != std::errc() || !std::isfinite(amount) || amount < 0) throw NotADuration(text);
     rest = SkipBlanks(rest.substr(number.ptr - rest.data()));
-    const auto* unit =
-        std::find_if(kUnits.begin(), kUnits.end(), [&](const Unit& known) { return rest.starts_with(known.name); });
+    const auto* unit = std::ranges::find_if(kUnits, [&](const Unit& known) { return rest.starts_with(known.name); });
     if (unit == kUnits.end()) throw NotADuration(text);
     total += amount * static_cast<double>(unit->length.count());
     rest = SkipBlanks(rest.substr(unit->name.size()));

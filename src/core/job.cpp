@@ -68,7 +68,7 @@ void Job::Advance(double share) {
 
 void Job::Notice(std::string text) {
   const std::lock_guard lock(mutex_);
-  if (std::find(state_.notices.begin(), state_.notices.end(), text) != state_.notices.end()) return;
+  if (std::ranges::find(state_.notices, text) != state_.notices.end()) return;
   state_.notices.push_back(std::move(text));
   ++revision_;
 }

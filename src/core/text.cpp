@@ -4,22 +4,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
 namespace dbsync::text {
 namespace {
-
-template <typename Number>
-std::optional<Number> Convert(std::string_view text) {
-  Number value{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
-  return value;
-}
 
 std::size_t EditDistance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -71,17 +61,15 @@ std::string ReplaceAll(std::string_view text, std::string_view from, std::string
 }
 
 bool IsWord(std::string_view text, std::string_view also) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [also](char c) {
+  return !text.empty() && std::ranges::all_of(text, [also](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || also.find(c) != std::string_view::npos;
   });
 }
 
 std::optional<double> ToNumber(std::string_view text) {
-  const std::optional<double> number = Convert<double>(text);
+  const std::optional<double> number = Parse<double>(text);
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
-
-std::optional<std::int64_t> ToInteger(std::string_view text) { return Convert<std::int64_t>(text); }
 
 std::string_view Nearest(std::string_view word, const std::vector<std::string_view>& words) {
   constexpr std::size_t kLongestCompared = 64;

@@ -8,7 +8,7 @@
 
 #include "core/alarm.h"
 #include "core/error.h"
-#include "transfer/attempt.h"
+#include "transfer/run/attempt.h"
 
 namespace dbsync {
 namespace {
@@ -108,7 +108,7 @@ class Runner {
   SyncOptions options_;
   Job& job_;
   std::stop_token stop_;
-  Meter meter_;
+  ProgressEstimator meter_;
   Redo redo_;
   std::vector<TableName> unfinished_;
   bool survey_ = false;
@@ -127,7 +127,7 @@ void Sync(const Contract& contract, const SyncOptions& options, Job& job, const 
 
 std::vector<TableOutline> Outline(const Contract& contract, const SyncOptions& options, const std::stop_token& stop) {
   Job job(contract.id, "", {});
-  Meter meter(job);
+  ProgressEstimator meter(job);
   Redo redo;
   Attempt attempt(contract, options, job, meter, redo, stop);
   attempt.Prepare({});

@@ -7,12 +7,12 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "transfer/compare/ledger_entry.h"
+#include "transfer/capture/bucket_state.h"
 #include "transfer/drivers/mysql/types.h"
 #include "transfer/drivers/postgres/connection.h"
 #include "transfer/drivers/postgres/types.h"
-#include "transfer/values/fit.h"
-#include "transfer/values/text.h"
+#include "transfer/model/lossless_cast.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -42,13 +42,13 @@ void Require(bool condition) {
 
 bool Convert(std::string_view cell, const Wire& from, const Wire& to, Buffer& out) {
   Buffer scratch;
-  Fitter fitter;
+  LosslessCast caster;
   Value value = from.codec.decode(cell, from.type, scratch);
   // A server is trusted to send digits for a decimal, and UTF-8 where it checks that itself.
   const bool is_trusted = value.kind == Kind::kDecimal || (value.kind == Kind::kText && !value.unchecked);
   if (is_trusted && !text::IsUtf8(value.bytes)) return false;
-  Require(text::IsUtf8(Mention(value)));
-  return fitter.Fit(value, to.type) && to.codec.encode(value, to.type, out);
+  Require(text::IsUtf8(FormatValue(value)));
+  return caster.Fit(value, to.type) && to.codec.encode(value, to.type, out);
 }
 
 /// A cell that a codec has made must stay as it is when it is converted to its own type.
@@ -80,7 +80,7 @@ void TryAll(const std::uint8_t* data, std::size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data) + 2, size - 2);
   MayRefuse([&] { TryAsCell(bytes, wires[data[0] % wires.size()], wires[data[1] % wires.size()]); });
   MayRefuse([&] { TryAsCopyMessage(bytes, data[0] % 2 == 0, data[1] % 4); });
-  if (const auto entry = LedgerEntry::Decode(bytes)) Require(LedgerEntry::Decode(entry->Encode()).has_value());
+  if (const auto entry = BucketState::Decode(bytes)) Require(BucketState::Decode(entry->Encode()).has_value());
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "transfer/values/row.h"
+#include "transfer/model/row.h"
 
 namespace dbsync {
 

@@ -33,7 +33,7 @@ std::string AllowedPath(const fs::path& file, AllowedFolders folders) {
   const fs::path real =
       exists ? fs::canonical(file, error) : fs::canonical(file.parent_path(), error) / file.filename();
   const auto holds_it = [&real](const fs::path& folder) { return IsInside(real, folder); };
-  if (error || std::none_of(folders.begin(), folders.end(), holds_it)) {
+  if (error || std::ranges::none_of(folders, holds_it)) {
     Refuse("a file outside the allowed folders", ", or a folder that exists under serve --allow-path DIR");
   }
   return real;
@@ -59,7 +59,7 @@ void ConfineServer(Endpoint& endpoint, AllowedFolders /*folders*/) {
                                  "target_session_attrs",
                                  "tcp_user_timeout"};
   for (const auto& option : endpoint.options) {
-    if (std::find(kHarmless.begin(), kHarmless.end(), option.first) == kHarmless.end()) {
+    if (std::ranges::find(kHarmless, option.first) == kHarmless.end()) {
       Refuse(fmt::format("the URL option '{}'", option.first));
     }
   }

@@ -45,8 +45,7 @@ bool IsHost(std::string_view host) {
 
 void CheckServerParts(const Endpoint& endpoint) {
   const std::vector<std::string_view> hosts = text::Split(endpoint.host, ',');
-  if (MayHoldPassword(endpoint.host) || !std::all_of(hosts.begin(), hosts.end(), IsHost))
-    RefuseMisplacedPassword("host");
+  if (MayHoldPassword(endpoint.host) || !std::ranges::all_of(hosts, IsHost)) RefuseMisplacedPassword("host");
   if (MayHoldPassword(endpoint.user) || (endpoint.password.empty() && endpoint.user.find(':') != kNone))
     RefuseMisplacedPassword("user");
   if (MayHoldPassword(endpoint.database)) RefuseMisplacedPassword("database");
@@ -57,7 +56,7 @@ void CheckServerParts(const Endpoint& endpoint) {
 
 void CheckOdbcParts(std::string_view connection) {
   const std::vector<OdbcAttribute> attributes = SplitOdbcString(connection);
-  const bool has_secret = std::any_of(attributes.begin(), attributes.end(), std::mem_fn(&OdbcAttribute::IsSecret));
+  const bool has_secret = std::ranges::any_of(attributes, std::mem_fn(&OdbcAttribute::IsSecret));
   for (const OdbcAttribute& attribute : attributes) {
     const std::string key = text::Lower(attribute.key);
     const bool is_user = key == "uid" || key == "user" || key == "username";

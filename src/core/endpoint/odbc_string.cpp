@@ -26,13 +26,13 @@ std::string TakeBraced(std::string_view& rest) {
 
 bool OdbcAttribute::IsSecret() const {
   constexpr std::array kWords{"pwd", "pass", "secret", "token", "key"};
-  return std::any_of(kWords.begin(), kWords.end(),
-                     [name = text::Lower(key)](const char* word) { return name.find(word) != std::string::npos; });
+  return std::ranges::any_of(
+      kWords, [name = text::Lower(key)](const char* word) { return name.find(word) != std::string::npos; });
 }
 
 bool OdbcAttribute::IsLocation() const {
   constexpr std::array kKeys{"dsn", "driver", "server", "servername", "host", "port", "database", "dbq"};
-  return std::find(kKeys.begin(), kKeys.end(), text::Lower(key)) != kKeys.end();
+  return std::ranges::find(kKeys, text::Lower(key)) != kKeys.end();
 }
 
 std::vector<OdbcAttribute> SplitOdbcString(std::string_view connection) {

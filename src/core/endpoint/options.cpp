@@ -21,7 +21,7 @@ using Keywords = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
 Keywords ReadKeywords(const char* text) { return {PQconninfoParse(text, nullptr), PQconninfoFree}; }
 
 void RequireKnown(const Endpoint& endpoint, std::string_view key, std::string_view value, const Words& known) {
-  if (std::find(known.begin(), known.end(), key) != known.end()) return;
+  if (std::ranges::find(known, key) != known.end()) return;
   // The "option" may be a part of a password.
   const std::string name = text::Lower(key);
   if (value.find('@') != std::string_view::npos || !endpoint.password.empty() ||

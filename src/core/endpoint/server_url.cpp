@@ -21,7 +21,7 @@ std::string Decode(std::string_view encoded) {
   std::string decoded(encoded);
   const char* end = uriUnescapeInPlaceExA(decoded.data(), URI_FALSE, URI_BR_DONT_TOUCH);
   decoded.resize(static_cast<std::size_t>(end - decoded.data()));
-  const auto escapes = static_cast<std::size_t>(std::count(encoded.begin(), encoded.end(), '%'));
+  const auto escapes = static_cast<std::size_t>(std::ranges::count(encoded, '%'));
   if (decoded.size() + 2 * escapes != encoded.size()) return std::string(encoded);
   if (decoded.find('\0') != kNone) throw Error(ErrorKind::kContract, "a URL cannot hold %00");
   return decoded;
@@ -35,7 +35,7 @@ std::pair<std::string_view, std::string_view> Cut(std::string_view text, char se
 
 bool IsQuery(std::string_view query) {
   const std::vector<std::string_view> parts = text::Split(query, '&');
-  return std::all_of(parts.begin(), parts.end(), [](std::string_view part) {
+  return std::ranges::all_of(parts, [](std::string_view part) {
     return part.empty() || (part.find('=') != kNone && text::IsWord(Cut(part, '=').first, "_-."));
   });
 }
@@ -98,7 +98,7 @@ bool SetHosts(Endpoint& endpoint, std::string_view hosts) {
     names.push_back(Decode(name));
     ports.push_back(port);
   }
-  const bool has_port = std::any_of(ports.begin(), ports.end(), [](auto port) { return !port.empty(); });
+  const bool has_port = std::ranges::any_of(ports, [](auto port) { return !port.empty(); });
   endpoint.host = fmt::to_string(fmt::join(names, ","));
   endpoint.port = has_port ? fmt::to_string(fmt::join(ports, ",")) : "";
   return true;

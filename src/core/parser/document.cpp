@@ -32,7 +32,7 @@ constexpr std::ptrdiff_t kMostMarks = 200'000;
 /// its tokens takes one of these marks.
 void LimitTokens(std::string_view yaml, const Node& start) {
   const auto count = [yaml](std::string_view marks) {
-    return std::count_if(yaml.begin(), yaml.end(), [marks](char c) { return marks.find(c) != std::string_view::npos; });
+    return std::ranges::count_if(yaml, [marks](char c) { return marks.find(c) != std::string_view::npos; });
   };
   if (count("[{") > kMostBrackets)
     start.Fail(fmt::format("the contract has more than {} nested or listed brackets", kMostBrackets));

@@ -18,8 +18,7 @@ bool NeedsText(const Node& node, std::string_view before) {
   constexpr std::array kKeys{"table",     "tables", "desttable", "from",          "where",
                              "destwhere", "cursor", "exclude",   "excludecolumns"};
   const std::string key = FoldKey(node.key);
-  if (key != "source" && key != "dest" && key != "url")
-    return std::find(kKeys.begin(), kKeys.end(), key) != kKeys.end();
+  if (key != "source" && key != "dest" && key != "url") return std::ranges::find(kKeys, key) != kKeys.end();
   const std::string url = text::Lower(before);
   return url.ends_with('/') || url.ends_with('@') || url.ends_with("database=") || url.ends_with("dbname=");
 }

@@ -14,7 +14,7 @@ Fields::Fields(const Node& node, std::string_view shorthand)
       absent_{.file = node.file, .line = node.line} {}
 
 const Node* Fields::Find(std::string_view name) {
-  if (std::find(known_.begin(), known_.end(), name) == known_.end()) known_.push_back(name);
+  if (std::ranges::find(known_, name) == known_.end()) known_.push_back(name);
   if (!shorthand_.empty()) return name == shorthand_ ? &node_ : nullptr;
   const std::string folded = FoldKey(name);
   const Node* found = nullptr;
@@ -62,7 +62,7 @@ void Fields::Finish(std::vector<std::string>* warnings) const {
   if (!shorthand_.empty()) return;
   for (const Node& entry : node_.Entries()) {
     const std::string folded = FoldKey(entry.key);
-    if (std::any_of(known_.begin(), known_.end(), [&](auto name) { return FoldKey(name) == folded; })) continue;
+    if (std::ranges::any_of(known_, [&](auto name) { return FoldKey(name) == folded; })) continue;
     const std::string cause = IsSafeToShow(entry.key)
                                   ? fmt::format("{}: unknown key '{}'; did you mean '{}'?", entry.Place(), entry.key,
                                                 text::Nearest(folded, known_))

@@ -63,7 +63,7 @@ std::chrono::milliseconds Node::Duration() const {
 }
 
 std::size_t Node::Choice(std::initializer_list<std::string_view> words) const {
-  const auto* found = std::find(words.begin(), words.end(), text::Lower(text::Trim(Text())));
+  const auto* found = std::ranges::find(words, text::Lower(text::Trim(Text())));
   if (found == words.end()) {
     Fail(fmt::format("'{}' is not one of {}", text, fmt::join(words, ", ")),
          fmt::format("Did you mean '{}'?", text::Nearest(text, words)));

@@ -39,7 +39,7 @@ void RefuseSyntax(std::string_view yaml, std::string_view problem, const Node& p
     }
   });
   // The last line is the one that PrepareYaml adds.
-  const auto lines = static_cast<int>(std::count(yaml.begin(), yaml.end(), '\n'));
+  const auto lines = static_cast<int>(std::ranges::count(yaml, '\n'));
   const Node within{.file = place.file, .line = std::clamp(place.line, 1, lines)};
   if (problem == YAML::ErrorMsg::EOF_IN_SCALAR) within.Fail("a quote is never closed");
   within.Fail(fmt::format("not valid YAML or JSON: {}", text::IsUtf8(problem) ? problem : "unknown escape"),

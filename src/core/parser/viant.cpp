@@ -69,7 +69,7 @@ std::map<std::string, std::string> ReadPseudoColumns(Fields& side) {
 void RefuseComputedTargets(Fields& dest, const TableSpec& spec) {
   for (const auto& pseudo : spec.dest_pseudo_columns) {
     const auto is_it = [name = text::Lower(pseudo.first)](const auto& column) { return text::Lower(column) == name; };
-    if (std::none_of(spec.columns.begin(), spec.columns.end(), is_it)) continue;
+    if (std::ranges::none_of(spec.columns, is_it)) continue;
     dest.Get("pseudoColumns")
         ->Fail(pseudo.first + " is a synced column, and an expression cannot be written to",
                "Rename the pseudo column, or define it on the source alone.");
@@ -174,10 +174,10 @@ std::string DefaultId(const ContractOrigin& origin, const TableSpec& spec, const
 }  // namespace
 
 bool IsViant(const Node& document) {
-  return std::any_of(document.children.begin(), document.children.end(), [](const Node& entry) {
+  return std::ranges::any_of(document.children, [](const Node& entry) {
     const std::string key = FoldKey(entry.key);
     if (key != "source" && key != "dest") return key == "transfer";
-    return std::any_of(entry.children.begin(), entry.children.end(), [](const Node& field) {
+    return std::ranges::any_of(entry.children, [](const Node& field) {
       const std::string name = FoldKey(field.key);
       return name == "drivername" || name == "driver" || name == "descriptor" || name == "dsn";
     });

@@ -16,7 +16,7 @@ namespace {
 bool IsOwnKey(const Node& entry) {
   constexpr std::array kKeys{"tables",    "exclude", "excludecolumns", "where",      "destwhere",        "mode",
                              "transform", "mask",    "cascades",       "maxdeletes", "allowemptysource", "cursor"};
-  return std::find(kKeys.begin(), kKeys.end(), FoldKey(entry.key)) != kKeys.end();
+  return std::ranges::find(kKeys, FoldKey(entry.key)) != kKeys.end();
 }
 
 /// Returns what became of the earlier value.

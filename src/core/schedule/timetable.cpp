@@ -33,7 +33,7 @@ auto ParseField(std::string_view field, const Parse& parse) {
 cctz::time_zone LoadZone(const std::string& name) {
   if (name == "localtime") return cctz::local_time_zone();
   // cctz opens any path that it is given.
-  const bool is_name = !name.starts_with('/') && std::all_of(name.begin(), name.end(), [](unsigned char letter) {
+  const bool is_name = !name.starts_with('/') && std::ranges::all_of(name, [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '/' || letter == '_' || letter == '+' || letter == '-';
   });
   cctz::time_zone zone;
@@ -88,7 +88,7 @@ cctz::civil_second AddPeriods(cctz::civil_second from, const Timetable::Period& 
 Timetable::Timetable(const ScheduleSpec& spec, Time created)
     : zone_(ParseField("timezone", [&] { return LoadZone(spec.timezone); })), created_(created) {
   const auto rules = {spec.cron.empty(), spec.every.empty(), spec.once.empty()};
-  if (std::count(rules.begin(), rules.end(), false) != 1) {
+  if (std::ranges::count(rules, false) != 1) {
     throw Error(ErrorKind::kContract, "schedule: needs exactly one of cron, every and once");
   }
   if (!spec.start.empty()) start_ = ParseField("start", [&] { return ParseTime(spec.start, zone_); });

@@ -57,7 +57,7 @@ std::vector<std::string> Call::Ids() const {
   std::vector<std::string> ids;
   for (const std::string_view id : text::Split(subject_, ',')) {
     ValidateId(id);
-    if (std::find(ids.begin(), ids.end(), id) == ids.end()) ids.emplace_back(id);
+    if (std::ranges::find(ids, id) == ids.end()) ids.emplace_back(id);
   }
   return ids;
 }

@@ -142,7 +142,7 @@ Answer GetHistory(Node& node, const Call& call) {
     }
   });
   if (refusal) return refusal;
-  std::sort(runs.begin(), runs.end(), [](const auto& a, const auto& b) { return a->position > b->position; });
+  std::ranges::sort(runs, [](const auto& a, const auto& b) { return a->position > b->position; });
   const bool has_more = std::ssize(runs) > limit;
   if (has_more) runs.resize(limit);
   const std::string next = has_more ? fmt::to_string(runs.back()->position) : "null";

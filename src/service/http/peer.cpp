@@ -11,7 +11,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "transfer/support/descriptor.h"
+#include "core/descriptor.h"
 
 namespace dbsync::service::http {
 namespace {

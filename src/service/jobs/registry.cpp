@@ -49,8 +49,8 @@ std::shared_ptr<Run> Registry::Create(records::RunTicket ticket, Time now) {
     Erase(known->second);
   }
   const auto has_ended = [](const std::shared_ptr<Run>& run) { return !run->job().IsRunning(); };
-  if (static_cast<std::size_t>(std::count_if(runs_.begin(), runs_.end(), has_ended)) >= kEndedRunsKept) {
-    Erase(std::find_if(runs_.begin(), runs_.end(), has_ended));
+  if (static_cast<std::size_t>(std::ranges::count_if(runs_, has_ended)) >= kEndedRunsKept) {
+    Erase(std::ranges::find_if(runs_, has_ended));
   }
   auto run = std::make_shared<Run>(std::move(ticket), now);
   by_id_.emplace(run->ticket().id, runs_.insert(runs_.end(), run));

@@ -104,8 +104,7 @@ void ContractReader::RefuseStoreFiles(const Contract& contract) const {
 
 bool ContractReader::HoldsPassword(const Endpoint& endpoint) const {
   const auto is_it = [&](const auto& named) { return named.second == endpoint; };
-  return !endpoint.password.empty() &&
-         std::none_of(untrusted_.connections.begin(), untrusted_.connections.end(), is_it);
+  return !endpoint.password.empty() && std::ranges::none_of(untrusted_.connections, is_it);
 }
 
 }  // namespace dbsync::service::schedules

@@ -18,8 +18,7 @@ void Owners::Register(const records::RunTicket& ticket, SyncOptions& options) {
 }
 
 bool Owners::IsActive(const std::string& owner) {
-  if (const std::lock_guard lock(mutex_); std::find(requested_.begin(), requested_.end(), owner) != requested_.end())
-    return true;
+  if (const std::lock_guard lock(mutex_); std::ranges::find(requested_, owner) != requested_.end()) return true;
   return !store_.database()
               .Query("SELECT 1 FROM dbsync_schedules WHERE id = $1 UNION ALL SELECT 1 FROM dbsync_leases WHERE id = $1",
                      {owner})

@@ -9,10 +9,10 @@
 #include <map>
 #include <pqxx/pqxx>
 
+#include "core/descriptor.h"
 #include "core/error.h"
 #include "service/store/connection.h"
 #include "service/support/ticker.h"
-#include "transfer/support/descriptor.h"
 
 namespace dbsync::service::store {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "transfer/support/descriptor.h"
+#include "core/descriptor.h"
 
 namespace dbsync::service::store {
 

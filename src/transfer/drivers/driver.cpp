@@ -7,7 +7,7 @@
 #include "transfer/drivers/odbc/database.h"
 #include "transfer/drivers/postgres/database.h"
 #include "transfer/drivers/sqlite/database.h"
-#include "transfer/values/digest.h"
+#include "transfer/model/digest.h"
 
 namespace dbsync {
 

@@ -15,10 +15,10 @@
 #include <map>
 #include <set>
 #include "core/endpoint.h"
-#include "transfer/drivers/buckets.h"
-#include "transfer/drivers/dialect.h"
-#include "transfer/drivers/schema.h"
-#include "transfer/values/row.h"
+#include "transfer/model/buckets.h"
+#include "transfer/model/row.h"
+#include "transfer/model/schema.h"
+#include "transfer/ports/dialect.h"
 
 // All that the engine knows of a database. Every call throws `Error` on failure, and soon after a stop.
 
@@ -83,7 +83,7 @@ class Session {
   /// The names and types of a query's columns.
   virtual std::vector<Column> Describe(const std::string& sql) = 0;
   /// Makes the types of the scope's columns true of the values that they hold, where the engine does not.
-  virtual void Survey(Scope& /*scope*/, const std::vector<std::size_t>& /*columns*/) {}
+  virtual void InferTypes(Scope& /*scope*/, const std::vector<std::size_t>& /*columns*/) {}
 
   /// From now on, reads see one state, and `tables` keep their definitions. So does what `queries` read, which are
   /// the contract's and may be wrong: their errors are left for later calls to report.
@@ -124,7 +124,7 @@ class Session {
 
   /// Makes an empty table under its work name. Unless `shared`, only this session may load it.
   virtual void Create(const Table& table, bool shared, const Notify& notify) = 0;
-  /// Adds rows to a table that `Create` made, and returns a stamp for `Tracker::Mark`.
+  /// Adds rows to a table that `Create` made, and returns a stamp for `ChangeDetector::Mark`.
   virtual std::string Load(const Scope& scope, RowReader& rows) = 0;
   /// Follows each `Load`, and commits what that has left open.
   virtual void KeepLoaded() {}
@@ -142,7 +142,7 @@ class Session {
   virtual std::string Identify(const std::vector<TableName>& /*tables*/) { return {}; }
 
   /// Starts the one transaction that changes existing tables, and keeps their definitions as they are.
-  /// Returns a stamp for `Tracker::Mark`.
+  /// Returns a stamp for `ChangeDetector::Mark`.
   virtual std::string BeginWrite(const std::vector<TableName>& tables) = 0;
   /// Call it before any `Apply`.
   virtual void AddColumn(const TableName& table, const Column& column) = 0;
@@ -165,32 +165,32 @@ RowBatch ReadAll(Session& session, const std::string& sql, const std::vector<Col
 class SessionPool;
 
 /// Finds the buckets of one scope in which rows have changed, and moves no rows to do so.
-class Tracker {
+class ChangeDetector {
  public:
-  virtual ~Tracker() = default;
+  virtual ~ChangeDetector() = default;
 
   /// For people: what it looks at.
   virtual std::string Method() const = 0;
   /// Bytes of table that it gets through in a second, roughly.
   virtual double Speed() const = 0;
 
-  /// False if a bucket's fingerprint is just its count, and `Hash` is 0.
+  /// False if a bucket's checksum is just its count, and `Hash` is 0.
   virtual bool HashesRows() const { return true; }
-  /// The row's part in its bucket's fingerprint. Any thread may call it.
+  /// The row's part in its bucket's checksum. Any thread may call it.
   virtual std::uint64_t Hash(Row row) const = 0;
 
-  /// Names the state that `session` sees, to be kept with the fingerprints. With a stamp appended, it names that
+  /// Names the state that `session` sees, to be kept with the checksums. With a stamp appended, it names that
   /// state and those writes.
   virtual std::string Mark(Session& /*session*/, const TableName& /*table*/) const { return {}; }
-  /// Can fingerprints that were kept with the mark `then` still be used?
+  /// Can checksums that were kept with the mark `then` still be used?
   virtual bool Follows(const std::string& /*then*/, const std::string& /*now*/) const { return true; }
 
   /// A guess at the rows that were written between two marks, for the progress alone.
   virtual std::uint64_t GuessWrites(const std::string& /*then*/, const std::string& /*now*/) const { return 0; }
 
-  /// The buckets whose rows that meet `part` may differ from `tally`, which was kept with the mark `then`.
-  virtual BucketSet Changed(SessionPool& pool, const std::string& part, const Tally& tally, const std::string& then,
-                            const std::string& now) const = 0;
+  /// The buckets whose rows that meet `part` may differ from `checksums`, which was kept with the mark `then`.
+  virtual BucketSet Changed(SessionPool& pool, const std::string& part, const BucketChecksums& checksums,
+                            const std::string& then, const std::string& now) const = 0;
   /// A condition that leads through an index to at least the rows in these buckets; empty if it takes a scan.
   virtual std::string Shortcut(SessionPool& /*pool*/, const BucketSet& /*buckets*/) const { return {}; }
 };
@@ -256,8 +256,9 @@ class Database {
   virtual TableName WorkName(const TableName& table) const;
 
   /// Null, with a reason in `why_not`, if changes to the scope can be found only by reading it.
-  /// The arguments must outlive the tracker.
-  virtual std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting, std::string& why_not) const = 0;
+  /// The arguments must outlive the detector.
+  virtual std::unique_ptr<ChangeDetector> DetectChanges(const Scope& scope, const KeyHashing& hashing,
+                                                        std::string& why_not) const = 0;
 };
 
 inline constexpr std::string_view kWorkPrefix = "dbsync_work_";

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "transfer/drivers/mysql/eviction.h"
 #include "transfer/drivers/postgres/eviction.h"
-#include "transfer/values/digest.h"
+#include "transfer/model/digest.h"
 
 namespace dbsync {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "transfer/guards/stored_value.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
+#include "core/strings.h"
+#include "transfer/model/digest.h"
+#include "transfer/model/stored_value.h"
 
 namespace dbsync {
 namespace {
@@ -49,7 +49,7 @@ Claim ClaimOf(const TablePlan& plan, const Contract& contract, const SyncOptions
 
 bool AreRivals(const Claim& ours, const Claim& theirs) {
   return (ours.deletes || theirs.deletes) &&
-         !Any(ours.sources, [&](const std::string& digest) { return theirs.sources.contains(digest); });
+         std::ranges::none_of(ours.sources, [&](const std::string& digest) { return theirs.sources.contains(digest); });
 }
 
 /// Our columns of the rows that meet their filter.

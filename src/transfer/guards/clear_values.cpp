@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "transfer/compare/converter.h"
-#include "transfer/compare/matcher.h"
+#include "core/strings.h"
+#include "transfer/capture/matcher.h"
+#include "transfer/convert/mask.h"
+#include "transfer/convert/row_converter.h"
 #include "transfer/guards/copies.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/mask.h"
 
 namespace dbsync {
 namespace {
@@ -32,7 +32,7 @@ class ClearValueSearch {
     Spool written(space_);
     for (const Spool* rows : {&table_.differences.updates(), &table_.differences.deletes()})
       ForEachRow(*rows->Read(), [&](Row row) { written.Add(Identity(row)); });
-    return CountUnmatched(found, written, context_.crew.stop()) > 0;
+    return CountUnmatched(found, written, context_.tasks.stop()) > 0;
   }
 
   /// Did an earlier run copy the column as it is? Without a record of that, any row with the source's value proves it.
@@ -79,7 +79,7 @@ class ClearValueSearch {
   const TablePlan& plan_;
   const RunContext& context_;
   std::size_t column_;
-  Converter converter_;
+  RowConverter converter_;
   std::optional<std::string> constant_;
   SpillSpace space_{kMemoryBytes};
 };

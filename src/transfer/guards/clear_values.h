@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transfer/compare/table_run.h"
+#include "transfer/capture/table_run.h"
 
 namespace dbsync {
 

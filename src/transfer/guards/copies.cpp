@@ -1,7 +1,7 @@
 #include "transfer/guards/copies.h"
 
-#include "transfer/compare/matcher.h"
-#include "transfer/values/mask.h"
+#include "transfer/capture/matcher.h"
+#include "transfer/convert/mask.h"
 
 namespace dbsync {
 namespace {
@@ -34,7 +34,7 @@ Overlap FindOverlap(const Scope& source, const Scope& dest, const RunContext& co
   if (copies.empty()) return {};
   Spool originals(space);
   AddAsText(context.source, source, {}, originals);
-  return {copies.size(), copies.size() - CountUnmatched(copies, originals, context.crew.stop())};
+  return {copies.size(), copies.size() - CountUnmatched(copies, originals, context.tasks.stop())};
 }
 
 Scope KeyAnd(const Column& column, const Scope& scope) {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "transfer/run_context.h"
+#include "transfer/run/run_context.h"
 
 namespace dbsync {
 

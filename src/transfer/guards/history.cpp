@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "core/strings.h"
 #include "transfer/guards/copies.h"
-#include "transfer/guards/stored_value.h"
+#include "transfer/model/digest.h"
+#include "transfer/model/stored_value.h"
 #include "transfer/plan/masks.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
 
 namespace dbsync {
 
@@ -48,7 +48,8 @@ std::string LostTableAdvice(const std::string& label) {
 }
 
 bool IsExcluded(const TablePlan& plan, const std::string& column) {
-  return Any(plan.spec->exclude_columns, [&](const std::string& name) { return Lower(name) == Lower(column); });
+  return std::ranges::any_of(plan.spec->exclude_columns,
+                             [&](const std::string& name) { return Lower(name) == Lower(column); });
 }
 
 /// For a column of the destination: true if the source has none of that name, and the contract does not leave it out.
@@ -113,11 +114,11 @@ void CheckUnrecordedTables(const std::string& pattern, const std::vector<const T
     const auto has_name = [&](const Listing::Entry& other) { return other.name.name == name.name; };
     if (entry.ordinary && !written.contains(name) && schemas.contains(name.schema) &&
         !name.name.starts_with(kWorkPrefix) && Matches(pattern, name, dest.names) &&
-        !IsExcluded(context.contract, name, dest.names) && !Any(source.names.listing.tables, has_name))
+        !IsExcluded(context.contract, name, dest.names) && std::ranges::none_of(source.names.listing.tables, has_name))
       unsynced.push_back(name);
   }
   if (unsynced.empty()) return;
-  const bool creates = Any(matched, [](const TablePlan* plan) { return plan->create; });
+  const bool creates = std::ranges::any_of(matched, [](const TablePlan* plan) { return plan->create; });
   for (const Table& table : creates ? dest.Describe(unsynced) : std::vector<Table>()) {
     for (const TablePlan* plan : matched) {
       if (!plan->create || !IsCopyOf(*plan, table, context)) continue;
@@ -135,14 +136,14 @@ void CheckUnrecordedTables(const std::string& pattern, const std::vector<const T
 void CheckNewTables(const std::vector<const TablePlan*>& matched, const std::optional<Matched>& before,
                     SessionPool& dest, std::string_view why) {
   const auto is_new = [&](const TablePlan* plan) {
-    const bool is_decided = plan->is_named || All(plan->source.columns, [&](const Column& column) {
+    const bool is_decided = plan->is_named || std::ranges::all_of(plan->source.columns, [&](const Column& column) {
                               return plan->spec->mask.contains(column.name);
                             });
     return !is_decided && (before ? !before->contains(plan->source.table.name) : plan->create);
   };
-  const auto found = std::find_if(matched.begin(), matched.end(), is_new);
+  const auto found = std::ranges::find_if(matched, is_new);
   if (found == matched.end()) return;
-  if (!before && !Any(matched, [&](const TablePlan* plan) { return WasLoaded(*plan, dest); })) return;
+  if (!before && std::ranges::none_of(matched, [&](const TablePlan* plan) { return WasLoaded(*plan, dest); })) return;
   throw Error(ErrorKind::kData, fmt::format("{} is a new table, and {}", (*found)->label, why),
               "Nothing was changed. Give it an entry in tables, with the masks that it needs, or add it to exclude.");
 }
@@ -227,8 +228,9 @@ bool TableHistory::IsNew(const Column& column) const {
 
 void TableHistory::CheckLostColumns(const Listing& source, Job& job) const {
   if (plan_.create || !plan_.spec->columns.empty()) return;
-  const bool may_live_on = source.incomplete.contains(plan_.source.table.name.schema) ||
-                           Any(plan_.source.table.columns, [&](const Column& column) { return IsNew(column); });
+  const bool may_live_on =
+      source.incomplete.contains(plan_.source.table.name.schema) ||
+      std::ranges::any_of(plan_.source.table.columns, [&](const Column& column) { return IsNew(column); });
   for (const std::string& name : record_.synced) {
     const auto there = FindColumn(plan_.dest.table.columns, name);
     if (!there || !HasNoSource(plan_, plan_.dest.table.columns[*there])) continue;
@@ -245,7 +247,7 @@ void TableHistory::CheckLostColumns(const Listing& source, Job& job) const {
 
 void TableHistory::CheckNewColumns(SessionPool& dest) const {
   // A column that was left out may be back under another name.
-  const bool has_lost_one = Any(record_.omitted, [&](const std::string& name) {
+  const bool has_lost_one = std::ranges::any_of(record_.omitted, [&](const std::string& name) {
     return IsExcluded(plan_, name) && !FindColumn(plan_.source.table.columns, name);
   });
   if (!HasMasks(contract_) && !has_lost_one) return;
@@ -325,7 +327,8 @@ MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const RunContex
     if (!before) CheckUnrecordedTables(entry.table, matched, written, context, source, dest);
     const Matched known = before.value_or(Matched());
     // A table that was left out may be back under another name.
-    if (Any(known, [&](const auto& pair) { return pair.second.name.empty() && !listed.contains(pair.first); }))
+    if (std::ranges::any_of(known,
+                            [&](const auto& pair) { return pair.second.name.empty() && !listed.contains(pair.first); }))
       CheckNewTables(matched, before, *dest.pool, "the source has lost one that the contract excludes");
     if (HasMasks(contract))
       CheckNewTables(matched, before, *dest.pool, "the contract has masks but does not decide on it");
@@ -337,7 +340,7 @@ MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const RunContex
       const auto names_it = [&](const std::string& name) {
         return !IsPattern(name) && Matches(name, table, source.names);
       };
-      if (Any(contract.exclude, names_it)) now.emplace(table, TableName());
+      if (std::ranges::any_of(contract.exclude, names_it)) now.emplace(table, TableName());
     }
     if (now != before) entries.emplace_back(key, Pack(now));
   }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "transfer/plan/planner.h"
-#include "transfer/run_context.h"
+#include "transfer/run/run_context.h"
 
 namespace dbsync {
 

@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "transfer/compare/lookup.h"
-#include "transfer/drivers/objection.h"
-#include "transfer/drivers/sql_text.h"
-#include "transfer/support/strings.h"
+#include "core/strings.h"
+#include "transfer/capture/lookup.h"
+#include "transfer/model/refusal.h"
+#include "transfer/model/sql_text.h"
 
 namespace dbsync {
 namespace {
@@ -20,7 +20,7 @@ bool HasAnyOf(const TableRun& table, const Scope& scope, const Spool& rows) {
     SpillSpace space(RowBatch::kFullBytes);
     Spool present(space);
     pool.Read(scope, "", [&](RowBatch& batch) { present.Add(batch); });
-    return CountUnmatched(rows, present, table.context.crew.stop()) < rows.size();
+    return CountUnmatched(rows, present, table.context.tasks.stop()) < rows.size();
   }
   bool found = false;
   ForEachKeyBatch(rows, scope.Key(), pool.dialect(), [&](const RowBatch& /*rows*/, const std::string& condition) {
@@ -51,11 +51,13 @@ bool ReadsClockOrChance(const std::string& filter) {
                                  "random",
                                  "rand"};
   const std::string lower = Lower(filter);
-  return Any(kWords,
-             [&](const char* word) {
-               return RefersTo(filter, word) && (word != std::string_view("age") || Mentions(lower, "age("));
-             }) ||
-         Any(std::array{"'now'", "'today'", "'yesterday'"}, [&](const char* word) { return Mentions(lower, word); });
+  return std::ranges::any_of(kWords,
+                             [&](const char* word) {
+                               return RefersTo(filter, word) &&
+                                      (word != std::string_view("age") || HasSubstring(lower, "age("));
+                             }) ||
+         std::ranges::any_of(std::array{"'now'", "'today'", "'yesterday'"},
+                             [&](const char* word) { return HasSubstring(lower, word); });
 }
 
 /// The destination's scope, under the name that its table has until the commit.
@@ -99,10 +101,10 @@ bool MayMissFilter(const TableRun& table) {
   // A copy that is made once needs no filter that the destination understands. A second run would say so.
   SessionPool& pool = table.context.dest;
   const Scope scope = Unpublished(table);
-  const auto objection =
-      Objection([&] { pool.main().Describe("select 1 from " + pool.dialect().From(scope) + Where(scope.filter)); });
-  if (objection) pool.EndSnapshot();
-  return !objection;
+  const auto refusal =
+      TryExecute([&] { pool.main().Describe("select 1 from " + pool.dialect().From(scope) + Where(scope.filter)); });
+  if (refusal) pool.EndSnapshot();
+  return !refusal;
 }
 
 void CheckFilterHolds(const TableRun& table) {

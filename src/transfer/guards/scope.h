@@ -1,7 +1,7 @@
 // Rows that a run writes must be its own, and must stay where a later run can find them.
 #pragma once
 
-#include "transfer/compare/table_run.h"
+#include "transfer/capture/table_run.h"
 
 namespace dbsync {
 

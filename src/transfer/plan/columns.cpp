@@ -7,9 +7,9 @@
 
 #include <span>
 #include "core/error.h"
-#include "transfer/drivers/sql_text.h"
+#include "core/strings.h"
+#include "transfer/model/sql_text.h"
 #include "transfer/plan/masks.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync {
 namespace {
@@ -41,9 +41,9 @@ Column Expression(const Scope& scope, const std::string& name, const std::string
 }
 
 /// Works on one table, whose candidate columns it knows by their position in the source.
-class Chooser {
+class ColumnChooser {
  public:
-  Chooser(TablePlan& plan, const std::set<std::string>& shared, SessionPool& pool, SessionPool& dest_pool)
+  ColumnChooser(TablePlan& plan, const std::set<std::string>& shared, SessionPool& pool, SessionPool& dest_pool)
       : plan_(plan),
         spec_(*plan.spec),
         shared_(shared),
@@ -122,7 +122,7 @@ class Chooser {
     const Column* there = There(column);
     if (there == nullptr || !there->generated) return false;
     if (offered_[column].generated && offered_[column].expression == there->expression) return true;
-    return Any(plan_.dest.table.WithInputs({there->name}), [&](const std::string& name) {
+    return std::ranges::any_of(plan_.dest.table.WithInputs({there->name}), [&](const std::string& name) {
       const auto input = FindColumn(offered_, name);
       return !input || !Contains(wanted, *input) || !offered_[*input].sql.empty() ||
              IsMasked(spec_, offered_[*input].name);
@@ -171,7 +171,7 @@ class Chooser {
       const auto position = FindColumn(offered_, column.name);
       return !column.generated && !(position && Contains(chosen, *position));
     };
-    if (dest.referrers.empty() && !Any(dest.columns, is_own)) return {};
+    if (dest.referrers.empty() && std::ranges::none_of(dest.columns, is_own)) return {};
     const auto holds_null = [](SessionPool& pool, const Scope& scope, const Column& column) {
       return pool.HasRows({.table = scope.table, .alias = scope.alias, .columns = {column}},
                           pool.dialect().Sql(column) + " is null");
@@ -182,7 +182,8 @@ class Chooser {
     };
     for (const Table* table : {&std::as_const(plan_.source.table), &dest}) {
       for (const Index& index : table->indexes) {
-        if (Positions key = Usable(*table, index, chosen, true); !key.empty() && !Any(key, is_unfit)) return key;
+        if (Positions key = Usable(*table, index, chosen, true); !key.empty() && std::ranges::none_of(key, is_unfit))
+          return key;
       }
     }
     return {};
@@ -197,7 +198,8 @@ class Chooser {
                   fmt::format("{} is in the key, and its mask would make all rows alike", column.name),
                   "Mask it with hash.");
     }
-    if (Any(spec_.dest_pseudo_columns, [&](const auto& pseudo) { return Lower(pseudo.first) == Lower(column.name); })) {
+    if (std::ranges::any_of(spec_.dest_pseudo_columns,
+                            [&](const auto& pseudo) { return Lower(pseudo.first) == Lower(column.name); })) {
       throw Error(ErrorKind::kData,
                   fmt::format("{} is synced, and also a pseudo column of the destination, which cannot be written",
                               column.name),
@@ -296,7 +298,7 @@ TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, S
       .warnings = std::move(pair.pairing.notices)};
   CheckDest(plan);
   const bool has_own_transform = plan.is_named && spec->own_keys.contains("transform");
-  Chooser(plan, has_own_transform ? std::set<std::string>() : shared, source_pool, dest_pool).Choose();
+  ColumnChooser(plan, has_own_transform ? std::set<std::string>() : shared, source_pool, dest_pool).Choose();
   return plan;
 }
 

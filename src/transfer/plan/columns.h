@@ -4,9 +4,9 @@
 #include <set>
 #include <string>
 
-#include "transfer/drivers/session_pool.h"
+#include "transfer/model/table_plan.h"
 #include "transfer/plan/described.h"
-#include "transfer/plan/table_plan.h"
+#include "transfer/ports/session_pool.h"
 
 namespace dbsync {
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "transfer/model/table_plan.h"
 #include "transfer/plan/names.h"
-#include "transfer/plan/table_plan.h"
 
 namespace dbsync {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync {
 namespace {
@@ -60,7 +60,8 @@ void InheritSecrets(TableSpec& spec, const TableSpec& wider) {
   // An entry that gives the key with no columns has asked for none.
   if (!spec.own_keys.contains("mask") || !spec.own_masks.empty()) {
     for (const std::string& name : wider.own_masks) {
-      if (Any(spec.own_masks, [&](const std::string& own) { return Lower(own) == Lower(name); })) continue;
+      if (std::ranges::any_of(spec.own_masks, [&](const std::string& own) { return Lower(own) == Lower(name); }))
+        continue;
       spec.mask[name] = wider.mask.at(name);
       spec.own_masks.insert(name);
     }
@@ -85,9 +86,9 @@ TableSpec MergeEntries(const TableSpec* own, const std::vector<const TableSpec*>
   std::vector<std::pair<std::ptrdiff_t, const TableSpec*>> by_width;
   for (const TableSpec* pattern : patterns) {
     const auto is_inside = [&](const TableSpec* other) { return Covers(*pattern, *other); };
-    by_width.emplace_back(std::count_if(patterns.begin(), patterns.end(), is_inside), pattern);
+    by_width.emplace_back(std::ranges::count_if(patterns, is_inside), pattern);
   }
-  std::sort(by_width.begin(), by_width.end());
+  std::ranges::sort(by_width);
   for (const auto& [width, pattern] : by_width) InheritSecrets(spec, *pattern);
   return spec;
 }

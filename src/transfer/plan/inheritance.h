@@ -1,7 +1,7 @@
 #pragma once
 
-#include "transfer/drivers/dialect.h"
 #include "transfer/plan/described.h"
+#include "transfer/ports/dialect.h"
 
 namespace dbsync {
 

@@ -5,8 +5,8 @@
 #include <deque>
 
 #include "core/error.h"
+#include "core/strings.h"
 #include "transfer/plan/entries.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync {
 namespace {
@@ -35,7 +35,7 @@ void RequireIn(const std::vector<const DescribedPair*>& pairs, const std::string
     return Spelling(pair->source, spec, name) ||
            (!is_mask && (spec.columns_from_dest || FindColumn(pair->dest.columns, name)));
   };
-  if (Any(pairs, has_it)) return;
+  if (std::ranges::any_of(pairs, has_it)) return;
   const DescribedPair& first = *pairs.front();
   throw Error(
       ErrorKind::kData,
@@ -238,7 +238,8 @@ class MaskSpreader {
 }  // namespace
 
 bool HasMasks(const Contract& contract) {
-  return Any(contract.tables, [](const TableSpec& spec) { return Any(spec.mask, Hides); });
+  return std::ranges::any_of(contract.tables,
+                             [](const TableSpec& spec) { return std::ranges::any_of(spec.mask, Hides); });
 }
 
 bool IsMasked(const TableSpec& spec, const std::string& column) {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/strings.h"
 #include "transfer/plan/entries.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync {
 namespace {
@@ -35,7 +35,7 @@ std::optional<TableName> Find(const Namespace& side, const std::string& text, bo
     if (!found.empty()) break;
   }
   for (const auto& [table, ordinary, unreadable] : side.listing.tables) {
-    if (found.empty() && Mentions(text, ".") && same(Qualified(table))) found.push_back(table);
+    if (found.empty() && HasSubstring(text, ".") && same(Qualified(table))) found.push_back(table);
   }
   return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
 }
@@ -60,7 +60,7 @@ TableName MatchingDest(const TableName& table, const Namespace& source, const Na
   // A name in another case will do, unless it is another source table's own.
   const auto alike = Find(dest, text, true);
   const auto is_rival = [&](const Listing::Entry& other) { return other.name == TableName{table.schema, alike->name}; };
-  if (alike && !Any(source.listing.tables, is_rival)) return *alike;
+  if (alike && std::ranges::none_of(source.listing.tables, is_rival)) return *alike;
   return {keeps_schema ? table.schema : DefaultSchema(dest), table.name};
 }
 
@@ -78,8 +78,8 @@ TableName MatchingDest(const TableName& table, const Namespace& source, const Na
 /// Throws if the server may be hiding some of what the pattern stands for.
 void RequireCompleteListing(const std::string& pattern, const Namespace& source) {
   for (const auto& [schema, obstacle] : source.listing.incomplete) {
-    const bool reaches = Mentions(pattern, ".") ? FitsPattern(pattern.substr(0, pattern.find('.')), schema)
-                                                : Contains(source.listing.path, schema);
+    const bool reaches = HasSubstring(pattern, ".") ? FitsPattern(pattern.substr(0, pattern.find('.')), schema)
+                                                    : Contains(source.listing.path, schema);
     if (reaches && IsPattern(pattern)) throw Error(ErrorKind::kData, pattern + ": " + obstacle.cause, obstacle.advice);
   }
 }
@@ -99,13 +99,14 @@ std::vector<const Listing::Entry*> Expand(const std::string& pattern, const Name
 void CheckExclusions(const Contract& contract, const Namespace& source, const Namespace& dest) {
   for (const std::string& name : contract.exclude) {
     const auto is_on = [&](const Namespace& side) {
-      return Any(side.listing.tables, [&](const Listing::Entry& entry) { return Matches(name, entry.name, side); });
+      return std::ranges::any_of(side.listing.tables,
+                                 [&](const Listing::Entry& entry) { return Matches(name, entry.name, side); });
     };
-    const bool is_pattern = IsPattern(name) && !Mentions(name, ",");
+    const bool is_pattern = IsPattern(name) && !HasSubstring(name, ",");
     if (is_pattern || is_on(source) || is_on(dest)) continue;
     throw Error(ErrorKind::kData, fmt::format("exclude names {}, and neither side has such a table", name),
-                Mentions(name, ",") ? "Write several names as a list: exclude: [one, another]."
-                                    : "Mend the name or remove it. A pattern with * or ? need not match.");
+                HasSubstring(name, ",") ? "Write several names as a list: exclude: [one, another]."
+                                        : "Mend the name or remove it. A pattern with * or ? need not match.");
   }
 }
 
@@ -174,7 +175,7 @@ std::vector<std::string> SchemasNamed(const Contract& contract, bool dest) {
   std::set<std::string> schemas;
   for (const TableSpec& spec : contract.tables) {
     const std::string& name = dest && !spec.dest_table.empty() ? spec.dest_table : spec.table;
-    if (Mentions(name, ".")) schemas.insert(name.substr(0, name.find('.')));
+    if (HasSubstring(name, ".")) schemas.insert(name.substr(0, name.find('.')));
   }
   return {schemas.begin(), schemas.end()};
 }
@@ -196,11 +197,12 @@ std::vector<Pairing> PairTables(const Contract& contract, const Namespace& sourc
 
 bool Matches(const std::string& pattern, const TableName& table, const Namespace& side) {
   return ((side.has_schemas || Contains(side.listing.path, table.schema)) && FitsPattern(pattern, table.name)) ||
-         (Mentions(pattern, ".") && FitsPattern(pattern, Qualified(table)));
+         (HasSubstring(pattern, ".") && FitsPattern(pattern, Qualified(table)));
 }
 
 bool IsExcluded(const Contract& contract, const TableName& table, const Namespace& side) {
-  return Any(contract.exclude, [&](const std::string& unwanted) { return Matches(unwanted, table, side); });
+  return std::ranges::any_of(contract.exclude,
+                             [&](const std::string& unwanted) { return Matches(unwanted, table, side); });
 }
 
 std::string Label(const TableName& table, const Namespace& side) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync {
 namespace {
@@ -43,7 +43,7 @@ class Grouper {
       if (!nodes_[parent].grouped) node.reach = std::min(node.reach, nodes_[parent].reach);
     }
     if (node.reach != visit) return;
-    const auto first = std::find(open_.begin(), open_.end(), position);
+    const auto first = std::ranges::find(open_, position);
     TableGroup group{{first, open_.end()}};
     open_.erase(first, open_.end());
     for (const std::size_t member : group.members) nodes_[member].grouped = true;

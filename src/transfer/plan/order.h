@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "transfer/plan/table_plan.h"
+#include "transfer/model/table_plan.h"
 
 namespace dbsync {
 

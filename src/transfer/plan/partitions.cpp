@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/strings.h"
 #include "transfer/plan/columns.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "transfer/drivers/session_pool.h"
-#include "transfer/plan/table_plan.h"
+#include "transfer/model/table_plan.h"
+#include "transfer/ports/session_pool.h"
 
 namespace dbsync {
 

@@ -4,23 +4,23 @@
 #include <set>
 
 #include "core/error.h"
-#include "transfer/drivers/sql_text.h"
+#include "core/strings.h"
+#include "transfer/model/sql_text.h"
 #include "transfer/plan/columns.h"
 #include "transfer/plan/inheritance.h"
 #include "transfer/plan/masks.h"
 #include "transfer/plan/names.h"
 #include "transfer/plan/partitions.h"
 #include "transfer/plan/typed_json.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync {
 namespace {
 
-Namespace Connect(Side& side, const Contract& contract, const Access& access, Crew& crew) {
+Namespace Connect(Side& side, const Contract& contract, const Access& access, TaskGroup& tasks) {
   const Endpoint& endpoint = access.is_dest ? contract.dest : contract.source;
   side.database = OpenDatabase(endpoint, access);
-  crew.Both(
-      [&] { side.pool.emplace(*side.database, crew, (access.is_dest ? "dest " : "source ") + endpoint.Display()); },
+  tasks.Both(
+      [&] { side.pool.emplace(*side.database, tasks, (access.is_dest ? "dest " : "source ") + endpoint.Display()); },
       [&] { side.database->Prepare(); });
   SessionPool& pool = *side.pool;
   Listing listing =
@@ -69,14 +69,14 @@ std::vector<std::string> SourceQueries(const std::vector<Pairing>& pairings, con
 }
 
 /// Takes both snapshots, and reads the definitions inside them.
-std::vector<DescribedPair> DescribePairs(std::vector<Pairing> pairings, Crew& crew, Side& source, Side& dest) {
+std::vector<DescribedPair> DescribePairs(std::vector<Pairing> pairings, TaskGroup& tasks, Side& source, Side& dest) {
   std::vector<TableName> targets;
   for (const Pairing& pairing : pairings) targets.push_back(pairing.dest);
   // The destination comes first, so that the source is not held while it blocks.
   dest.pool->Labelled([&] { dest.pool->main().BeginSnapshot(dest.tables, {}); });
   std::map<TableName, Table> source_tables;
   std::vector<Table> dest_tables;
-  crew.Both(
+  tasks.Both(
       [&] {
         SessionPool& pool = *source.pool;
         source.queries = SourceQueries(pairings, pool.dialect());
@@ -132,11 +132,12 @@ std::vector<Table> Side::Describe(const std::vector<TableName>& wanted) {
   return pool->Labelled([&] { return database->Describe(pool->main(), wanted); });
 }
 
-std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Crew& crew, Side& source, Side& dest) {
-  crew.Both([&] { source.names = Connect(source, contract, {.stop = crew.stop()}, crew); },
-            [&] {
-              dest.names = Connect(dest, contract, {true, rules.write, contract.write_timeout, crew.stop()}, crew);
-            });
+std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, TaskGroup& tasks, Side& source,
+                            Side& dest) {
+  tasks.Both([&] { source.names = Connect(source, contract, {.stop = tasks.stop()}, tasks); },
+             [&] {
+               dest.names = Connect(dest, contract, {true, rules.write, contract.write_timeout, tasks.stop()}, tasks);
+             });
   std::vector<Pairing> pairings = PairTables(contract, source.names, dest.names);
   const std::set<TableName> present = dest.names.Tables();
   for (const Pairing& pairing : pairings) {
@@ -146,7 +147,7 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Cr
   // The lock comes first, or a run that waited for it would write an older state over a newer one.
   if (rules.write) dest.pool->Labelled([&] { LockDest(dest, pairings, rules.lock_part); });
 
-  std::vector<DescribedPair> pairs = DescribePairs(std::move(pairings), crew, source, dest);
+  std::vector<DescribedPair> pairs = DescribePairs(std::move(pairings), tasks, source, dest);
   const DescribeTables describe = [&](const std::vector<TableName>& names) { return source.Describe(names); };
   const DescribeTables describe_dest = [&](const std::vector<TableName>& names) { return dest.Describe(names); };
   CheckSyncedPartitions(pairs);

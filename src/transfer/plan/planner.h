@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "core/contract.h"
-#include "transfer/drivers/session_pool.h"
-#include "transfer/plan/definitions.h"
+#include "transfer/model/table_plan.h"
 #include "transfer/plan/names.h"
-#include "transfer/plan/table_plan.h"
+#include "transfer/ports/session_pool.h"
+#include "transfer/schema/definitions.h"
 
 namespace dbsync {
 
@@ -32,6 +32,7 @@ struct PlanRules {
 
 /// Connects both sides, locks the destination's tables if it is to write, takes a snapshot of each side, and plans
 /// every table. It refuses now what would fail later, and changes nothing but leftover work tables.
-std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Crew& crew, Side& source, Side& dest);
+std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, TaskGroup& tasks, Side& source,
+                            Side& dest);
 
 }  // namespace dbsync

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "transfer/drivers/session_pool.h"
-#include "transfer/plan/table_plan.h"
+#include "transfer/model/table_plan.h"
+#include "transfer/ports/session_pool.h"
 
 namespace dbsync {
 

@@ -11,8 +11,8 @@
 #include "transfer/drivers/odbc/types.h"
 #include "transfer/drivers/postgres/types.h"
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/values/fit.h"
-#include "transfer/values/text.h"
+#include "transfer/model/lossless_cast.h"
+#include "transfer/model/text.h"
 
 namespace dbsync {
 namespace {
@@ -21,10 +21,10 @@ namespace {
 void ExpectBothWays(const Codec& codec, const Type& type, const std::string& cell, const std::string& text) {
   Buffer scratch;
   EXPECT_EQ(Printable(codec.decode(cell, type, scratch)), text);
-  Fitter fitter;
+  LosslessCast caster;
   Value value = Value::RawText(text);
   Buffer encoded;
-  ASSERT_TRUE(fitter.Fit(value, type) && codec.encode(value, type, encoded)) << text;
+  ASSERT_TRUE(caster.Fit(value, type) && codec.encode(value, type, encoded)) << text;
   EXPECT_EQ(Hex(encoded.view()), Hex(cell)) << text;
 }
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/grants.h"
 #include "transfer/drivers/mysql/statement_text.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
 namespace {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/error.h"
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync {
 namespace {

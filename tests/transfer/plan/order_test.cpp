@@ -19,7 +19,7 @@ std::string Ordered(const std::vector<std::string>& tables) {
   for (const TableGroup& group : OrderTables(plans)) {
     std::string names;
     for (const std::size_t member : group.members) names += tables[member].front();
-    std::sort(names.begin(), names.end());
+    std::ranges::sort(names);
     order += group.circular ? "(" + names + ")" : names;
   }
   return order;

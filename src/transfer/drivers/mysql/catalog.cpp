@@ -10,20 +10,20 @@
 
 #include <mutex>
 
+#include "core/strings.h"
+#include "core/task_group.h"
 #include "transfer/drivers/mysql/connection.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/foreign_keys.h"
 #include "transfer/drivers/mysql/statement_text.h"
-#include "transfer/drivers/objection.h"
-#include "transfer/support/parallel.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/refusal.h"
 
 namespace dbsync::mysql {
 namespace {
 
 std::unique_ptr<sql::Connection> Dial(const Endpoint& endpoint, bool encrypted) {
   const std::string socket = Option(endpoint, "socket");
-  const std::string host = Mentions(endpoint.host, ":") ? "[" + endpoint.host + "]" : endpoint.host;
+  const std::string host = HasSubstring(endpoint.host, ":") ? "[" + endpoint.host + "]" : endpoint.host;
   sql::ConnectOptionsMap options;
   const auto set = [&](const char* name, const std::string& text) {
     if (!text.empty()) options[name] = sql::SQLString(text);
@@ -104,11 +104,11 @@ TextRows Catalog::Query(std::string sql) {
 
 void Catalog::ReadGrants(const std::string& account, bool ignores_case) {
   std::vector<std::string> statements;
-  const auto objection = Objection([&] {
+  const auto refusal = TryExecute([&] {
     for (const TextRow& row : Query("show grants")) statements.push_back(row[0]);
   });
-  if (objection && !Mentions(*objection, "skip-grant-tables")) throw Error(ErrorKind::kData, *objection).FromServer();
-  if (objection) statements = {"GRANT ALL PRIVILEGES ON *.* TO anyone"};
+  if (refusal && !HasSubstring(*refusal, "skip-grant-tables")) throw Error(ErrorKind::kData, *refusal).FromServer();
+  if (refusal) statements = {"GRANT ALL PRIVILEGES ON *.* TO anyone"};
   grants_ = Grants(statements, account, flavour_, ignores_case);
 }
 
@@ -128,7 +128,7 @@ Listing Catalog::List(Flavour flavour, bool encrypted, std::vector<std::string> 
          Query("select table_name, table_type, engine from information_schema.tables where table_type <> 'SEQUENCE'"
                " and table_schema = " +
                QuoteText(schema) + " order by 1")) {
-      listing.tables.push_back({{schema, row[0]}, !Mentions(row[1], "VIEW")});
+      listing.tables.push_back({{schema, row[0]}, !HasSubstring(row[1], "VIEW")});
       if (row[2] == "InnoDB") innodb_.insert({schema, row[0]});
     }
     if (grants_.Has("SELECT", {schema, ""})) continue;
@@ -141,10 +141,10 @@ Listing Catalog::List(Flavour flavour, bool encrypted, std::vector<std::string> 
 
 // The server does not tell a user with SELECT alone what a view or a function reads.
 bool Catalog::ReadsSuspect(const std::string& sql, std::set<const Suspect*>& seen) const {
-  return Any(*suspects_, [&](const Suspect& suspect) {
+  return std::ranges::any_of(*suspects_, [&](const Suspect& suspect) {
     if (!RefersTo(sql, suspect.name) || !seen.insert(&suspect).second) return false;
     if (suspect.is_table || !grants_.Has("SELECT", {})) return true;
-    if (suspect.definition.empty()) return Any(*suspects_, std::mem_fn(&Suspect::is_table));
+    if (suspect.definition.empty()) return std::ranges::any_of(*suspects_, std::mem_fn(&Suspect::is_table));
     return ReadsSuspect(suspect.definition, seen);
   });
 }

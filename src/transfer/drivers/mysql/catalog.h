@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
+#include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/mysql/grants.h"
 #include "transfer/drivers/mysql/types.h"
-#include "transfer/drivers/text_rows.h"
 
 namespace dbsync::mysql {
 

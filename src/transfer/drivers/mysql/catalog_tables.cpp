@@ -3,13 +3,13 @@
 
 #include <cstdlib>
 
-#include "transfer/drivers/definition.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/mysql/catalog.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/foreign_keys.h"
 #include "transfer/drivers/mysql/statement_text.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -42,9 +42,9 @@ std::string ReadExpression(const std::string& listed, Flavour flavour) {
 std::optional<Default> ReadDefault(const std::optional<std::string>& text, const std::string& extra, Flavour flavour) {
   if (!text || (flavour == Flavour::kMariaDb && text == "NULL")) return std::nullopt;
   const bool is_bits = text->starts_with("b'");
-  const bool bare = flavour == Flavour::kMysql && !Mentions(extra, "default_generated") && !is_bits;
+  const bool bare = flavour == Flavour::kMysql && !HasSubstring(extra, "default_generated") && !is_bits;
   Default value = bare ? Default{.sql = QuoteText(*text), .literal = text} : ClassifyDefault(*text, *text);
-  if (!bare && Mentions(*text, "\\")) value.literal.reset();
+  if (!bare && HasSubstring(*text, "\\")) value.literal.reset();
   if (is_bits) value.literal = std::to_string(std::strtoull(text->c_str() + 2, nullptr, 2));
   if (!value.literal && !value.now) value.sql = "(" + value.sql + ")";
   value.now = value.now || value.sql == "(curdate())";
@@ -188,16 +188,16 @@ void Catalog::AddColumns(const Group& group) {
               Column{.name = row[1], .type = TypeOf(row[2], row[3], flavour_), .collation = row[4]});
           column.order = Order(column);
           column.nullable = row[5] == "YES";
-          column.generated = Mentions(extra, "virtual generated") || Mentions(extra, "stored generated");
-          column.identity = Mentions(extra, "auto_increment");
+          column.generated = HasSubstring(extra, "virtual generated") || HasSubstring(extra, "stored generated");
+          column.identity = HasSubstring(extra, "auto_increment");
           if (column.generated) {
             column.expression = WithStandardQuotes(ReadExpression(row[8], flavour_));
           } else {
             column.default_value =
-                ReadDefault(Mentions(extra, "default_generated") ? ReadExpression(row[7], flavour_) : row.cells[7],
+                ReadDefault(HasSubstring(extra, "default_generated") ? ReadExpression(row[7], flavour_) : row.cells[7],
                             extra, flavour_);
           }
-          if (Mentions(extra, "invisible")) table.extras.push_back(Invisible(column));
+          if (HasSubstring(extra, "invisible")) table.extras.push_back(Invisible(column));
           if (const std::size_t at = extra.find("on update"); at != std::string::npos)
             table.extras.push_back(OnUpdate(column, text::ReplaceAll(extra.substr(at), ",", "")));
         });

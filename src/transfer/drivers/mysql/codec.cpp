@@ -6,7 +6,7 @@
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/typed_json.h"
 #include "transfer/drivers/mysql/types.h"
-#include "transfer/values/text.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::mysql {
 namespace {

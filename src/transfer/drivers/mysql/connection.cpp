@@ -11,13 +11,13 @@
 #include <mutex>
 #include <span>
 
+#include "core/strings.h"
+#include "core/task_group.h"
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/mysql/fields.h"
 #include "transfer/drivers/mysql/grants.h"
 #include "transfer/drivers/mysql/statement_text.h"
-#include "transfer/drivers/objection.h"
-#include "transfer/support/parallel.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/refusal.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -61,7 +61,7 @@ std::shared_ptr<MYSQL> Dial(const Endpoint& endpoint, const Tls& tls, unsigned p
   const auto set = [&](mysql_option option, auto value) { mysql_options(handle, option, &value); };
   const auto text = [](const std::string& value) { return value.empty() ? nullptr : value.c_str(); };
   const std::string socket = Option(endpoint, "socket");
-  const auto timeout = ParseInteger(Option(endpoint, "connect_timeout")).value_or(kConnectTimeout.count());
+  const auto timeout = text::ToInteger(Option(endpoint, "connect_timeout")).value_or(kConnectTimeout.count());
   set(MYSQL_OPT_CONNECT_TIMEOUT, patience > 0 ? patience : static_cast<unsigned>(timeout));
   if (patience > 0) set(MYSQL_OPT_READ_TIMEOUT, patience);
   set(MYSQL_OPT_PROTOCOL, socket.empty() && !endpoint.host.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET);
@@ -99,7 +99,8 @@ void KeepAlive(int socket) {
 Error ServerError(unsigned code, const std::string& message) {
   constexpr std::string_view kAtRow = " at row ";
   const std::size_t at = message.rfind(kAtRow);
-  const std::int64_t row = at == std::string::npos ? 0 : ParseInteger(message.substr(at + kAtRow.size())).value_or(0);
+  const std::int64_t row =
+      at == std::string::npos ? 0 : text::ToInteger(message.substr(at + kAtRow.size())).value_or(0);
   if (row < 1) return Error(Classify(code), message).FromServer();
   return Error(Classify(code), message.substr(0, at)).AtRow(row - 1).FromServer();
 }
@@ -131,7 +132,7 @@ std::string Option(const Endpoint& endpoint, const std::string& name) {
   return endpoint.options.contains(name) ? endpoint.options.at(name) : "";
 }
 
-unsigned Port(const Endpoint& endpoint) { return static_cast<unsigned>(ParseInteger(endpoint.port).value_or(3306)); }
+unsigned Port(const Endpoint& endpoint) { return static_cast<unsigned>(text::ToInteger(endpoint.port).value_or(3306)); }
 
 std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavour) {
   std::vector<std::string> statements = endpoint.init_sql;
@@ -202,9 +203,9 @@ class Connection::Reader final : public RowReader {
       MYSQL_ROW cells = mysql_fetch_row(result_.get());
       if (cells == nullptr) {
         if (mysql_errno(connection_.handle_.get()) != 0) connection_.Fail();
-        const bool computes_large_values =
-            Any(std::span(result_->fields, result_->field_count),
-                [](const MYSQL_FIELD& field) { return field.org_name_length == 0 && field.length >= 1U << 24U; });
+        const bool computes_large_values = std::ranges::any_of(
+            std::span(result_->fields, result_->field_count),
+            [](const MYSQL_FIELD& field) { return field.org_name_length == 0 && field.length >= 1U << 24U; });
         result_.reset();
         connection_.busy_ = false;
         if (whole_) connection_.RequireWholeValues(computes_large_values);
@@ -325,8 +326,8 @@ std::uint64_t Connection::Write(const std::string& sql, unsigned blanks) {
               "Raise its max_error_count.");
 }
 
-std::optional<std::string> Connection::Attempt(const std::string& sql) {
-  return Objection([&] { Run(sql); });
+std::optional<std::string> Connection::TryRun(const std::string& sql) {
+  return TryExecute([&] { Run(sql); });
 }
 
 std::unique_ptr<RowReader> Connection::Stream(const std::string& sql, bool whole) {
@@ -363,7 +364,8 @@ std::vector<Column> Connection::Describe(const std::string& sql) {
   const Result result = describe();
   const std::span fields(mysql_fetch_fields(result.get()), mysql_num_fields(result.get()));
   Result unconverted(nullptr, mysql_free_result);
-  if (Any(fields, [&](const MYSQL_FIELD& field) { return TypeOf(field, field, flavour_).kind == Kind::kText; })) {
+  if (std::ranges::any_of(
+          fields, [&](const MYSQL_FIELD& field) { return TypeOf(field, field, flavour_).kind == Kind::kText; })) {
     Run("set character_set_results = null");
     unconverted = describe();
     Run("set character_set_results = utf8mb4");

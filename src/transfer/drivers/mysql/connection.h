@@ -13,11 +13,11 @@
 
 #include "core/endpoint.h"
 #include "core/error.h"
+#include "transfer/drivers/common/socket_breaker.h"
+#include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/mysql/types.h"
-#include "transfer/drivers/schema.h"
-#include "transfer/drivers/socket_breaker.h"
-#include "transfer/drivers/text_rows.h"
-#include "transfer/values/row.h"
+#include "transfer/model/row.h"
+#include "transfer/model/schema.h"
 
 struct st_mysql;
 
@@ -60,8 +60,8 @@ class Connection {
   std::uint64_t Write(const std::string& sql, unsigned blanks = 0);
   /// The same, whatever the warnings.
   std::uint64_t WriteLeniently(const std::string& sql);
-  /// Runs a statement that may be refused. Returns the objection, if there is one.
-  std::optional<std::string> Attempt(const std::string& sql);
+  /// Runs a statement that may be refused. Returns the refusal, if there is one.
+  std::optional<std::string> TryRun(const std::string& sql);
   /// If `whole`, the stream fails at its end when the server has left out a value for its size.
   std::unique_ptr<RowReader> Stream(const std::string& sql, bool whole);
   std::vector<Column> Describe(const std::string& sql);

@@ -1,11 +1,11 @@
 #include "transfer/drivers/mysql/database.h"
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/catalog.h"
+#include "transfer/drivers/mysql/change_detector.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
 #include "transfer/drivers/mysql/side_effects.h"
-#include "transfer/drivers/mysql/tracker.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -39,15 +39,15 @@ class MysqlDatabase final : public Database {
     const Grants& grants = catalog_.grants();
     std::vector<std::string> missing = grants.Missing(uses);
     Connection& connection = ConnectionOf(session);
-    if (!grants.SeesAllForeignKeys() && Any(uses, std::mem_fn(&TableUse::watch_cascades)) &&
+    if (!grants.SeesAllForeignKeys() && std::ranges::any_of(uses, std::mem_fn(&TableUse::watch_cascades)) &&
         connection.flavour() == Flavour::kMysql && !CountsCascades(connection))
       missing.push_back(grants.Statement("PROCESS", {}));
     return missing;
   }
 
-  std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting,
-                                 std::string& /*why_not*/) const override {
-    return TrackContent(dialect_, scope, slotting, access_.is_dest);
+  std::unique_ptr<ChangeDetector> DetectChanges(const Scope& scope, const KeyHashing& hashing,
+                                                std::string& /*why_not*/) const override {
+    return DetectByChecksum(dialect_, scope, hashing, access_.is_dest);
   }
 
  private:

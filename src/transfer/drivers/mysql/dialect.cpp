@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/typed_json.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/decimal.h"
-#include "transfer/values/digest.h"
-#include "transfer/values/text.h"
+#include "transfer/model/decimal.h"
+#include "transfer/model/digest.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -38,8 +38,7 @@ std::int64_t Width(const Type& type) {
 }
 
 Column& ColumnOf(Table& table, const std::string& name) {
-  return *std::find_if(table.columns.begin(), table.columns.end(),
-                       [&](const Column& column) { return column.name == name; });
+  return *std::ranges::find_if(table.columns, [&](const Column& column) { return column.name == name; });
 }
 
 /// Eight bytes that no stored float has, as they are a NaN.
@@ -79,8 +78,9 @@ std::string MysqlDialect::Readable(const std::string& sql, const Type& type) con
   return type.wire == kDisplayed ? "(" + sql + " + 0)" : sql;
 }
 
-void MysqlDialect::Adopt(Table& table) const {
-  const bool foreign = Any(table.columns, [](const Column& column) { return column.type.family != kFamily; });
+void MysqlDialect::MapTypes(Table& table) const {
+  const bool foreign =
+      std::ranges::any_of(table.columns, [](const Column& column) { return column.type.family != kFamily; });
   for (Column& column : table.columns) column.type = HomeFor(column.type, flavour_);
   table.clustered = table.PrimaryKey() != nullptr;
   if (!foreign) return;
@@ -122,12 +122,11 @@ void MysqlDialect::FitRow(Table& table) const {
   std::vector<Type*> movable;
   for (Column& column : table.columns) {
     width += Width(column.type);
-    const bool indexed =
-        Any(table.indexes, [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); });
+    const bool indexed = std::ranges::any_of(
+        table.indexes, [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); });
     if (column.type.name.starts_with("varchar") && !indexed) movable.push_back(&column.type);
   }
-  std::stable_sort(movable.begin(), movable.end(),
-                   [](const Type* a, const Type* b) { return a->max_chars > b->max_chars; });
+  std::ranges::stable_sort(movable, [](const Type* a, const Type* b) { return a->max_chars > b->max_chars; });
   for (auto type = movable.begin(); type != movable.end() && width > kRowBytes; ++type) {
     width -= Width(**type);
     **type = TypeOf("text", "utf8mb4", flavour_);
@@ -137,8 +136,8 @@ void MysqlDialect::FitRow(Table& table) const {
 
 std::optional<TextHash> MysqlDialect::OwnTextHash() const { return kOwnHash; }
 
-std::string MysqlDialect::Number(const Column& column, Slotting::Term::Form form, const TextHash& hash) const {
-  using Form = Slotting::Term::Form;
+std::string MysqlDialect::Number(const Column& column, KeyHashing::Term::Form form, const TextHash& hash) const {
+  using Form = KeyHashing::Term::Form;
   std::string sql =
       column.type.wire == kLegacy ? LegacyTextSql(Sql(column), column.type) : Readable(Sql(column), column.type);
   if (form == Form::kInteger) return column.type.kind == Kind::kInteger ? sql : WholeNumber(sql, "signed");
@@ -150,12 +149,12 @@ std::string MysqlDialect::Number(const Column& column, Slotting::Term::Form form
                                     : "cast(conv(left(sha2(" + sql + ", 256), 7), 16, 10) as signed)";
 }
 
-std::optional<std::string> MysqlDialect::Slot(const Scope& scope, const Slotting& slotting) const {
+std::optional<std::string> MysqlDialect::Slot(const Scope& scope, const KeyHashing& hashing) const {
   std::vector<std::string> numbers;
-  for (const Slotting::Term& term : slotting.terms) {
-    numbers.push_back(Number(scope.columns[term.column], term.form, slotting.hash));
+  for (const KeyHashing::Term& term : hashing.terms) {
+    numbers.push_back(Number(scope.columns[term.column], term.form, hashing.hash));
   }
-  return CombineTerms(scope, slotting, numbers, "div");
+  return CombineTerms(scope, hashing, numbers, "div");
 }
 
 std::string RowImage(const Dialect& dialect, const std::vector<Column>& columns) {

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "transfer/drivers/dialect.h"
 #include "transfer/drivers/mysql/types.h"
+#include "transfer/ports/dialect.h"
 
 namespace dbsync::mysql {
 
@@ -18,15 +18,15 @@ class MysqlDialect final : public Dialect {
   std::string Quote(std::string_view name) const override;
   std::string Literal(const Value& value, const Type& type) const override;
   std::string Readable(const std::string& sql, const Type& type) const override;
-  void Adopt(Table& table) const override;
+  void MapTypes(Table& table) const override;
   std::optional<TextHash> OwnTextHash() const override;
-  std::optional<std::string> Slot(const Scope& scope, const Slotting& slotting) const override;
+  std::optional<std::string> Slot(const Scope& scope, const KeyHashing& hashing) const override;
 
   Flavour flavour() const { return flavour_; }
   void SetFlavour(Flavour flavour) { flavour_ = flavour; }
 
  private:
-  std::string Number(const Column& column, Slotting::Term::Form form, const TextHash& hash) const;
+  std::string Number(const Column& column, KeyHashing::Term::Form form, const TextHash& hash) const;
   void BoundKey(Table& table, const std::vector<std::string>& key) const;
   void FitRow(Table& table) const;
 

@@ -16,7 +16,7 @@ void Evict(const Endpoint& endpoint, std::uint64_t mark, const std::stop_token& 
   const TextRows sessions = connection.Run(fmt::format(
       "select id from information_schema.processlist where is_used_lock(concat('dbsync {} ', id)) = id", mark));
   // A session may end by itself meanwhile.
-  for (const TextRow& session : sessions) connection.Attempt(fmt::format("kill {}", session.Number(0)));
+  for (const TextRow& session : sessions) connection.TryRun(fmt::format("kill {}", session.Number(0)));
 }
 
 }  // namespace dbsync::mysql

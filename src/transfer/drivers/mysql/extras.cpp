@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -11,7 +11,7 @@ std::string Modify(const Column& column) { return fmt::format(" modify {} ", Enc
 std::string Alter(const Index& index) { return fmt::format(" alter index {} ", Enclose(index.name, '`')); }
 
 bool HasExtra(const Table& table, const std::string& start) {
-  return Any(table.extras, [&](const Extra& extra) { return extra.tail.starts_with(start); });
+  return std::ranges::any_of(table.extras, [&](const Extra& extra) { return extra.tail.starts_with(start); });
 }
 
 }  // namespace

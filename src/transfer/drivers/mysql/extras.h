@@ -3,7 +3,7 @@
 #include <string>
 
 #include "transfer/drivers/mysql/types.h"
-#include "transfer/drivers/schema.h"
+#include "transfer/model/schema.h"
 
 // Traits of columns and indexes that only this engine has. They travel among a table's extras.
 

@@ -4,9 +4,9 @@
 
 #include <map>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/dialect.h"
-#include "transfer/drivers/sql_text.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/sql_text.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -74,8 +74,8 @@ void ReadActions(const Tokens& constraint, Found& found) {
   const std::string words =
       Lower(Join(constraint, " ", [](std::string_view token) { return text::IsWord(token) ? token : "-"; }));
   for (const std::string action : {"cascade", "set null"}) {
-    if (Mentions(words, " on delete " + action)) found.key.on_delete = action;
-    if (Mentions(words, " on update " + action)) found.key.on_update = action;
+    if (HasSubstring(words, " on delete " + action)) found.key.on_delete = action;
+    if (HasSubstring(words, " on update " + action)) found.key.on_update = action;
   }
   found.has_actions = true;
 }

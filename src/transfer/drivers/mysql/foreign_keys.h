@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/mysql/types.h"
-#include "transfer/drivers/schema.h"
-#include "transfer/drivers/text_rows.h"
+#include "transfer/model/schema.h"
 
 namespace dbsync::mysql {
 

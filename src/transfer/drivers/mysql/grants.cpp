@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/statement_text.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -79,7 +79,7 @@ void Grants::Add(const std::string& statement) {
   parts.front().erase(parts.front().begin());
   Privileges privileges;
   for (const Tokens& part : parts) {
-    const auto on = std::find(part.begin(), part.end(), "ON");
+    const auto on = std::ranges::find(part, "ON");
     AddPrivilege({part.begin(), on}, privileges);
     if (on == part.end()) continue;
     // ON database . table TO grantee. A routine or a proxy has other words.
@@ -110,7 +110,7 @@ bool Grants::HasOnDatabase(const std::string& privilege, const std::string& sche
 
 bool Grants::Has(const std::string& privilege, const TableName& on) const {
   const TableName name = Folded(on);
-  const bool is_revoked = Any(revoked_, [&](const auto& entry) {
+  const bool is_revoked = std::ranges::any_of(revoked_, [&](const auto& entry) {
     return (name.schema.empty() || entry.first == name.schema) && entry.second.contains(privilege);
   });
   if (Includes(global_, privilege) && !is_revoked) return true;
@@ -121,8 +121,9 @@ bool Grants::Has(const std::string& privilege, const TableName& on) const {
 bool Grants::Has(const std::string& privilege, const TableName& on, const std::vector<std::string>& columns) const {
   if (Has(privilege, on)) return true;
   const auto found = tables_.find(Folded(on));
-  return found != tables_.end() &&
-         All(columns, [&](const std::string& column) { return found->second.contains(OnColumn(privilege, column)); });
+  return found != tables_.end() && std::ranges::all_of(columns, [&](const std::string& column) {
+           return found->second.contains(OnColumn(privilege, column));
+         });
 }
 
 std::vector<std::string> Grants::Missing(const std::vector<TableUse>& uses) const {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "transfer/drivers/objection.h"
-#include "transfer/support/strings.h"
+#include "core/strings.h"
+#include "transfer/model/refusal.h"
 
 namespace dbsync::mysql {
 
@@ -21,7 +21,7 @@ std::uint64_t Inserter::Insert(const std::string& table, const std::vector<Colum
     json_flaws_ = {.misreads_doubles = settings.Flag(2), .shortens_times = settings.Flag(3)};
   }
   // A statement cannot be larger than a packet, but a value in a stream can.
-  const bool may_be_large = Any(columns, [](const Column& column) {
+  const bool may_be_large = std::ranges::any_of(columns, [](const Column& column) {
     return column.type.name.starts_with("long") || column.type.name.starts_with("medium") || column.type.name == "json";
   });
   const bool loads =

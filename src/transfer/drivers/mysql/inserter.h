@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "transfer/drivers/dialect.h"
 #include "transfer/drivers/mysql/connection.h"
 #include "transfer/drivers/mysql/tuples.h"
+#include "transfer/ports/dialect.h"
 
 namespace dbsync::mysql {
 

@@ -45,7 +45,7 @@ Value LegacyText(std::string_view cell) {
   const std::string_view utf8 = cell.substr(cell.find(':') + 1);
   std::ptrdiff_t marks = 0;
   for (std::size_t at = 0; at < hex.size(); at += 2) marks += hex.substr(at, 2) == "3F" ? 1 : 0;
-  if (std::count(utf8.begin(), utf8.end(), '?') == marks) return Value::RawText(utf8);
+  if (std::ranges::count(utf8, '?') == marks) return Value::RawText(utf8);
   return {.kind = Kind::kText, .unchecked = true, .unmapped = true, .bytes = cell};
 }
 

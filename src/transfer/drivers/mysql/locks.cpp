@@ -6,9 +6,9 @@
 #include <thread>
 #include <vector>
 
+#include "core/strings.h"
 #include "transfer/drivers/driver.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
+#include "transfer/model/digest.h"
 
 // Named locks cannot be shared. So a part of a run holds a table's own lock only until it has a pass: a lock with its
 // connection's id in the name. A whole run keeps the table's lock, and waits until no connection has a pass.

@@ -5,10 +5,10 @@
 #include <set>
 #include <thread>
 
-#include "transfer/drivers/cuts.h"
+#include "core/strings.h"
 #include "transfer/drivers/mysql/locks.h"
 #include "transfer/drivers/mysql/snapshot.h"
-#include "transfer/support/strings.h"
+#include "transfer/ports/cuts.h"
 
 namespace dbsync::mysql {
 
@@ -49,13 +49,12 @@ void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables, const std
   pinned_queries_ = queries;
   if (tables.empty() && queries.empty())
     return static_cast<void>(connection_.Run("start transaction with consistent snapshot, read only"));
-  const auto stored =
-      std::find_if(tables.begin(), tables.end(), [&](const auto& name) { return catalog_.IsInnoDb(name); });
+  const auto stored = std::ranges::find_if(tables, [&](const auto& name) { return catalog_.IsInnoDb(name); });
   const std::string read =
       stored == tables.end() ? "" : " union all (select 1 from " + dialect_.Name(*stored) + " limit 1)";
   connection_.Run("start transaction read only");
-  if (!queries.empty() && !connection_.Attempt(PinQuery(tables, queries) + read)) return;
-  std::erase_if(pinned_queries_, [&](const std::string& query) { return connection_.Attempt(PinQuery({}, {query})); });
+  if (!queries.empty() && !connection_.TryRun(PinQuery(tables, queries) + read)) return;
+  std::erase_if(pinned_queries_, [&](const std::string& query) { return connection_.TryRun(PinQuery({}, {query})); });
   connection_.Run(PinQuery(tables, pinned_queries_) + read);
 }
 
@@ -65,7 +64,7 @@ void MysqlSession::BeginSnapshot(const std::vector<TableName>& tables, const std
 bool MysqlSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {
   if (connection_.flavour() != Flavour::kMariaDb) return false;
   // Without a table to read from, this session's snapshot would begin only later.
-  if (!Any(tables, [&](const TableName& table) { return catalog_.IsInnoDb(table); })) return false;
+  if (std::ranges::none_of(tables, [&](const TableName& table) { return catalog_.IsInnoDb(table); })) return false;
   const auto exceptions = connection_.Run(
       "select 1 from information_schema.engines where engine = 'ROCKSDB' union all"
       " select 1 from information_schema.global_variables where variable_name = 'wsrep_on' and variable_value = 'ON'");
@@ -83,7 +82,8 @@ bool MysqlSession::ShareSnapshot(const std::vector<Session*>& others, const std:
     if (status("Innodb_lsn_current") != position) continue;
     // A session that waited for a lock would wait behind someone who waits for this one.
     const std::string pin = "set statement lock_wait_timeout = 0 for " + PinQuery(tables, pinned_queries_);
-    if (Any(others, [&](Session* other) { return ConnectionOf(*other).Attempt(pin).has_value(); })) return false;
+    if (std::ranges::any_of(others, [&](Session* other) { return ConnectionOf(*other).TryRun(pin).has_value(); }))
+      return false;
     const TextRow server =
         connection_
             .Run(

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
+#include "core/strings.h"
+#include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/session.h"
 #include "transfer/drivers/mysql/side_effects.h"
 #include "transfer/drivers/mysql/stage.h"
-#include "transfer/drivers/staging.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/text.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -68,7 +68,8 @@ Error Explained(const Error& error, const Change& change) {
     if (!IsEnumOrSet(column.type) || cause != "Data truncated for column '" + column.name + "'") continue;
     std::uint64_t position = 0;
     ForEachRow(*change.open(), [&](Row row) {
-      if (position++ == error.row()) cause += ": it has no label " + Mention(Value::RawText(row.At(i).value_or("")));
+      if (position++ == error.row())
+        cause += ": it has no label " + FormatValue(Value::RawText(row.At(i).value_or("")));
     });
   }
   Error explained(error.kind(), cause, WithRealNames(error.advice(), scope));
@@ -126,8 +127,9 @@ std::string MysqlSession::UpdateOf(const Scope& scope, const Pairs& pairs,
   for (const Column& column : scope.table.columns) {
     const auto is_unique = [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); };
     const auto refers_to_it = [&](const ForeignKey& key) { return Contains(key.parent_columns, column.name); };
-    if (HasOnUpdate(scope.table, column) && (scope.Position(column.name) || Any(scope.table.indexes, is_unique) ||
-                                             Any(scope.table.referrers, refers_to_it)))
+    if (HasOnUpdate(scope.table, column) &&
+        (scope.Position(column.name) || std::ranges::any_of(scope.table.indexes, is_unique) ||
+         std::ranges::any_of(scope.table.referrers, refers_to_it)))
       values.emplace(column.name, qualified(column.name));
   }
   return fmt::format(
@@ -143,8 +145,9 @@ bool MysqlSession::ReachesIndex(const Change& change, const Pairs& pairs) {
   std::vector<std::string> tests;
   for (std::size_t i = scope.key_size; i < staged.size(); ++i) {
     const std::string& name = scope.columns[i].name;
-    if (Any(scope.table.indexes,
-            [&](const Index& index) { return Contains(scope.table.WithInputs(index.Columns()), name); })) {
+    if (std::ranges::any_of(scope.table.indexes, [&](const Index& index) {
+          return Contains(scope.table.WithInputs(index.Columns()), name);
+        })) {
       tests.push_back(fmt::format("cast({}.{} as binary) <=> cast({} as binary)", dialect_.Quote(scope.alias),
                                   dialect_.Quote(name), staged[i].name));
     }

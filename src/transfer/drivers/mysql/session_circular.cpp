@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "transfer/drivers/definition.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/mysql/session.h"
-#include "transfer/drivers/objection.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/refusal.h"
 
 // InnoDB checks a foreign key row by row, so some changes pass in no order. With its checks off, nothing guards the
 // rows of a table that the user cannot see. So they go off for updates and deletes only where all is in sight.
@@ -67,12 +67,14 @@ std::vector<std::string> Detachable(const Change& change, std::span<const Change
   const Scope& scope = *change.scope;
   std::vector<std::string> names;
   for (const ForeignKey& key : scope.table.foreign_keys) {
-    if (!Any(group, [&](const Change& other) { return other.scope->table.name == key.parent; })) continue;
+    if (std::ranges::none_of(group, [&](const Change& other) { return other.scope->table.name == key.parent; }))
+      continue;
     for (const std::string& name : key.columns) {
       const Column* column = scope.table.Find(name);
       const auto position = scope.Position(name);
       const auto is_parent = [&](const ForeignKey& referrer) { return Contains(referrer.parent_columns, name); };
-      if (column != nullptr && column->nullable && !column->generated && !Any(scope.table.referrers, is_parent) &&
+      if (column != nullptr && column->nullable && !column->generated &&
+          std::ranges::none_of(scope.table.referrers, is_parent) &&
           (position ? *position >= scope.key_size : change.action == Action::kDelete) && !Contains(names, name))
         names.push_back(name);
     }
@@ -95,7 +97,7 @@ void MysqlSession::Detach(const Change& change, std::span<const Change> group) {
   for (const std::string& name : names) values[name] = "null";
   // A check or a trigger may forbid it, and the change may pass all the same.
   const std::string sql = UpdateOf(*change.scope, Stage(change), values);
-  Objection([&] { connection_.WriteLeniently(sql); });
+  TryExecute([&] { connection_.WriteLeniently(sql); });
 }
 
 /// Each round deletes the rows that no other refers to any more.
@@ -128,7 +130,7 @@ void MysqlSession::ApplyChecked(std::span<const Change> changes) {
 }
 
 void MysqlSession::ApplyCircular(std::span<const Change> changes) {
-  const auto is_about_keys = [](const Error& error) { return Mentions(Lower(error.cause()), "foreign key"); };
+  const auto is_about_keys = [](const Error& error) { return HasSubstring(Lower(error.cause()), "foreign key"); };
   connection_.Run("savepoint checked");
   try {
     for (const Change& change : changes) ApplyOne(change);
@@ -136,7 +138,7 @@ void MysqlSession::ApplyCircular(std::span<const Change> changes) {
   } catch (const Error& error) {
     // A cascade that got to a row first shows as a row too few. If it was a deadlock, the savepoint is gone.
     const bool by_order = is_about_keys(error) || error.kind() == ErrorKind::kTransient;
-    if (!by_order || connection_.Attempt("rollback to checked")) throw;
+    if (!by_order || connection_.TryRun("rollback to checked")) throw;
   }
   const std::set<std::string> grants = GrantsToSeeChildren(catalog_.grants(), changes);
   if (grants.empty()) {

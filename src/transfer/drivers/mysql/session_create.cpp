@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 #include <mysqld_error.h>
 
-#include "transfer/drivers/brief_waits.h"
-#include "transfer/drivers/definition.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/brief_waits.h"
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/session.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/text.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -19,13 +19,14 @@ std::optional<std::string> DefaultOf(const Dialect& dialect, const Column& colum
   if (!sql || !IsLargeObject(column.type)) return sql;
   // It prints such an expression back with broken escapes, after which the table takes no inserts.
   const auto& literal = column.default_value->literal;
-  return literal && Mentions(*sql, "\\") ? "(convert(unhex('" + Hex(*literal) + "') using utf8mb4))" : "(" + *sql + ")";
+  return literal && HasSubstring(*sql, "\\") ? "(convert(unhex('" + Hex(*literal) + "') using utf8mb4))"
+                                             : "(" + *sql + ")";
 }
 
 bool CountsUp(const Table& table, const Column& column) {
   const Index* key = table.PrimaryKey();
   return column.identity && key != nullptr && key->parts.front().column == column.name &&
-         Mentions(column.type.name, "int");
+         HasSubstring(column.type.name, "int");
 }
 
 std::string CountingClause(const Table& table, const Column& column) {
@@ -46,7 +47,7 @@ std::string CreateTable(const std::string& name, const std::string& columns, con
 /// InnoDB stores a string apart from its row only if it may have 256 bytes.
 Column Lengthened(Column column) {
   const std::int64_t length =
-      Mentions(column.type.name, " character set ") || column.type.kind == Kind::kBytes ? 256 : 64;
+      HasSubstring(column.type.name, " character set ") || column.type.kind == Kind::kBytes ? 256 : 64;
   if (column.type.name.starts_with("var") && std::max(column.type.max_chars, column.type.max_bytes) < length) {
     const std::size_t start = column.type.name.find('(') + 1;
     column.type.name.replace(start, column.type.name.find(')') - start, std::to_string(length));
@@ -98,8 +99,8 @@ std::string MysqlSession::Definition(const Column& column) {
     if (collation.empty() && column.type.wire == kLegacy)
       collation = CharsetOf(column.type) + (mariadb ? "_nopad_bin" : "_bin");
     if (collation.empty() ||
-        connection_.Attempt(fmt::format("do convert('' using {}) collate {}", collation.substr(0, collation.find('_')),
-                                        dialect_.Quote(collation)))) {
+        connection_.TryRun(fmt::format("do convert('' using {}) collate {}", collation.substr(0, collation.find('_')),
+                                       dialect_.Quote(collation)))) {
       text = text.substr(0, text.rfind(" character set "));
       collation = mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
     }
@@ -123,11 +124,11 @@ void MysqlSession::Create(const Table& table, bool /*shared*/, const Notify& not
   const Index* primary = table.PrimaryKey();
   std::string key = primary == nullptr ? "" : ", primary key (" + dialect_.IndexParts(*primary) + ")";
   Discard(work);
-  if (!connection_.Attempt(CreateTable(dialect_.Name(work), columns, key))) return;
+  if (!connection_.TryRun(CreateTable(dialect_.Name(work), columns, key))) return;
   if (connection_.last_error() == kMysqlRequiresPrimaryKey || connection_.last_error() == ER_REQUIRES_PRIMARY_KEY) {
     notify(table.name.name + ": added the invisible column my_row_id, since the server requires a primary key");
     key = ", my_row_id bigint unsigned not null auto_increment invisible primary key";
-    if (!connection_.Attempt(CreateTable(dialect_.Name(work), columns, key))) return;
+    if (!connection_.TryRun(CreateTable(dialect_.Name(work), columns, key))) return;
   }
   CreateInSteps(table, key, notify);
 }
@@ -137,7 +138,7 @@ void MysqlSession::CreateInSteps(const Table& table, const std::string& key, con
   std::vector<Column> columns = table.columns;
   const auto bare = [&](const Column& column) { return Definition(column) + CountingClause(table, column); };
   // Strict mode refuses a table whose widest possible row is too large for a page, even if no real row is.
-  connection_.Attempt("set session innodb_strict_mode = 0");
+  connection_.TryRun("set session innodb_strict_mode = 0");
   try {
     connection_.Run(CreateTable(work, Join(columns, ", ", bare), key));
   } catch (const Error&) {
@@ -150,16 +151,16 @@ void MysqlSession::CreateInSteps(const Table& table, const std::string& key, con
   for (const Column& column : columns) {
     const std::string clauses = OptionalClauses(dialect_, table, column);
     if (clauses.empty()) continue;
-    if (const auto objection =
-            connection_.Attempt(fmt::format("alter table {} modify {}{}", work, bare(column), clauses)))
+    if (const auto refusal = connection_.TryRun(fmt::format("alter table {} modify {}{}", work, bare(column), clauses)))
       notify(LeftOut(table, column.default_value ? "the default of " + column.name : Invisible(column).description,
-                     *objection));
+                     *refusal));
   }
 }
 
 std::string MysqlSession::Load(const Scope& scope, RowReader& rows) {
   // LOAD DATA holds a table's auto-increment lock to its end, which would make the loaders take turns.
-  const bool counts_up = Any(scope.columns, [&](const Column& column) { return CountsUp(scope.table, column); });
+  const bool counts_up =
+      std::ranges::any_of(scope.columns, [&](const Column& column) { return CountsUp(scope.table, column); });
   std::uint64_t loaded = 0;
   try {
     for (Portions portions(rows); portions.Advance();) {
@@ -193,15 +194,15 @@ void MysqlSession::Complete(const Table& table, const Notify& notify) {
                        IndexParts(dialect_, table, *index, connection_.flavour()));
   };
   const std::string alter = "alter table " + dialect_.Name(work);
-  if (!indexes.empty() && connection_.Attempt(alter + Join(indexes, ",", add))) {
+  if (!indexes.empty() && connection_.TryRun(alter + Join(indexes, ",", add))) {
     for (const Index* index : indexes) {
-      if (const auto objection = connection_.Attempt(alter + add(index)))
-        notify(LeftOut(table, DescribeIndex(*index), *objection));
+      if (const auto refusal = connection_.TryRun(alter + add(index)))
+        notify(LeftOut(table, DescribeIndex(*index), *refusal));
     }
   }
   AddExtras(
-      dialect_, table, work, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
-  connection_.Attempt("analyze table " + dialect_.Name(work));
+      dialect_, table, work, [&](const std::string& sql) { return connection_.TryRun(sql); }, notify);
+  connection_.TryRun("analyze table " + dialect_.Name(work));
 }
 
 void MysqlSession::Discard(const TableName& work) {
@@ -212,9 +213,9 @@ void MysqlSession::Discard(const TableName& work) {
 
 void MysqlSession::AddColumn(const TableName& table, const Column& column) {
   const std::string sql = fmt::format("alter table {} add {}", dialect_.Name(table), Definition(column));
-  connection_.Attempt("set session innodb_strict_mode = 0");
+  connection_.TryRun("set session innodb_strict_mode = 0");
   connection_.Run(fmt::format("set lock_wait_timeout = {}", kBriefWait.count()));
-  InBriefWaits([&] { return connection_.Attempt(sql); });
+  InBriefWaits([&] { return connection_.TryRun(sql); });
   undo_.push_back(fmt::format("alter table {} drop {}", dialect_.Name(table), dialect_.Quote(column.name)));
   connection_.Run(fmt::format("set lock_wait_timeout = {}", kLockTimeout.count()));
   BeginWrite(written_);  // The statement has committed, which is why no rows may be written before it.
@@ -224,12 +225,12 @@ void MysqlSession::Publish(const std::vector<const Table*>& created, const Notif
   connection_.Run("set foreign_key_checks = 0");  // With checks on, adding a key copies the table.
   for (const Table* table : created) {
     for (const ForeignKey& key : table->foreign_keys) {
-      const bool is_new = Any(created, [&](const Table* other) { return other->name == key.parent; });
+      const bool is_new = std::ranges::any_of(created, [&](const Table* other) { return other->name == key.parent; });
       const std::string clause =
           dialect_.ForeignKeyClause(key, dialect_.Name(is_new ? database_.WorkName(key.parent) : key.parent));
-      const auto objection = connection_.Attempt(
+      const auto refusal = connection_.TryRun(
           fmt::format("alter table {} add {}", dialect_.Name(database_.WorkName(table->name)), clause));
-      if (objection) notify(LeftOut(*table, DescribeForeignKey(key), *objection));
+      if (refusal) notify(LeftOut(*table, DescribeForeignKey(key), *refusal));
     }
   }
   connection_.Run("rename table " + Join(created, ", ", [&](const Table* table) {

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
+#include "core/strings.h"
+#include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
 #include "transfer/drivers/mysql/stage.h"
 #include "transfer/drivers/mysql/typed_json.h"
-#include "transfer/drivers/staging.h"
-#include "transfer/support/strings.h"
 
 // A row has no address here. So the copies of a synced row are told apart by the destination's other columns, and
 // dbsync_twins has each set of rows that agree in all of them, and how many of those must go.
@@ -39,7 +39,7 @@ std::uint64_t ThinOut(Connection& connection, const std::string& table, const st
   std::uint64_t deleted = 0;
   for (std::string after;;) {
     const TextRows sets = connection.Run(
-        fmt::format("select hex(dbsync_hash), dbsync_doomed from dbsync_twins where dbsync_doomed < dbsync_copies"
+        fmt::format("select hex(dbsync_hash), dbsync_to_delete from dbsync_twins where dbsync_to_delete < dbsync_copies"
                     " and dbsync_hash > x'{}' order by dbsync_hash limit 1000",
                     after));
     if (sets.empty()) return deleted;
@@ -56,8 +56,8 @@ std::uint64_t MysqlSession::DeleteAndPutBack(const Scope& whole, const std::stri
   const std::string names = dialect_.Names(whole.columns);
   CreateStage(connection_, dialect_, {kStage, whole, staged});
   connection_.Write(
-      fmt::format("insert into {0} ({1}) select {2} from (select {2}, dbsync_doomed, row_number() over"
-                  " (partition by dbsync_hash) dbsync_copy from {3}) x where dbsync_copy > dbsync_doomed",
+      fmt::format("insert into {0} ({1}) select {2} from (select {2}, dbsync_to_delete, row_number() over"
+                  " (partition by dbsync_hash) dbsync_copy from {3}) x where dbsync_copy > dbsync_to_delete",
                   kStage, dialect_.Names(staged), names, twins));
   const std::uint64_t deleted = connection_.Write(fmt::format("delete {} from {}", dialect_.Quote(whole.alias), twins));
   return deleted -
@@ -76,30 +76,33 @@ std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<C
   };
   const Scope whole = WholeRows(scope);
   connection_.Run("drop temporary table if exists dbsync_surplus, dbsync_twins");
-  connection_.Run("create temporary table dbsync_surplus (dbsync_hash binary(20) primary key, dbsync_doomed bigint)");
+  connection_.Run(
+      "create temporary table dbsync_surplus (dbsync_hash binary(20) primary key, dbsync_to_delete bigint)");
   connection_.Run(
       "create temporary table dbsync_twins"
-      " (dbsync_hash binary(20) primary key, dbsync_doomed bigint, dbsync_copies bigint)");
+      " (dbsync_hash binary(20) primary key, dbsync_to_delete bigint, dbsync_copies bigint)");
   // MySQL 8.0 cannot group by the hash of typed JSON.
   connection_.Write(fmt::format(
-      "insert into dbsync_surplus select {}, 1 from {} on duplicate key update dbsync_doomed = dbsync_doomed + 1",
+      "insert into dbsync_surplus select {}, 1 from {} on duplicate key update dbsync_to_delete = dbsync_to_delete + 1",
       hash(staged), kStage));
-  connection_.Write(fmt::format(
-      "insert into dbsync_twins select twin, sum(doomed), count(*) from (select twin, row_number() over (partition by"
-      " dbsync_hash order by twin) <= dbsync_doomed doomed from (select {} twin, dbsync_hash, dbsync_doomed from {}) "
-      "x) y"
-      " group by 1 having sum(doomed) > 0",
-      hash(whole.columns), join("dbsync_surplus", scope.columns)));
+  connection_.Write(
+      fmt::format("insert into dbsync_twins select twin, sum(to_delete), count(*) from (select twin, row_number() over "
+                  "(partition by"
+                  " dbsync_hash order by twin) <= dbsync_to_delete to_delete from (select {} twin, dbsync_hash, "
+                  "dbsync_to_delete from {}) "
+                  "x) y"
+                  " group by 1 having sum(to_delete) > 0",
+                  hash(whole.columns), join("dbsync_surplus", scope.columns)));
   const std::string twins = join("dbsync_twins", whole.columns);
   // Only a trigger can tell a row that was put back from one that stayed: any twin's delete fires the same cascades.
   const bool may_put_back = !scope.table.has_triggers && catalog_.grants().Has("SELECT", scope.table.name) &&
                             catalog_.grants().Has("INSERT", scope.table.name);
   if (may_put_back &&
-      connection_.Run("select count(*) from dbsync_twins where dbsync_doomed < dbsync_copies").at(0).Number(0) >
+      connection_.Run("select count(*) from dbsync_twins where dbsync_to_delete < dbsync_copies").at(0).Number(0) >
           kFewSets)
     return DeleteAndPutBack(whole, twins);
   const std::uint64_t deleted = connection_.Write(
-      fmt::format("delete {} from {} where dbsync_doomed = dbsync_copies", dialect_.Quote(scope.alias), twins));
+      fmt::format("delete {} from {} where dbsync_to_delete = dbsync_copies", dialect_.Quote(scope.alias), twins));
   return deleted + ThinOut(connection_, dialect_.Name(scope.table.name), hash(whole.columns));
 }
 

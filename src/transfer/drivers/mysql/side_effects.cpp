@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/statement_text.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
 namespace {

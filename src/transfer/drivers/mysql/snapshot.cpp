@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/dialect.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
 
@@ -24,7 +24,7 @@ bool HaveEnded(const TextQuery& query, const TextQuery& spare, const std::string
   const std::string waiting = fmt::format(
       "select 1 from information_schema.processlist where unix_timestamp() - time <= {} + 1"
       " and lower(convert(info using utf8mb4)) not regexp '^[[:space:](]*(select|show)' limit 1",
-      ParseInteger(writers).value_or(0));
+      text::ToInteger(writers).value_or(0));
   if (!query(waiting).empty()) return false;
   const std::string sql =
       fmt::format("select count(*), sum(crc32({})) from {}{}", dialect.Sql(cursor), dialect.From(scope), Where(window));

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/mysql/grants.h"
-#include "transfer/drivers/text_rows.h"
 
 // What a snapshot does not show. The native driver and ODBC both ask it, and the names are those of `Session`.
 

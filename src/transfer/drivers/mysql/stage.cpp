@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <mysqld_error.h>
 
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync::mysql {
 namespace {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "transfer/drivers/dialect.h"
 #include "transfer/drivers/mysql/connection.h"
+#include "transfer/ports/dialect.h"
 
 namespace dbsync::mysql {
 

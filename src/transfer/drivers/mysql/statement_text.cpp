@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::string_view kBuiltIn =
 constexpr std::string_view kOpaque = " call execute join select table using ";
 constexpr std::string_view kModifiers = " delayed high_priority ignore into low_priority ";
 
-bool IsAmong(std::string_view token, std::string_view words) { return Mentions(words, " " + Lower(token) + " "); }
+bool IsAmong(std::string_view token, std::string_view words) { return HasSubstring(words, " " + Lower(token) + " "); }
 bool IsName(std::string_view token) {
   return token.starts_with('`') || text::IsWord(token.substr(0, 1), "_$") || (!token.empty() && (token[0] & 0x80) != 0);
 }
@@ -29,7 +29,7 @@ class TargetFinder {
 
   /// False if the group may write to a table that it does not name.
   bool Read(std::string_view group) {
-    return All(SplitGroup(group), [&](const Tokens& tokens) { return ReadPart(tokens); });
+    return std::ranges::all_of(SplitGroup(group), [&](const Tokens& tokens) { return ReadPart(tokens); });
   }
 
   std::vector<TableName> targets;
@@ -77,7 +77,8 @@ std::optional<std::vector<TableName>> TriggerTargets(const std::string& body, co
   // What these mean depends on the trigger's sql_mode, or differs from standard SQL.
   const std::vector<std::string_view> doubtful = {"\\", "\"", "#", "--", "/*"};
   TargetFinder finder(schema);
-  if (Any(doubtful, [&](std::string_view sign) { return Mentions(body, sign); }) || !finder.Read(Parenthesised(body)))
+  if (std::ranges::any_of(doubtful, [&](std::string_view sign) { return HasSubstring(body, sign); }) ||
+      !finder.Read(Parenthesised(body)))
     return std::nullopt;
   return finder.targets;
 }

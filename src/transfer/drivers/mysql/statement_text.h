@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "transfer/drivers/schema.h"
-#include "transfer/drivers/sql_text.h"
+#include "transfer/model/schema.h"
+#include "transfer/model/sql_text.h"
 
 // Reads the statements that the server prints.
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/types.h"
-#include "transfer/drivers/staging.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -37,7 +37,7 @@ bool TupleWriter::IsLoadable(std::string_view cell, Care care) const {
 }
 
 bool TupleWriter::CanLoad(const RowBatch& batch) const {
-  if (All(cares_, [](Care care) { return care == Care::kNone; })) return true;
+  if (std::ranges::all_of(cares_, [](Care care) { return care == Care::kNone; })) return true;
   for (Row row : batch) {
     for (const Care care : cares_) {
       if (const Cell cell = row.Take(); cell && !IsLoadable(*cell, care)) return false;

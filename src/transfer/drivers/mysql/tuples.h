@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "transfer/drivers/mysql/typed_json.h"
-#include "transfer/drivers/schema.h"
-#include "transfer/values/row.h"
+#include "transfer/model/row.h"
+#include "transfer/model/schema.h"
 
 namespace dbsync::mysql {
 

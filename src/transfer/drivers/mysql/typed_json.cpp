@@ -9,12 +9,12 @@
 #include <sstream>
 #include <vector>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/dialect.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/calendar.h"
-#include "transfer/values/decimal.h"
-#include "transfer/values/json.h"
-#include "transfer/values/text.h"
+#include "transfer/model/calendar.h"
+#include "transfer/model/decimal.h"
+#include "transfer/model/json.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -38,7 +38,7 @@ std::string ExactNumber(const std::string& digits, double value, bool misreads_d
   if (digits.find_first_of("eE") != std::string::npos) return misreads_doubles ? digits : "";
   Buffer printed;
   AppendPlainFloat(std::abs(value), false, printed);
-  if (!Mentions(printed.view(), ".")) printed.Append(".0");
+  if (!HasSubstring(printed.view(), ".")) printed.Append(".0");
   // Beyond these bounds a double is printed with an exponent.
   const bool is_double = printed.view() == std::string_view(digits).substr(digits.starts_with('-') ? 1 : 0) &&
                          (value == 0 || (std::abs(value) >= 1e-15 && std::abs(value) < 1e15));
@@ -67,7 +67,7 @@ std::optional<Scalar> OpaqueScalar(std::string_view text) {
   if (!text.starts_with(kPrefix) || colon == std::string_view::npos) return std::nullopt;
   const std::string bytes = FromBase64(std::string(text.substr(colon + 1)));
   const std::string constant = "x'" + Hex(bytes) + "'";
-  switch (ParseInteger(text.substr(kPrefix.size(), colon - kPrefix.size())).value_or(0)) {
+  switch (text::ToInteger(text.substr(kPrefix.size(), colon - kPrefix.size())).value_or(0)) {
     case MYSQL_TYPE_VARCHAR:
       return Scalar{constant};
     case MYSQL_TYPE_BIT:

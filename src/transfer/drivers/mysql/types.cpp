@@ -6,10 +6,10 @@
 #include <array>
 #include <cstdlib>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/statement_text.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/calendar.h"
+#include "transfer/model/calendar.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -36,8 +36,8 @@ struct Declaration {
     char* end = nullptr;
     if (rest.starts_with('(')) first = static_cast<int>(std::strtol(rest.c_str() + 1, &end, 10));
     if (end != nullptr && *end == ',') second = static_cast<int>(std::strtol(end + 1, nullptr, 10));
-    is_unsigned = Mentions(rest, "unsigned");
-    zerofill = Mentions(rest, "zerofill");
+    is_unsigned = HasSubstring(rest, "unsigned");
+    zerofill = HasSubstring(rest, "zerofill");
   }
 };
 
@@ -173,7 +173,7 @@ bool IsEnumOrSet(const Type& type) { return type.name.starts_with("enum(") || ty
 
 bool RefusesBlank(const Type& type) {
   if (!type.name.starts_with("enum(")) return false;
-  return !Any(SplitGroup(type.name), [](const Tokens& label) { return label.front() == "''"; });
+  return std::ranges::none_of(SplitGroup(type.name), [](const Tokens& label) { return label.front() == "''"; });
 }
 
 }  // namespace dbsync::mysql

@@ -6,9 +6,9 @@
 #include <map>
 #include <tuple>
 
-#include "transfer/drivers/sql_text.h"
+#include "core/strings.h"
 #include "transfer/drivers/sqlite/database.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/sql_text.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -226,8 +226,8 @@ class Describer {
 
   void Measure() {
     for (const auto& [rows, bytes] : facts_["size"]) {
-      table_.rows = ParseInteger(rows).value_or(0);
-      table_.bytes = ParseInteger(bytes).value_or(0);
+      table_.rows = text::ToInteger(rows).value_or(0);
+      table_.bytes = text::ToInteger(bytes).value_or(0);
     }
     if (table_.rows > 0) return;
     table_.rows = connection_.Run("select count(*) from " + dialect_.Name(table_.name)).at(0).Number(0);

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "transfer/drivers/odbc/types.h"
-#include "transfer/values/decimal.h"
-#include "transfer/values/text.h"
+#include "transfer/model/decimal.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::odbc {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -26,7 +26,7 @@ auto Equals(const OdbcDialect& dialect) {
 
 /// Not every product takes an alias here, so there is one only if the filter needs it.
 std::string Target(const OdbcDialect& dialect, const Scope& scope) {
-  const bool needs_alias = scope.alias != scope.table.name.name && Mentions(scope.KeyFilter(), scope.alias + ".");
+  const bool needs_alias = scope.alias != scope.table.name.name && HasSubstring(scope.KeyFilter(), scope.alias + ".");
   return dialect.RowsOf(scope.table) + (needs_alias ? " as " + dialect.Quote(scope.alias) : "");
 }
 

@@ -2,7 +2,7 @@
 
 #include "transfer/drivers/odbc/dialect.h"
 #include "transfer/drivers/odbc/writer.h"
-#include "transfer/drivers/schema.h"
+#include "transfer/model/schema.h"
 
 // The statements that write a scope's rows.
 

@@ -9,10 +9,10 @@
 
 #include "core/endpoint/odbc_string.h"
 #include "core/error.h"
+#include "core/strings.h"
+#include "core/task_group.h"
 #include "core/text.h"
 #include "transfer/drivers/driver.h"
-#include "transfer/support/parallel.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::odbc {
 
@@ -50,8 +50,9 @@ ErrorKind Classify(const Link& link, const std::string& report) {
   constexpr std::array kTransient{"08", "40", "HYT"};
   const auto starts = [&](std::string_view prefix) { return report.starts_with(prefix); };
   if (link.idle == nullptr) return ErrorKind::kConnection;
-  if (starts("23505") || Any(link.quirks->duplicate, starts)) return ErrorKind::kDuplicate;
-  if (Any(kTransient, starts) || Any(link.quirks->transient, starts)) return ErrorKind::kTransient;
+  if (starts("23505") || std::ranges::any_of(link.quirks->duplicate, starts)) return ErrorKind::kDuplicate;
+  if (std::ranges::any_of(kTransient, starts) || std::ranges::any_of(link.quirks->transient, starts))
+    return ErrorKind::kTransient;
   SQLUINTEGER dead = SQL_CD_FALSE;
   SQLGetConnectAttr(link.connection, SQL_ATTR_CONNECTION_DEAD, &dead, 0, nullptr);
   return dead == SQL_CD_TRUE ? ErrorKind::kTransient : ErrorKind::kData;
@@ -65,7 +66,8 @@ ErrorKind Classify(const Link& link, const std::string& report) {
   SQLGetDiagRec(type, handle, 1, state.data(), &number, Chars(buffer), static_cast<SQLSMALLINT>(buffer.size()),
                 &length);
   std::string message = buffer.substr(0, buffer.find('\0'));
-  while (message.starts_with('[') && Mentions(message, "]")) message.erase(0, message.find(']') + 1);  // Who says so.
+  while (message.starts_with('[') && HasSubstring(message, "]"))
+    message.erase(0, message.find(']') + 1);  // Who says so.
   for (const std::string& secret : link.secrets) message = text::ReplaceAll(message, secret, "***");
   message = text::ReplaceAll(text::Trim(message), "\n", " ");
   const std::string code(reinterpret_cast<const char*>(state.data()));

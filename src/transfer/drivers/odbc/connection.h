@@ -8,9 +8,9 @@
 #include <string>
 
 #include "core/endpoint.h"
+#include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/odbc/quirks.h"
-#include "transfer/drivers/text_rows.h"
-#include "transfer/values/buffer.h"
+#include "transfer/model/buffer.h"
 
 // A driver's call may block for good, so each one that can reach the server runs on a thread that a stop abandons.
 

@@ -47,8 +47,8 @@ class OdbcDatabase final : public Database {
     return tables;
   }
 
-  std::unique_ptr<Tracker> Track(const Scope& /*scope*/, const Slotting& /*slotting*/,
-                                 std::string& why_not) const override {
+  std::unique_ptr<ChangeDetector> DetectChanges(const Scope& /*scope*/, const KeyHashing& /*hashing*/,
+                                                std::string& why_not) const override {
     why_not = "ODBC has no way to find changes";
     return nullptr;
   }

@@ -5,13 +5,13 @@
 #include <map>
 #include <mutex>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/odbc/stored.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/decimal.h"
-#include "transfer/values/text.h"
+#include "transfer/model/decimal.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -63,7 +63,7 @@ std::string OdbcDialect::NotStoredIn(const std::vector<TableName>& descendants) 
   return postgres::PostgresDialect().NotStoredIn(descendants);
 }
 
-void OdbcDialect::Adopt(Table& table) const {
+void OdbcDialect::MapTypes(Table& table) const {
   std::map<std::string, std::int64_t> room;
   const auto share_out = [&](const std::vector<std::string>& key) {
     for (const std::string& name : key) room[name] = quirks_.key_chars / std::ssize(key);

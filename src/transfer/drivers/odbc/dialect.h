@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "transfer/drivers/dialect.h"
 #include "transfer/drivers/odbc/connection.h"
 #include "transfer/drivers/odbc/types.h"
+#include "transfer/ports/dialect.h"
 
 namespace dbsync::odbc {
 
@@ -21,7 +21,7 @@ class OdbcDialect final : public Dialect {
   std::string Readable(const std::string& sql, const Type& type) const override;
   std::string ForUpdate() const override;
   std::string NotStoredIn(const std::vector<TableName>& descendants) const override;
-  void Adopt(Table& table) const override;
+  void MapTypes(Table& table) const override;
   bool HasSchemas() const override { return has_schemas_; }
 
   std::string QuoteText(std::string_view text) const;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "transfer/drivers/session_pool.h"
-#include "transfer/support/strings.h"
+#include "core/strings.h"
+#include "transfer/ports/session_pool.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -24,7 +24,7 @@ std::vector<Column> OrderingKey(const Table& table) {
   for (const Index& index : table.indexes) {
     std::vector<Column> key;
     for (const Index::Part& part : index.parts) key.push_back(*table.Find(part.column));
-    if (index.unique && !index.partial && !Any(key, std::mem_fn(&Column::nullable))) return key;
+    if (index.unique && !index.partial && std::ranges::none_of(key, std::mem_fn(&Column::nullable))) return key;
   }
   return {};
 }

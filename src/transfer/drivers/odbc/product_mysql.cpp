@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/catalog.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/side_effects.h"
 #include "transfer/drivers/mysql/snapshot.h"
-#include "transfer/drivers/objection.h"
 #include "transfer/drivers/odbc/product.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/refusal.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -41,7 +41,8 @@ class Mysql final : public Product {
   }
 
   void Amend(const std::string& query, std::vector<Column>& columns) override {
-    if (context_.access.is_dest || !Any(columns, [](const Column& column) { return column.type.kind == Kind::kText; }))
+    if (context_.access.is_dest ||
+        std::ranges::none_of(columns, [](const Column& column) { return column.type.kind == Kind::kText; }))
       return;
     const std::string list = Join(columns, ", ", [&](const Column& column) {
       return "charset(max(" + (column.type.kind == Kind::kText ? context_.dialect.Quote(column.name) : "null") + "))";
@@ -57,7 +58,7 @@ class Mysql final : public Product {
   // The first read of a row takes the snapshot. A table that was swapped in after that would look empty.
   void BeginSnapshot(const std::vector<std::string>& queries) override {
     for (const std::string& query : queries)
-      Objection([&] { context_.connection.Run("select 1 from " + AllOf({query}) + " q where 0"); });
+      TryExecute([&] { context_.connection.Run("select 1 from " + AllOf({query}) + " q where 0"); });
   }
 
   bool IsTransactional(const std::string& query) override {
@@ -96,10 +97,11 @@ class Mysql final : public Product {
     written_.insert(scope.table.name);
     const auto is_reached = [&](const Index& index) {
       return change.action == Change::Action::kDelete ||
-             Any(scope.table.WithInputs(index.Columns()),
-                 [&](const std::string& name) { return scope.Position(name).value_or(0) >= scope.key_size; });
+             std::ranges::any_of(scope.table.WithInputs(index.Columns()), [&](const std::string& name) {
+               return scope.Position(name).value_or(0) >= scope.key_size;
+             });
     };
-    if (change.action != Change::Action::kInsert && Any(scope.table.indexes, is_reached))
+    if (change.action != Change::Action::kInsert && std::ranges::any_of(scope.table.indexes, is_reached))
       referable_.insert(scope.table.name);
   }
 

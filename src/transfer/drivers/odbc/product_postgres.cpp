@@ -2,13 +2,13 @@
 
 #include <array>
 
+#include "core/strings.h"
 #include "transfer/drivers/odbc/product.h"
 #include "transfer/drivers/postgres/catalog.h"
 #include "transfer/drivers/postgres/catalog_sql.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/side_effects.h"
 #include "transfer/drivers/postgres/snapshot.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::odbc {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include "core/strings.h"
 #include "transfer/drivers/odbc/product.h"
-#include "transfer/drivers/sql_text.h"
 #include "transfer/drivers/sqlite/catalog.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/sql_text.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -94,7 +94,8 @@ class Sqlite final : public Product {
     for (const Listing::Entry& entry : sqlite::ListTables(query_)) {
       const std::string name = Lower(entry.name.name);
       // A quote inside a name may be doubled there.
-      if (!bodies.empty() && Mentions(bodies, name.substr(0, name.find_first_of("'\"`")))) reached.insert(entry.name);
+      if (!bodies.empty() && HasSubstring(bodies, name.substr(0, name.find_first_of("'\"`"))))
+        reached.insert(entry.name);
     }
     const std::vector<ForeignKey> keys = sqlite::ListForeignKeys(query_);
     for (std::size_t before = 0; std::exchange(before, reached.size()) != reached.size();) {

@@ -3,11 +3,11 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/strings.h"
 #include "transfer/drivers/odbc/record.h"
 #include "transfer/drivers/odbc/spelling.h"
 #include "transfer/drivers/odbc/stored.h"
 #include "transfer/drivers/odbc/types.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -36,7 +36,7 @@ class Fetcher {
       // An unknown driver may print too few digits.
       if (column.type.kind == Kind::kFloat && !quirks.engine) field = {column.type, SQL_C_DOUBLE, sizeof(double)};
     }
-    in_blocks_ = !in_records_ && All(fields_, [](const Field& field) { return field.width > 0; });
+    in_blocks_ = !in_records_ && std::ranges::all_of(fields_, [](const Field& field) { return field.width > 0; });
   }
 
   void Open(const Handle& handle, const std::string& sql) {

@@ -11,7 +11,7 @@ namespace {
 std::string_view TakeQuoted(std::string_view& record, Buffer& scratch) {
   scratch.Clear();
   for (;;) {
-    const auto* mark = std::find_if(record.begin(), record.end(), [](char c) { return c == '"' || c == '\\'; });
+    const auto* mark = std::ranges::find_if(record, [](char c) { return c == '"' || c == '\\'; });
     if (record.end() - mark < 2) ThrowMalformed();
     const bool is_doubled = mark[0] == mark[1];
     scratch.Append({record.begin(), mark + (is_doubled ? 1 : 0)});

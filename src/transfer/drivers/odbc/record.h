@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "transfer/values/row.h"
-#include "transfer/values/value.h"
+#include "transfer/model/row.h"
+#include "transfer/model/value.h"
 
 // psqlODBC spends more on each value than the server does, so a row is fetched as one value: PostgreSQL's text for a
 // record, such as (1,,"say ""hi""").

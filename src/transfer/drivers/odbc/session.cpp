@@ -4,12 +4,12 @@
 
 #include <set>
 
+#include "core/strings.h"
 #include "transfer/drivers/odbc/catalog.h"
 #include "transfer/drivers/odbc/paging.h"
 #include "transfer/drivers/odbc/record.h"
 #include "transfer/drivers/sqlite/survey.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
+#include "transfer/model/digest.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -59,8 +59,8 @@ std::vector<Column> OdbcSession::Describe(const std::string& sql) {
   return columns;
 }
 
-void OdbcSession::Survey(Scope& scope, const std::vector<std::size_t>& columns) {
-  sqlite::Survey(*this, dialect_, scope, columns);  // Only SQLite's types are ever in doubt.
+void OdbcSession::InferTypes(Scope& scope, const std::vector<std::size_t>& columns) {
+  sqlite::InferTypes(*this, dialect_, scope, columns);  // Only SQLite's types are ever in doubt.
 }
 
 void OdbcSession::Pin(const std::vector<TableName>& tables) {
@@ -102,16 +102,16 @@ void OdbcSession::Lock(const std::vector<TableName>& tables, const std::string& 
 
 std::optional<Error> OdbcSession::Try(const std::function<void()>& work) {
   if (quirks_.has_savepoints) connection_->Run("savepoint dbsync_try");
-  std::optional<Error> objection;
+  std::optional<Error> refusal;
   try {
     work();
   } catch (const Error& error) {
     if (!quirks_.has_savepoints || (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kDuplicate)) throw;
-    objection = error;
+    refusal = error;
     connection_->Run("rollback to savepoint dbsync_try");
   }
   if (quirks_.has_savepoints) connection_->Run("release savepoint dbsync_try");
-  return objection;
+  return refusal;
 }
 
 }  // namespace dbsync::odbc

@@ -29,7 +29,7 @@ class OdbcSession final : public Session {
   std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
   std::unique_ptr<RowReader> Scan(const Dialect& dialect, const Scope& scope, std::string_view condition) override;
   std::vector<Column> Describe(const std::string& sql) override;
-  void Survey(Scope& scope, const std::vector<std::size_t>& columns) override;
+  void InferTypes(Scope& scope, const std::vector<std::size_t>& columns) override;
   void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
   bool IsTransactional(const std::string& query) override { return product_->IsTransactional(query); }
   void CheckSnapshot() override { product_->CheckSnapshot(); }
@@ -68,9 +68,9 @@ class OdbcSession final : public Session {
   void Pin(const std::vector<TableName>& tables);
   /// Commits what was done to work tables.
   void Settle();
-  /// Undoes `work` if the server objects to it, and returns the objection.
+  /// Undoes `work` if the server objects to it, and returns the refusal.
   std::optional<Error> Try(const std::function<void()>& work);
-  std::optional<std::string> Attempt(const std::string& sql);
+  std::optional<std::string> TryRun(const std::string& sql);
   void SetChecks(bool on);
   std::string Definition(const Table& table, const Column& column, const Notify& notify) const;
   void Rename(const TableName& from, const TableName& to);

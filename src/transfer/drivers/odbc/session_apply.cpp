@@ -2,11 +2,11 @@
 
 #include <unordered_map>
 
+#include "core/strings.h"
 #include "transfer/drivers/odbc/commands.h"
 #include "transfer/drivers/odbc/session.h"
-#include "transfer/support/spool.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
+#include "transfer/model/digest.h"
+#include "transfer/model/spool.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -28,7 +28,7 @@ Command CommandFor(Product& product, const OdbcDialect& dialect, const Change& c
 struct OdbcSession::Backlog {
   SpillSpace space{kSpoolBytes};
   Spool rows{space};
-  std::optional<Error> objection;
+  std::optional<Error> refusal;
 };
 
 std::string OdbcSession::BeginWrite(const std::vector<TableName>& tables) {
@@ -48,12 +48,12 @@ std::uint64_t OdbcSession::Write(const Command& command, RowReader& rows, Backlo
     for (const Row row : batch) {
       one.Clear();
       one.Add(row);
-      auto objection = Try([&] { affected += writer.Write(one); });
+      auto refusal = Try([&] { affected += writer.Write(one); });
       ++position;
-      if (!objection) continue;
-      if (backlog == nullptr || objection->kind() == ErrorKind::kDuplicate) throw Error(objection->AtRow(position - 1));
+      if (!refusal) continue;
+      if (backlog == nullptr || refusal->kind() == ErrorKind::kDuplicate) throw Error(refusal->AtRow(position - 1));
       backlog->rows.Add(row);
-      backlog->objection = std::move(objection);
+      backlog->refusal = std::move(refusal);
     }
   }
   return affected;
@@ -67,26 +67,26 @@ std::uint64_t OdbcSession::DeleteCopies(const Change& change) {
   Scope scope = *change.scope;
   scope.columns.insert(scope.columns.begin(), addresses.columns.begin(), addresses.columns.end());
 
-  std::unordered_map<std::string, std::uint64_t> doomed;
+  std::unordered_map<std::string, std::uint64_t> to_delete;
   std::uint64_t deleted = 0;
   const auto scan = [&] {
     SpillSpace space(kSpoolBytes);
     Spool found(space);
     ForEachRow(*Scan(dialect_, scope, ""), [&](Row row) {
       const Row address = row.Prefix(addresses.key_size);
-      const auto copies = doomed.find(Signature(row.bytes().substr(address.bytes().size())));
-      if (copies == doomed.end()) return;
+      const auto copies = to_delete.find(Signature(row.bytes().substr(address.bytes().size())));
+      if (copies == to_delete.end()) return;
       found.Add(address);
-      if (--copies->second == 0) doomed.erase(copies);
+      if (--copies->second == 0) to_delete.erase(copies);
     });
     deleted += Write(DeleteCommand(dialect_, addresses), *found.Read());
-    doomed.clear();
+    to_delete.clear();
   };
   ForEachRow(*change.open(), [&](Row row) {
-    ++doomed[Signature(row.bytes())];
-    if (doomed.size() == kRowsPerScan) scan();
+    ++to_delete[Signature(row.bytes())];
+    if (to_delete.size() == kRowsPerScan) scan();
   });
-  if (!doomed.empty()) scan();
+  if (!to_delete.empty()) scan();
   return deleted;
 }
 
@@ -96,7 +96,7 @@ std::uint64_t OdbcSession::WriteInAnyOrder(const Command& command, RowReader& ro
   while (!backlog->rows.empty()) {
     const auto last = std::exchange(backlog, std::make_unique<Backlog>());
     affected += Write(command, *last->rows.Read(), backlog.get());
-    if (backlog->rows.size() == last->rows.size()) throw Error(*backlog->objection);
+    if (backlog->rows.size() == last->rows.size()) throw Error(*backlog->refusal);
   }
   return affected;
 }
@@ -132,7 +132,7 @@ void OdbcSession::Apply(std::span<const Change> changes, bool circular) {
 
 void OdbcSession::Rollback() {
   holds_file_ ? static_cast<void>(connection_->Run("rollback to dbsync_apply")) : connection_->Rollback();
-  for (const std::string& sql : std::exchange(undo_, {})) Attempt(sql);
+  for (const std::string& sql : std::exchange(undo_, {})) TryRun(sql);
 }
 
 void OdbcSession::Commit(const std::vector<const Table*>& created, const Notify& notify) {

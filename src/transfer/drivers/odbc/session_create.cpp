@@ -2,11 +2,11 @@
 
 #include <random>
 
-#include "transfer/drivers/definition.h"
-#include "transfer/drivers/objection.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/odbc/commands.h"
 #include "transfer/drivers/odbc/session.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/refusal.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -27,15 +27,15 @@ void OdbcSession::Settle() {
   if (!holds_file_) connection_->Commit();
 }
 
-std::optional<std::string> OdbcSession::Attempt(const std::string& sql) {
+std::optional<std::string> OdbcSession::TryRun(const std::string& sql) {
   if (dialect_.RollsBackDefinitions()) {
-    const auto objection = Try([&] { connection_->Run(sql); });
-    return objection ? std::optional(objection->cause()) : std::nullopt;
+    const auto refusal = Try([&] { connection_->Run(sql); });
+    return refusal ? std::optional(refusal->cause()) : std::nullopt;
   }
-  auto objection = Objection([&] { connection_->Run(sql); });
+  auto refusal = TryExecute([&] { connection_->Run(sql); });
   // An unknown product may keep definitions in a transaction, and go no further in one that has had an error.
-  if (!quirks_.engine) objection ? connection_->Rollback() : connection_->Commit();
-  return objection;
+  if (!quirks_.engine) refusal ? connection_->Rollback() : connection_->Commit();
+  return refusal;
 }
 
 void OdbcSession::SetChecks(bool on) {
@@ -66,7 +66,7 @@ void OdbcSession::Create(const Table& table, bool /*shared*/, const Notify& noti
   } else {
     Discard(work);
   }
-  if (dialect_.HasSchemas() && !work.schema.empty()) Attempt("create schema " + dialect_.Quote(work.schema));
+  if (dialect_.HasSchemas() && !work.schema.empty()) TryRun("create schema " + dialect_.Quote(work.schema));
   connection_->Run(
       fmt::format("create table {} ({}){}", dialect_.Name(work), Join(parts, ", "), quirks_.table_options));
   Settle();
@@ -83,21 +83,21 @@ void OdbcSession::Complete(const Table& table, const Notify& notify) {
   for (const Index& index : table.indexes) {
     const std::string name = Unique(SharedIndexName(table, index));
     if (!index.primary) {
-      if (const auto objection = Attempt(CreateIndex(dialect_, index, name, work)))
-        notify(LeftOut(table, DescribeIndex(index), *objection));
+      if (const auto refusal = TryRun(CreateIndex(dialect_, index, name, work)))
+        notify(LeftOut(table, DescribeIndex(index), *refusal));
     } else if (!table.clustered) {
       connection_->Run(fmt::format("alter table {} add constraint {} primary key ({})", dialect_.Name(work),
                                    dialect_.Quote(name), dialect_.Names(index.Columns())));
     }
   }
   AddExtras(
-      dialect_, table, work, [&](const std::string& sql) { return Attempt(sql); }, notify);
+      dialect_, table, work, [&](const std::string& sql) { return TryRun(sql); }, notify);
   Settle();
 }
 
 void OdbcSession::Discard(const TableName& work) {
   SetChecks(false);
-  Attempt("drop table " + dialect_.Name(work));
+  TryRun("drop table " + dialect_.Name(work));
   SetChecks(true);
   Settle();
 }
@@ -110,7 +110,7 @@ void OdbcSession::AddColumn(const TableName& table, const Column& column) {
 
 void OdbcSession::Publish(const std::vector<const Table*>& created, const Notify& notify) {
   const auto work = [&](const TableName& name) {
-    const bool is_new = Any(created, [&](const Table* table) { return table->name == name; });
+    const bool is_new = std::ranges::any_of(created, [&](const Table* table) { return table->name == name; });
     return dialect_.Name(is_new ? database_.WorkName(name) : name);
   };
   SetChecks(false);  // With checks on, adding a key may copy the table.
@@ -118,8 +118,8 @@ void OdbcSession::Publish(const std::vector<const Table*>& created, const Notify
     for (const ForeignKey& key : table->foreign_keys) {
       const std::string clause = "constraint " + dialect_.Quote(Unique("fkey")) + " " +
                                  WithoutNoAction(dialect_.ForeignKeyClause(key, work(key.parent)));
-      if (const auto objection = Attempt(fmt::format("alter table {} add {}", work(table->name), clause)))
-        notify(LeftOut(*table, DescribeForeignKey(key), *objection));
+      if (const auto refusal = TryRun(fmt::format("alter table {} add {}", work(table->name), clause)))
+        notify(LeftOut(*table, DescribeForeignKey(key), *refusal));
     }
   }
   for (const Table* table : created) Rename(database_.WorkName(table->name), table->name);
@@ -129,11 +129,11 @@ void OdbcSession::Rename(const TableName& from, const TableName& to) {
   const std::string usual = fmt::format("alter table {} rename to {}", dialect_.Name(from), dialect_.Quote(to.name));
   if (quirks_.engine) return static_cast<void>(connection_->Run(usual));
   // The standard has no words for it.
-  const auto objection = Attempt(usual);
-  if (!objection || !Attempt(fmt::format("alter table {} rename {}", dialect_.Name(from), dialect_.Name(to))) ||
-      !Attempt(fmt::format("rename table {} to {}", dialect_.Name(from), dialect_.Quote(to.name))))
+  const auto refusal = TryRun(usual);
+  if (!refusal || !TryRun(fmt::format("alter table {} rename {}", dialect_.Name(from), dialect_.Name(to))) ||
+      !TryRun(fmt::format("rename table {} to {}", dialect_.Name(from), dialect_.Quote(to.name))))
     return;
-  throw Error(ErrorKind::kData, fmt::format("cannot give the new table {} its name: {}", to.name, *objection),
+  throw Error(ErrorKind::kData, fmt::format("cannot give the new table {} its name: {}", to.name, *refusal),
               "Create the table yourself.");
 }
 

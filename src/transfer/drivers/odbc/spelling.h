@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "core/error.h"
-#include "transfer/values/buffer.h"
+#include "transfer/model/buffer.h"
 
 // For reading values that a query has spelled in a way of dbsync's choosing.
 

@@ -5,11 +5,11 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/strings.h"
 #include "transfer/drivers/odbc/spelling.h"
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/decimal.h"
-#include "transfer/values/text.h"
+#include "transfer/model/decimal.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -33,7 +33,7 @@ void AppendStoredCell(std::string_view text, Buffer& out) {
   if (text.starts_with('t')) return sqlite::AppendStored(Value::RawText(text.substr(1)), out);
   if (text.starts_with('h')) return AppendString(sqlite::kTextClass, text.substr(1), out);
   if (text.starts_with("X'")) return AppendString(sqlite::kBlobClass, text.substr(2), out);
-  if (const auto integer = ParseInteger(text)) return sqlite::AppendStored(Value::Of(Kind::kInteger, *integer), out);
+  if (const auto integer = text::ToInteger(text)) return sqlite::AppendStored(Value::Of(Kind::kInteger, *integer), out);
   double real = 0;
   if (!text.starts_with('r') || std::from_chars(text.data() + 1, text.data() + text.size(), real).ec != std::errc())
     ThrowMalformed();

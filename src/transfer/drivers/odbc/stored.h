@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "transfer/values/buffer.h"
-#include "transfer/values/value.h"
+#include "transfer/model/buffer.h"
+#include "transfer/model/value.h"
 
 // SQLite's driver hands over text alone: it hides a value's storage class, rounds floats to 15 digits and stops at a
 // NUL. So values are selected in a spelling that loses nothing, and become the cells of the native driver.

@@ -6,9 +6,9 @@
 #include <cstdlib>
 
 #include "core/error.h"
+#include "core/strings.h"
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/calendar.h"
+#include "transfer/model/calendar.h"
 
 namespace dbsync::odbc {
 namespace {
@@ -16,13 +16,14 @@ namespace {
 /// "timestamp(3) without time zone" is a "timestamp".
 std::string BareName(const std::string& name) {
   std::string bare = Lower(name);
-  if (Mentions(bare, "(") && Mentions(bare, ")")) bare.erase(bare.find('('), bare.rfind(')') + 1 - bare.find('('));
+  if (HasSubstring(bare, "(") && HasSubstring(bare, ")"))
+    bare.erase(bare.find('('), bare.rfind(')') + 1 - bare.find('('));
   for (const char* suffix : {" without time zone", " unsigned", " /*"}) bare = bare.substr(0, bare.find(suffix));
   return bare;
 }
 
 Type Integer(unsigned bits, const std::string& name) {
-  const bool is_unsigned = Mentions(Lower(name), "unsigned") || BareName(name) == "bit";
+  const bool is_unsigned = HasSubstring(Lower(name), "unsigned") || BareName(name) == "bit";
   if (bits == 64 && is_unsigned) return {.kind = Kind::kDecimal, .precision = 20, .scale = 0};
   const auto max = static_cast<std::int64_t>(~std::uint64_t{0} >> (64 - bits + (is_unsigned ? 0 : 1)));
   return {.kind = Kind::kInteger, .min = is_unsigned ? 0 : -max - 1, .max = max};
@@ -41,7 +42,7 @@ Declaration Declaration::Parse(int sql_type, std::string_view name) {
   if (open == std::string_view::npos) return declared;
   char* end = nullptr;
   declared.size = std::strtol(declared.name.c_str() + open + 1, &end, 10);
-  const bool is_moment = Mentions(Lower(name.substr(0, open)), "time");
+  const bool is_moment = HasSubstring(Lower(name.substr(0, open)), "time");
   declared.digits = static_cast<int>(is_moment ? declared.size : *end == ',' ? std::strtol(end + 1, nullptr, 10) : 0);
   return declared;
 }
@@ -97,7 +98,7 @@ Type Types::Plain(const Declaration& declared) const {
     case SQL_WVARCHAR:
     case SQL_LONGVARCHAR:
     case SQL_WLONGVARCHAR:  // Drivers also call types text whose size counts something else, such as interval(2).
-      return {.kind = Kind::kText, .max_chars = Mentions(Lower(declared.name), "char") ? declared.size : 0};
+      return {.kind = Kind::kText, .max_chars = HasSubstring(Lower(declared.name), "char") ? declared.size : 0};
     case SQL_BINARY:
     case SQL_VARBINARY:
     case SQL_LONGVARBINARY:
@@ -123,8 +124,7 @@ Type Types::Plain(const Declaration& declared) const {
 Type Types::Of(const Declaration& declared) const {
   if (quirks_.embedded) return sqlite::TypeOf(declared.name);
   const std::string bare = BareName(declared.name);
-  const auto quirk = std::find_if(quirks_.types.begin(), quirks_.types.end(),
-                                  [&](const TypeQuirk& type) { return type.name == bare; });
+  const auto quirk = std::ranges::find_if(quirks_.types, [&](const TypeQuirk& type) { return type.name == bare; });
   Declaration corrected = declared;
   if (quirk != quirks_.types.end()) corrected.sql_type = quirk->sql_type;
   if (bare.ends_with("[]")) corrected.sql_type = SQL_UNKNOWN_TYPE;

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/odbc/quirks.h"
-#include "transfer/drivers/text_rows.h"
-#include "transfer/values/value.h"
+#include "transfer/model/value.h"
 
 namespace dbsync::odbc {
 

@@ -3,9 +3,9 @@
 #include <cstring>
 #include <span>
 
+#include "core/strings.h"
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/text.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::odbc {
 namespace {

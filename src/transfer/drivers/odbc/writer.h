@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "transfer/drivers/odbc/connection.h"
-#include "transfer/drivers/schema.h"
-#include "transfer/values/row.h"
+#include "transfer/model/row.h"
+#include "transfer/model/schema.h"
 
 namespace dbsync::odbc {
 

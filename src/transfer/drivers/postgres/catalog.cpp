@@ -4,10 +4,10 @@
 
 #include <set>
 
+#include "core/strings.h"
 #include "transfer/drivers/postgres/catalog_sql.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/types.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -91,7 +91,8 @@ void PlaceKey(const ForeignKey& key, std::vector<Table*> children, std::vector<T
         return std::tie(other.columns, other.parent, other.parent_columns, other.on_delete, other.on_update) ==
                std::tie(key.columns, variant.parent, key.parent_columns, key.on_delete, key.on_update);
       };
-      if (!variant.partial || !Any(child->foreign_keys, is_same)) child->foreign_keys.push_back(variant);
+      if (!variant.partial || std::ranges::none_of(child->foreign_keys, is_same))
+        child->foreign_keys.push_back(variant);
     }
   }
 }

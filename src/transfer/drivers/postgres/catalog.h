@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/postgres/connection.h"
-#include "transfer/drivers/text_rows.h"
 
 namespace dbsync::postgres {
 

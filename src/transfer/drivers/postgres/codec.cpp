@@ -5,8 +5,8 @@
 
 #include "core/error.h"
 #include "transfer/drivers/postgres/types.h"
-#include "transfer/values/decimal.h"
-#include "transfer/values/text.h"
+#include "transfer/model/decimal.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -61,8 +61,7 @@ void AppendNumericHeader(std::int64_t count, std::int64_t weight, std::uint16_t 
 bool EncodeNumeric(std::string_view text, Buffer& out) {
   const auto number = Decimal::Parse(text);
   if (!number) {
-    const auto* special =
-        std::find_if(kSpecialNumbers.begin(), kSpecialNumbers.end(), [&](const auto& s) { return s.second == text; });
+    const auto* special = std::ranges::find_if(kSpecialNumbers, [&](const auto& s) { return s.second == text; });
     if (special == kSpecialNumbers.end()) return false;
     // The server prints an infinity's scale as 32, a bit of its sign field.
     AppendNumericHeader(0, 0, special->first, text == "NaN" ? 0 : 32, out);

@@ -7,13 +7,13 @@
 #include <cstdlib>
 #include <map>
 
+#include "core/strings.h"
+#include "core/task_group.h"
 #include "transfer/drivers/driver.h"
-#include "transfer/drivers/objection.h"
 #include "transfer/drivers/postgres/eviction.h"
 #include "transfer/drivers/postgres/grants.h"
 #include "transfer/drivers/postgres/settings.h"
-#include "transfer/support/parallel.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/refusal.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -48,12 +48,12 @@ std::string OneLine(std::string_view message) {
 std::pair<std::shared_ptr<pg_conn>, std::string> Dial(const std::string& keywords) {
   std::shared_ptr<pg_conn> handle(PQconnectdb(keywords.c_str()), PQfinish);
   std::string options = PQoptions(handle.get()) == nullptr ? "" : PQoptions(handle.get());
-  if (Mentions(PQerrorMessage(handle.get()), "unsupported startup parameter"))  // PgBouncer's words.
+  if (HasSubstring(PQerrorMessage(handle.get()), "unsupported startup parameter"))  // PgBouncer's words.
     handle.reset(PQconnectdb((keywords + " options=''").c_str()), PQfinish);
   if (PQstatus(handle.get()) != CONNECTION_OK) {
     const std::string cause = OneLine(PQerrorMessage(handle.get()));  // A failed connection has no SQLSTATE.
     const bool passing =
-        Mentions(cause, "closed the connection unexpectedly") || Mentions(cause, "the database system is");
+        HasSubstring(cause, "closed the connection unexpectedly") || HasSubstring(cause, "the database system is");
     throw Error(passing ? ErrorKind::kTransient : ErrorKind::kConnection, cause);
   }
   PQsetNoticeProcessor(
@@ -103,7 +103,7 @@ std::string ErrorField(const PGresult* result, int code) {
 }
 
 std::uint64_t Affected(PGresult* result) {
-  return static_cast<std::uint64_t>(ParseInteger(PQcmdTuples(result)).value_or(0));
+  return static_cast<std::uint64_t>(text::ToInteger(PQcmdTuples(result)).value_or(0));
 }
 
 }  // namespace
@@ -197,7 +197,7 @@ Connection::Connection(const Endpoint& endpoint, const std::stop_token& stop, st
   std::string own;
   for (const std::string& sql : endpoint.init_sql) MarkedName(sql) ? marking = sql : own += sql + "\n;";
   bool direct = false;
-  const bool watches_client = !Objection([&] { direct = Configure(marking, true, patience); });
+  const bool watches_client = !TryExecute([&] { direct = Configure(marking, true, patience); });
   if (!watches_client) direct = Configure(marking, false, patience);
   if (direct) {
     if (own.empty()) return;
@@ -237,7 +237,7 @@ void Connection::KeepBackend(std::chrono::seconds patience) {
   try {
     Exchange(Resting(), patience);
   } catch (const Error& error) {
-    if (!Mentions(error.cause(), "statement pooling")) throw;
+    if (!HasSubstring(error.cause(), "statement pooling")) throw;
     throw Error(ErrorKind::kConnection, "the pooler is in statement mode, which allows no transactions",
                 "Use pool_mode = transaction or session, or connect to the server itself.");
   }
@@ -318,10 +318,10 @@ std::uint64_t Connection::Affect(const std::string& sql) {
   return Affected(Check(PQexec(handle_.get(), sql.c_str())).get());
 }
 
-std::optional<std::string> Connection::Attempt(const std::string& sql) {
-  auto objection = Objection([&] { Run("savepoint attempt; " + sql + "; release attempt"); });
-  if (objection) Run("rollback to attempt; release attempt");
-  return objection;
+std::optional<std::string> Connection::TryRun(const std::string& sql) {
+  auto refusal = TryExecute([&] { Run("savepoint attempt; " + sql + "; release attempt"); });
+  if (refusal) Run("rollback to attempt; release attempt");
+  return refusal;
 }
 
 void Connection::Parse(const std::string& query) { Check(PQprepare(handle_.get(), "", query.c_str(), 0, nullptr)); }

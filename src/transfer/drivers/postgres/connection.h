@@ -12,10 +12,10 @@
 
 #include "core/endpoint.h"
 #include "core/error.h"
+#include "transfer/drivers/common/socket_breaker.h"
+#include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/driver.h"
-#include "transfer/drivers/socket_breaker.h"
-#include "transfer/drivers/text_rows.h"
-#include "transfer/values/row.h"
+#include "transfer/model/row.h"
 
 struct pg_conn;
 struct pg_result;
@@ -59,8 +59,8 @@ class Connection {
   TextRows Run(const std::string& sql);
   /// Inside a transaction, runs statements and returns how many rows the last one affected.
   std::uint64_t Affect(const std::string& sql);
-  /// Inside a transaction, runs statements that may be refused. Returns the objection, if there is one.
-  std::optional<std::string> Attempt(const std::string& sql);
+  /// Inside a transaction, runs statements that may be refused. Returns the refusal, if there is one.
+  std::optional<std::string> TryRun(const std::string& sql);
 
   /// Inside a transaction, has the server parse a query, which locks what that names.
   void Parse(const std::string& query);

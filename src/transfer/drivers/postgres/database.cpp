@@ -1,10 +1,10 @@
 #include "transfer/drivers/postgres/database.h"
 
+#include "transfer/drivers/postgres/change_detector.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/grants.h"
 #include "transfer/drivers/postgres/listing.h"
 #include "transfer/drivers/postgres/session.h"
-#include "transfer/drivers/postgres/tracker.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -44,12 +44,13 @@ class PostgresDatabase final : public Database {
     return FindMissingGrants(ConnectionOf(session), dialect_, uses);
   }
 
-  std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting, std::string& why_not) const override {
+  std::unique_ptr<ChangeDetector> DetectChanges(const Scope& scope, const KeyHashing& hashing,
+                                                std::string& why_not) const override {
     if (!lister_.FactsOf(scope.table.name).whole) {
       why_not = "only a user with SELECT on the whole table may read its row versions";
       return nullptr;
     }
-    return TrackVersions(dialect_, scope, slotting, why_not);
+    return DetectByVersion(dialect_, scope, hashing, why_not);
   }
 
  private:

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "core/strings.h"
 #include "transfer/drivers/postgres/text_hash.h"
 #include "transfer/drivers/postgres/types.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/text.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -52,7 +52,7 @@ std::string PostgresDialect::NotStoredIn(const std::vector<TableName>& descendan
   return descendants.empty() ? "" : "tableoid not in (" + Join(descendants, ", ", oid) + ")";
 }
 
-void PostgresDialect::Adopt(Table& table) const {
+void PostgresDialect::MapTypes(Table& table) const {
   for (Column& column : table.columns) {
     if (column.type.family != kFamily) column.type = HomeFor(column.type);
     SetLengthUnit(column.type, encoding_ == kNoEncoding);
@@ -67,8 +67,8 @@ std::optional<TextHash> PostgresDialect::OwnTextHash() const {
   return encoding_ == "UTF8" ? kOwnHash : PortableTextHash();
 }
 
-std::string PostgresDialect::Number(const Column& column, Slotting::Term::Form form, const TextHash& hash) const {
-  using Form = Slotting::Term::Form;
+std::string PostgresDialect::Number(const Column& column, KeyHashing::Term::Form form, const TextHash& hash) const {
+  using Form = KeyHashing::Term::Form;
   std::string sql = Sql(column);
   if (form == Form::kInteger) return column.type.kind == Kind::kInteger ? sql : WholeNumber(sql, "bigint");
   if (form == Form::kSeconds) {
@@ -87,12 +87,12 @@ std::string PostgresDialect::Number(const Column& column, Slotting::Term::Form f
   return fmt::format("('x' || encode(substr(sha256({}), 1, 4), 'hex'))::bit(28)::int", sql);
 }
 
-std::optional<std::string> PostgresDialect::Slot(const Scope& scope, const Slotting& slotting) const {
+std::optional<std::string> PostgresDialect::Slot(const Scope& scope, const KeyHashing& hashing) const {
   std::vector<std::string> numbers;
-  for (const Slotting::Term& term : slotting.terms) {
-    numbers.push_back(Number(scope.columns[term.column], term.form, slotting.hash));
+  for (const KeyHashing::Term& term : hashing.terms) {
+    numbers.push_back(Number(scope.columns[term.column], term.form, hashing.hash));
   }
-  return CombineTerms(scope, slotting, numbers, "/");
+  return CombineTerms(scope, hashing, numbers, "/");
 }
 
 std::string PostgresDialect::InBuckets(const std::string& slot, const BucketSet& chosen) const {

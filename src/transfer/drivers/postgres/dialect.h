@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "transfer/drivers/dialect.h"
 #include "transfer/drivers/postgres/types.h"
+#include "transfer/ports/dialect.h"
 
 namespace dbsync::postgres {
 
@@ -28,17 +28,17 @@ class PostgresDialect final : public Dialect {
   std::string Literal(const Value& value, const Type& type) const override;
   std::string Readable(const std::string& sql, const Type& type) const override;
   std::string NotStoredIn(const std::vector<TableName>& descendants) const override;
-  void Adopt(Table& table) const override;
+  void MapTypes(Table& table) const override;
   bool HasSchemas() const override { return true; }
   std::optional<TextHash> OwnTextHash() const override;
-  std::optional<std::string> Slot(const Scope& scope, const Slotting& slotting) const override;
+  std::optional<std::string> Slot(const Scope& scope, const KeyHashing& hashing) const override;
   std::string InBuckets(const std::string& slot, const BucketSet& chosen) const override;
 
   /// Says in which encoding the database stores text.
   void SetEncoding(std::string encoding) { encoding_ = std::move(encoding); }
 
  private:
-  std::string Number(const Column& column, Slotting::Term::Form form, const TextHash& hash) const;
+  std::string Number(const Column& column, KeyHashing::Term::Form form, const TextHash& hash) const;
 
   std::string encoding_ = "UTF8";
 };

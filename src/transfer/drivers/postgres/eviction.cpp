@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/text.h"
 #include "transfer/drivers/postgres/connection.h"
 
 namespace dbsync::postgres {
@@ -16,7 +17,7 @@ std::string MarkSession(std::uint64_t mark) { return fmt::format("{}{})", kMarki
 std::optional<std::string> MarkedName(std::string_view statement) {
   if (!statement.starts_with(kMarking)) return std::nullopt;
   const std::string_view mark = statement.substr(kMarking.size(), statement.size() - kMarking.size() - 1);
-  return ParseInteger(mark) ? std::optional(fmt::format("dbsync {}", mark)) : std::nullopt;
+  return text::ToInteger(mark) ? std::optional(fmt::format("dbsync {}", mark)) : std::nullopt;
 }
 
 void Evict(const Endpoint& endpoint, std::uint64_t mark, const std::stop_token& stop) {

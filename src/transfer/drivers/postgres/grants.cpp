@@ -4,9 +4,9 @@
 
 #include <map>
 
+#include "core/strings.h"
 #include "transfer/drivers/postgres/catalog_sql.h"
 #include "transfer/drivers/postgres/dialect.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -67,7 +67,7 @@ std::string NeedOf(const TableUse& use) {
 /// Only the server knows what the contract's own SQL reads, and it checks the rights when a query starts.
 void TryOwnSql(Connection& connection, const Dialect& dialect, const Scope& scope) {
   const auto is_computed = [](const Column& column) { return !column.sql.empty(); };
-  if (scope.table.stored && scope.filter.empty() && !Any(scope.columns, is_computed)) return;
+  if (scope.table.stored && scope.filter.empty() && std::ranges::none_of(scope.columns, is_computed)) return;
   RowBatch none;
   connection.CopyOut(dialect.Select(scope, scope.columns, "") + " limit 0", scope.columns.size())->Next(none);
 }

@@ -11,9 +11,9 @@
 #include <pqxx/result_iterator.hxx>
 #endif
 
+#include "core/strings.h"
+#include "core/task_group.h"
 #include "transfer/drivers/postgres/settings.h"
-#include "transfer/support/parallel.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::postgres {
 namespace {

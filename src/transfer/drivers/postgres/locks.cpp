@@ -6,9 +6,9 @@
 #include <bit>
 #include <set>
 
+#include "core/strings.h"
 #include "transfer/drivers/postgres/dialect.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
+#include "transfer/model/digest.h"
 
 namespace dbsync::postgres {
 namespace {

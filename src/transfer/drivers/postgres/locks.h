@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "transfer/drivers/dialect.h"
 #include "transfer/drivers/postgres/connection.h"
+#include "transfer/ports/dialect.h"
 
 namespace dbsync::postgres {
 

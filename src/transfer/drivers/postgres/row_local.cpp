@@ -3,7 +3,7 @@
 #include <cctype>
 #include <string>
 
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -30,14 +30,15 @@ bool IsWordByte(char byte) {
 }
 
 bool NamesAMoment(std::string_view text) {
-  return Any(std::initializer_list<std::string_view>{"now", "today", "tomorrow", "yesterday"},
-             [&](std::string_view word) { return Mentions(Lower(text), word); });
+  return std::ranges::any_of(std::initializer_list<std::string_view>{"now", "today", "tomorrow", "yesterday"},
+                             [&](std::string_view word) { return HasSubstring(Lower(text), word); });
 }
 
 }  // namespace
 
 bool IsRowLocal(std::string_view sql, const Scope& scope) {
-  if (Mentions(sql, "--") || Mentions(sql, "/*") || sql.find_first_of("$\\;@") != std::string_view::npos) return false;
+  if (HasSubstring(sql, "--") || HasSubstring(sql, "/*") || sql.find_first_of("$\\;@") != std::string_view::npos)
+    return false;
   const auto is_own = [&](std::string_view name, std::string_view rest) {
     const std::size_t next = rest.find_first_not_of(" \t\r\n");
     const char after = next == std::string_view::npos ? ' ' : rest[next];
@@ -55,7 +56,7 @@ bool IsRowLocal(std::string_view sql, const Scope& scope) {
       while (size < sql.size() && IsWordByte(sql[size])) ++size;
       const std::string word = Lower(sql.substr(0, size));
       const bool known =
-          word.find_first_not_of("0123456789") == std::string::npos || Mentions(kPureWords, " " + word + " ");
+          word.find_first_not_of("0123456789") == std::string::npos || HasSubstring(kPureWords, " " + word + " ");
       if (!known && (IsSpecialWord(word) || !is_own(word, sql.substr(size)))) return false;
     }
     sql.remove_prefix(size);

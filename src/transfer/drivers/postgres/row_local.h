@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "transfer/drivers/schema.h"
+#include "transfer/model/schema.h"
 
 namespace dbsync::postgres {
 

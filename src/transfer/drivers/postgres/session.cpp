@@ -5,14 +5,14 @@
 #include <cmath>
 #include <set>
 
+#include "core/strings.h"
 #include "transfer/drivers/postgres/dialect.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::postgres {
 namespace {
 
 constexpr std::string_view kSnapshot = "isolation level repeatable read read only";
-// The tracker's counts by bucket must fit in work_mem.
+// The detector's counts by bucket must fit in work_mem.
 constexpr const char* kWorkMemory = "set local work_mem = '64MB';";
 
 std::string LockToRead(const Dialect& dialect, const std::vector<TableName>& tables, std::string_view how) {
@@ -46,7 +46,7 @@ TextRow PostgresSession::ReadOne(const std::string& sql) {
 std::vector<Column> PostgresSession::Describe(const std::string& sql) { return catalog_.Describe(sql); }
 
 bool PostgresSession::HasParent(const std::vector<TableName>& tables) const {
-  return Any(tables, [&](const TableName& table) { return lister_.FactsOf(table).is_parent; });
+  return std::ranges::any_of(tables, [&](const TableName& table) { return lister_.FactsOf(table).is_parent; });
 }
 
 void PostgresSession::ReserveLocks(const std::vector<TableName>& tables, std::int64_t more) {

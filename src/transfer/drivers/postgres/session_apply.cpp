@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include "core/strings.h"
+#include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/session.h"
-#include "transfer/drivers/staging.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -43,7 +43,7 @@ std::string DeleteCopies(const Dialect& dialect, const Scope& scope, const std::
       "dbsync_copies,"
       " row_number() over (partition by dbsync_image) as dbsync_copy from {0},"
       " (select {1} as dbsync_image, count(*) as dbsync_copies from {2} group by 1) g where {3} = dbsync_image{4}) x"
-      " where dbsync_copy <= dbsync_copies) doomed where (tableoid, ctid) = (dbsync_table, dbsync_row)",
+      " where dbsync_copy <= dbsync_copies) to_delete where (tableoid, ctid) = (dbsync_table, dbsync_row)",
       dialect.From(scope), image(staged), stage, image(scope.columns),
       scope.filter.empty() ? "" : " and " + AllOf({scope.filter}), dialect.Quote(scope.alias));
 }
@@ -79,7 +79,8 @@ std::string PostgresSession::BeginWrite(const std::vector<TableName>& tables) {
 std::uint64_t PostgresSession::Copy(const std::string& target, const std::vector<Column>& columns, RowReader& rows,
                                     bool freeze) {
   constexpr std::string_view kHeader("PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19);
-  const bool binary = !Any(columns, [](const Column& column) { return column.type.kind == Kind::kOther; });
+  const bool binary =
+      std::ranges::none_of(columns, [](const Column& column) { return column.type.kind == Kind::kOther; });
   RowBatch batch;
   bool first = true;
   const auto fill = [&](Buffer& out) {
@@ -132,7 +133,7 @@ void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) 
     std::vector<std::string> statements;
     for (const Change& change : changes) statements.push_back(Stage(change, statements.size()));
     const std::string plan = fmt::format("set local enable_hashjoin = {0}; set local enable_mergejoin = {0};",
-                                         !All(changes, ShouldUseIndex));
+                                         !std::ranges::all_of(changes, ShouldUseIndex));
     if (changes.size() == 1) {
       ExpectAffected(first, connection_.Affect(plan + statements.front()));
     } else {

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include "transfer/drivers/brief_waits.h"
-#include "transfer/drivers/definition.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/brief_waits.h"
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/postgres/catalog_sql.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/session.h"
 #include "transfer/drivers/postgres/types.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
+#include "transfer/model/digest.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -122,8 +122,8 @@ void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
     if (index.primary) {
       connection_.Run(fmt::format("alter table {} add constraint {} primary key ({})", dialect_.Name(work),
                                   dialect_.Quote(name), dialect_.IndexParts(index)));
-    } else if (const auto objection = connection_.Attempt(CreateIndex(dialect_, index, name, work))) {
-      notify(LeftOut(table, DescribeIndex(index), *objection));
+    } else if (const auto refusal = connection_.TryRun(CreateIndex(dialect_, index, name, work))) {
+      notify(LeftOut(table, DescribeIndex(index), *refusal));
     }
   }
 }
@@ -139,14 +139,14 @@ void PostgresSession::Complete(const Table& table, const Notify& notify) {
   for (const Column& column : table.columns) {
     if (!column.default_value) continue;
     const auto value = PortableDefault(dialect_, column, "current_timestamp");
-    const auto objection =
-        value ? connection_.Attempt(fmt::format("alter table {} alter {} set default {}", dialect_.Name(work),
-                                                dialect_.Quote(column.name), *value))
-              : "it is another engine's expression";
-    if (objection) notify(LeftOut(table, "the default of " + column.name, *objection));
+    const auto refusal = value
+                             ? connection_.TryRun(fmt::format("alter table {} alter {} set default {}",
+                                                              dialect_.Name(work), dialect_.Quote(column.name), *value))
+                             : "it is another engine's expression";
+    if (refusal) notify(LeftOut(table, "the default of " + column.name, *refusal));
   }
   AddExtras(
-      dialect_, table, work, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
+      dialect_, table, work, [&](const std::string& sql) { return connection_.TryRun(sql); }, notify);
   KeepLoaded();
 }
 
@@ -155,7 +155,7 @@ void PostgresSession::Discard(const TableName& work) { connection_.Run("drop tab
 void PostgresSession::Grow(const Prerequisite& type) {
   // A user who may not alter the type still gets every row that has no new label.
   connection_.Begin("");
-  connection_.Attempt(type.growth);
+  connection_.TryRun(type.growth);
   connection_.Commit();
 }
 
@@ -163,7 +163,7 @@ void PostgresSession::AddColumn(const TableName& table, const Column& column) {
   const std::string sql = fmt::format(
       "set local lock_timeout = '{}s'; {} alter table {} add {}; set local lock_timeout = '{}s'", kBriefWait.count(),
       EnsureTypes(column), dialect_.Name(table), Definition(column), kLockTimeout.count());
-  InBriefWaits([&] { return connection_.Attempt(sql); });
+  InBriefWaits([&] { return connection_.TryRun(sql); });
   CheckType(column);
 }
 
@@ -178,7 +178,7 @@ void PostgresSession::RenameParts(const Table& table) {
                   ") x(statement, name) where starts_with(name, {1})",
                   QuoteText(dialect_.Name(table.name)), QuoteText(database_.WorkName(table.name).name),
                   QuoteText(table.name.name)));
-  for (const TextRow& statement : statements) connection_.Attempt(statement[0]);
+  for (const TextRow& statement : statements) connection_.TryRun(statement[0]);
 }
 
 void PostgresSession::Publish(const std::vector<const Table*>& created, const Notify& notify) {
@@ -198,15 +198,14 @@ void PostgresSession::Publish(const std::vector<const Table*>& created, const No
     const std::string alter = "alter table " + dialect_.Name(table->name);
     for (const Column& column : table->columns) {
       if (!column.identity) continue;
-      const auto objection = connection_.Attempt(AddSequence(dialect_, table->name, column));
-      objection ? notify(LeftOut(*table, "the sequence of " + column.name, *objection))
-                : AdvanceSequence(*table, column);
+      const auto refusal = connection_.TryRun(AddSequence(dialect_, table->name, column));
+      refusal ? notify(LeftOut(*table, "the sequence of " + column.name, *refusal)) : AdvanceSequence(*table, column);
     }
     for (const ForeignKey& key : table->foreign_keys) {
-      const auto objection = connection_.Attempt(fmt::format("{} add {}{}", alter,
-                                                             dialect_.ForeignKeyClause(key, dialect_.Name(key.parent)),
-                                                             key.deferred ? " deferrable initially deferred" : ""));
-      if (objection) notify(LeftOut(*table, DescribeForeignKey(key), *objection));
+      const auto refusal = connection_.TryRun(fmt::format("{} add {}{}", alter,
+                                                          dialect_.ForeignKeyClause(key, dialect_.Name(key.parent)),
+                                                          key.deferred ? " deferrable initially deferred" : ""));
+      if (refusal) notify(LeftOut(*table, DescribeForeignKey(key), *refusal));
     }
   }
 }

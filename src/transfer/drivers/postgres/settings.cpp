@@ -4,9 +4,9 @@
 
 #include <cctype>
 
+#include "core/strings.h"
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/postgres/dialect.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -104,7 +104,7 @@ std::string SetLocally(const Settings& settings) {
 
 std::optional<std::string> AsLocal(std::string_view statement) {
   statement = text::Trim(statement.substr(0, statement.find_last_not_of("; \t\r\n") + 1));
-  if (Mentions(statement, ";") || !TakeWord(statement, "set")) return std::nullopt;
+  if (HasSubstring(statement, ";") || !TakeWord(statement, "set")) return std::nullopt;
   if (!TakeWord(statement, "local")) TakeWord(statement, "session");
   const char* kept = Lower(statement).starts_with("authorization") ? "session " : "";
   return fmt::format("set local {}{}\n;", kept, statement);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync::postgres {
 namespace {

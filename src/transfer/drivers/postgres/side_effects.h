@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
+#include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/driver.h"
-#include "transfer/drivers/text_rows.h"
 
 namespace dbsync::postgres {
 

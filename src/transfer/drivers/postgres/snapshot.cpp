@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "transfer/drivers/objection.h"
+#include "core/strings.h"
 #include "transfer/drivers/postgres/dialect.h"
-#include "transfer/support/strings.h"
+#include "transfer/model/refusal.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -58,7 +58,7 @@ std::vector<TableName> FindRelations(Connection& connection, const std::vector<s
         kHeld);
     for (const TextRow& row : connection.Run(sql)) relations.push_back({row[0], row[1]});
   };
-  Objection(find);
+  TryExecute(find);
   connection.Rollback();
   return relations;
 }
@@ -95,8 +95,8 @@ std::string OpenTransactions::Encode() const { return fmt::format("{} {}", next_
 
 bool OpenTransactions::Outlasts(const std::string& encoded) const {
   const std::vector<std::string_view> words = text::Split(encoded, ' ');
-  return oldest_ >= ParseInteger(words.front()).value_or(0) &&
-         !Any(words, [&](std::string_view id) { return virtual_ids_.contains(std::string(id)); });
+  return oldest_ >= text::ToInteger(words.front()).value_or(0) &&
+         std::ranges::none_of(words, [&](std::string_view id) { return virtual_ids_.contains(std::string(id)); });
 }
 
 }  // namespace dbsync::postgres

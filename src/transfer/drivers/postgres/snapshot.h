@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "transfer/drivers/postgres/connection.h"
-#include "transfer/drivers/schema.h"
+#include "transfer/model/schema.h"
 
 // What a snapshot does not hide or does not show.
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "transfer/drivers/staging.h"
-#include "transfer/support/strings.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/staging.h"
 
 namespace dbsync::postgres {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "transfer/drivers/dialect.h"
+#include "transfer/ports/dialect.h"
 
 namespace dbsync::postgres {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "transfer/values/value.h"
+#include "transfer/model/value.h"
 
 namespace dbsync::postgres {
 

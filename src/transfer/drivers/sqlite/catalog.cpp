@@ -6,22 +6,24 @@
 #include <array>
 #include <filesystem>
 
-#include "transfer/drivers/definition.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/support/strings.h"
 
 namespace dbsync::sqlite {
 namespace {
 
 bool IsFullText(const std::string& definition) {
-  return Any(std::array{"fts3", "fts4", "fts5"},
-             [&](const char* module) { return RefersTo(definition.substr(0, definition.find('(')), module); });
+  return std::ranges::any_of(std::array{"fts3", "fts4", "fts5"}, [&](const char* module) {
+    return RefersTo(definition.substr(0, definition.find('(')), module);
+  });
 }
 
 /// False for a full-text index of another table's rows, or of none.
 bool HoldsItsContent(const std::string& definition) {
-  return !Any(SplitCreateTable(definition, Backslash::kPlain),
-              [](const Tokens& part) { return part.size() > 1 && Lower(part[0]) == "content" && part[1] == "="; });
+  return std::ranges::none_of(SplitCreateTable(definition, Backslash::kPlain), [](const Tokens& part) {
+    return part.size() > 1 && Lower(part[0]) == "content" && part[1] == "=";
+  });
 }
 
 void AddColumns(Connection& connection, Table& table, bool strict, const std::string& encoding) {
@@ -57,7 +59,7 @@ bool IsPlain(const TextRow& part, const Table& table) {
 
 Extra AsExtra(const std::string& sql, const Table& table, const Index& index) {
   Extra extra{"the index " + index.name, kFamily};
-  if (!Mentions(sql, "(") || Mentions(index.name + table.name.name, "(")) return extra;
+  if (!HasSubstring(sql, "(") || HasSubstring(index.name + table.name.name, "(")) return extra;
   extra.head = fmt::format("create {}index {} on ", index.unique ? "unique " : "", Enclose(index.name, '"'));
   extra.tail = sql.substr(sql.find('('));
   return extra;
@@ -127,7 +129,7 @@ void AddChecksAndExpressions(Table& table, const std::string& definition) {
 
 void AddVirtualKey(Table& table, const std::string& definition) {
   if (IsFullText(definition)) table.columns.insert(table.columns.begin(), {.name = "rowid", .type = TypeOf("integer")});
-  if (IsFullText(definition) || Mentions(Lower(definition), "rtree")) {
+  if (IsFullText(definition) || HasSubstring(Lower(definition), "rtree")) {
     table.columns.front().nullable = false;
     table.indexes.push_back({.parts = {{table.columns.front().name}}, .unique = true, .primary = true});
   }
@@ -169,7 +171,7 @@ std::vector<ForeignKey> ListForeignKeys(const TextQuery& query) {
 // Among the synced tables the source decides, and its own orphans are copied like any row. A key that crosses to rows
 // outside of the contract is the destination's to enforce.
 bool EnforceKeysIfNeeded(const TextQuery& query, const std::vector<TableName>& tables, const ExpectedWrites& writes) {
-  const bool crosses = Any(ListForeignKeys(query), [&](const ForeignKey& key) {
+  const bool crosses = std::ranges::any_of(ListForeignKeys(query), [&](const ForeignKey& key) {
     return Contains(tables, key.child) != Contains(tables, key.parent) ||
            (Contains(writes.deleting, key.parent) && Contains(writes.keeping, key.child));
   });

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/values/fit.h"
-#include "transfer/values/text.h"
+#include "transfer/model/lossless_cast.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::sqlite {
 namespace {
@@ -32,9 +32,9 @@ bool LooksNumeric(std::string_view text) {
 bool Become(Value& value, Kind kind) {
   static const Type integer{.kind = Kind::kInteger};
   static const Type real{.kind = Kind::kFloat, .has_nan = true};
-  thread_local Fitter fitter;
+  thread_local LosslessCast caster;
   Value fitted = value;
-  if (!fitter.Fit(fitted, kind == Kind::kInteger ? integer : real)) return false;
+  if (!caster.Fit(fitted, kind == Kind::kInteger ? integer : real)) return false;
   if (kind == Kind::kFloat && std::isnan(fitted.real)) return false;  // SQLite would store NULL.
   value = fitted;
   return true;

@@ -5,11 +5,11 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/task_group.h"
 #include "core/text.h"
 #include "transfer/drivers/driver.h"
-#include "transfer/drivers/objection.h"
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/support/parallel.h"
+#include "transfer/model/refusal.h"
 
 namespace dbsync::sqlite {
 namespace {
@@ -103,8 +103,8 @@ TextRows Connection::Run(const std::string& sql) {
   return rows;
 }
 
-std::optional<std::string> Connection::Attempt(const std::string& sql) {
-  return Objection([&] { Run(sql); });
+std::optional<std::string> Connection::TryRun(const std::string& sql) {
+  return TryExecute([&] { Run(sql); });
 }
 
 void Connection::Fail() const {

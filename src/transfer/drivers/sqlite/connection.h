@@ -9,9 +9,9 @@
 #include <string>
 
 #include <deque>
-#include "transfer/drivers/text_rows.h"
-#include "transfer/values/row.h"
-#include "transfer/values/value.h"
+#include "transfer/drivers/common/text_rows.h"
+#include "transfer/model/row.h"
+#include "transfer/model/value.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -30,8 +30,8 @@ class Connection {
 
   /// Runs one statement.
   TextRows Run(const std::string& sql);
-  /// Runs a statement that may be refused. Returns the objection, if there is one.
-  std::optional<std::string> Attempt(const std::string& sql);
+  /// Runs a statement that may be refused. Returns the refusal, if there is one.
+  std::optional<std::string> TryRun(const std::string& sql);
 
   /// Whether statements wait for other connections' locks. Inside a write transaction only a full cache needs one,
   /// and without it the cache just grows.

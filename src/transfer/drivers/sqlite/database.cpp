@@ -3,43 +3,43 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "transfer/drivers/session_pool.h"
 #include "transfer/drivers/sqlite/catalog.h"
 #include "transfer/drivers/sqlite/dialect.h"
 #include "transfer/drivers/sqlite/session.h"
-#include "transfer/values/digest.h"
+#include "transfer/model/digest.h"
+#include "transfer/ports/session_pool.h"
 
 namespace dbsync::sqlite {
 namespace {
 
 /// No wire lies between, so the rows are simply read and hashed.
-class ReadingTracker final : public Tracker {
+class ReadingDetector final : public ChangeDetector {
  public:
-  ReadingTracker(const Dialect& dialect, const Scope& scope, const Slotting& slotting)
-      : dialect_(dialect), scope_(scope), slotting_(slotting) {}
+  ReadingDetector(const Dialect& dialect, const Scope& scope, const KeyHashing& hashing)
+      : dialect_(dialect), scope_(scope), hashing_(hashing) {}
 
   std::string Method() const override { return "XXH3 sums of the file's rows"; }
   double Speed() const override { return 3e8; }
   std::uint64_t Hash(Row row) const override { return FastHash(row.bytes()); }
 
-  BucketSet Changed(SessionPool& pool, const std::string& part, const Tally& tally, const std::string& /*then*/,
-                    const std::string& /*now*/) const override {
-    Tally now(tally.size(), true);
+  BucketSet Changed(SessionPool& pool, const std::string& part, const BucketChecksums& checksums,
+                    const std::string& /*then*/, const std::string& /*now*/) const override {
+    BucketChecksums now(checksums.size(), true);
     pool.ForEachSlice(scope_, part, [&](Session& session, const std::string& slice) {
-      Slotter slotter(slotting_);
+      KeyHasher hasher(hashing_);
       const Codec codec = dialect_.codec();
       ForEachRow(*session.Read(dialect_.Select(scope_, scope_.columns, slice), scope_.columns),
-                 [&](Row row) { now.Add(slotter.Of(row, scope_, codec), 1, Hash(row)); });
+                 [&](Row row) { now.Add(hasher.Of(row, scope_, codec), 1, Hash(row)); });
     });
-    BucketSet changed(tally.size());
-    now.MarkDifferences(tally, changed);
+    BucketSet changed(checksums.size());
+    now.MarkDifferences(checksums, changed);
     return changed;
   }
 
  private:
   const Dialect& dialect_;
   const Scope& scope_;
-  const Slotting& slotting_;
+  const KeyHashing& hashing_;
 };
 
 class SqliteDatabase final : public Database {
@@ -64,9 +64,9 @@ class SqliteDatabase final : public Database {
     return DescribeTables(ConnectionOf(session), tables);
   }
 
-  std::unique_ptr<Tracker> Track(const Scope& scope, const Slotting& slotting,
-                                 std::string& /*why_not*/) const override {
-    return std::make_unique<ReadingTracker>(dialect_, scope, slotting);
+  std::unique_ptr<ChangeDetector> DetectChanges(const Scope& scope, const KeyHashing& hashing,
+                                                std::string& /*why_not*/) const override {
+    return std::make_unique<ReadingDetector>(dialect_, scope, hashing);
   }
 
  private:

@@ -6,22 +6,22 @@
 #include <bit>
 #include <cmath>
 
+#include "core/strings.h"
 #include "transfer/drivers/sqlite/connection.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/text.h"
+#include "transfer/model/text.h"
 
 namespace dbsync::sqlite {
 namespace {
 
-/// dbsync_slot(slotting's number, a value for each term)
+/// dbsync_slot(hashing's number, a value for each term)
 void ComputeSlot(sqlite3_context* context, int count, sqlite3_value** arguments) {
   const auto& dialect = *static_cast<const SqliteDialect*>(sqlite3_user_data(context));
-  const Slotting* slotting =
-      count > 0 ? dialect.FindSlotting(static_cast<std::size_t>(sqlite3_value_int(arguments[0]))) : nullptr;
-  if (slotting == nullptr || std::ssize(slotting->terms) != count - 1) return sqlite3_result_null(context);
-  Slotter slotter(*slotting);
+  const KeyHashing* hashing =
+      count > 0 ? dialect.FindHashing(static_cast<std::size_t>(sqlite3_value_int(arguments[0]))) : nullptr;
+  if (hashing == nullptr || std::ssize(hashing->terms) != count - 1) return sqlite3_result_null(context);
+  KeyHasher hasher(*hashing);
   std::uint32_t slot = 0;
-  for (const Slotting::Term& term : slotting->terms) slot = slotter.Add(slot, term, ValueOf(*++arguments));
+  for (const KeyHashing::Term& term : hashing->terms) slot = hasher.Add(slot, term, ValueOf(*++arguments));
   sqlite3_result_int64(context, slot);
 }
 
@@ -50,7 +50,7 @@ std::string SqliteDialect::Literal(const Value& value, const Type& /*type*/) con
   return value.kind == Kind::kBytes ? blob : "cast(" + blob + " as text)";
 }
 
-void SqliteDialect::Adopt(Table& table) const {
+void SqliteDialect::MapTypes(Table& table) const {
   for (Column& column : table.columns) {
     // A default has to mean the same to programs that lack our functions.
     std::optional<Default>& value = column.default_value;
@@ -64,17 +64,17 @@ void SqliteDialect::Adopt(Table& table) const {
   }
 }
 
-std::optional<std::string> SqliteDialect::Slot(const Scope& scope, const Slotting& slotting) const {
+std::optional<std::string> SqliteDialect::Slot(const Scope& scope, const KeyHashing& hashing) const {
   const std::lock_guard lock(mutex_);
-  slottings_.push_back(slotting);
+  hashings_.push_back(hashing);
   return fmt::format(
-      "dbsync_slot({}, {})", slottings_.size() - 1,
-      Join(slotting.terms, ", ", [&](const Slotting::Term& term) { return Sql(scope.columns[term.column]); }));
+      "dbsync_slot({}, {})", hashings_.size() - 1,
+      Join(hashing.terms, ", ", [&](const KeyHashing::Term& term) { return Sql(scope.columns[term.column]); }));
 }
 
-const Slotting* SqliteDialect::FindSlotting(std::size_t number) const {
+const KeyHashing* SqliteDialect::FindHashing(std::size_t number) const {
   const std::lock_guard lock(mutex_);
-  return number < slottings_.size() ? &slottings_[number] : nullptr;
+  return number < hashings_.size() ? &hashings_[number] : nullptr;
 }
 
 void SqliteDialect::Register(sqlite3* connection) const {

@@ -3,8 +3,8 @@
 #include <deque>
 #include <mutex>
 
-#include "transfer/drivers/dialect.h"
 #include "transfer/drivers/sqlite/types.h"
+#include "transfer/ports/dialect.h"
 
 struct sqlite3;
 
@@ -16,21 +16,21 @@ class SqliteDialect final : public Dialect {
   Codec codec() const override { return TaggedCodec(); }
   std::string Literal(const Value& value, const Type& type) const override;
   std::string ForUpdate() const override { return {}; }
-  void Adopt(Table& table) const override;
-  std::optional<std::string> Slot(const Scope& scope, const Slotting& slotting) const override;
+  void MapTypes(Table& table) const override;
+  std::optional<std::string> Slot(const Scope& scope, const KeyHashing& hashing) const override;
 
   void SetEncoding(std::string encoding) { encoding_ = std::move(encoding); }
 
   /// Adds the functions that this dialect's SQL calls. The dialect must outlive the connection.
   void Register(sqlite3* connection) const;
 
-  /// The slotting that SQL knows by this number, or null.
-  const Slotting* FindSlotting(std::size_t number) const;
+  /// The hashing that SQL knows by this number, or null.
+  const KeyHashing* FindHashing(std::size_t number) const;
 
  private:
   std::string encoding_ = "UTF-8";
   mutable std::mutex mutex_;
-  mutable std::deque<Slotting> slottings_;  // Guarded by mutex_.
+  mutable std::deque<KeyHashing> hashings_;  // Guarded by mutex_.
 };
 
 }  // namespace dbsync::sqlite

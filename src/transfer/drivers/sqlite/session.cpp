@@ -7,14 +7,14 @@
 #include <unordered_map>
 
 #include "core/error.h"
-#include "transfer/drivers/cuts.h"
-#include "transfer/drivers/definition.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/sqlite/catalog.h"
 #include "transfer/drivers/sqlite/survey.h"
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/drivers/sqlite/writer.h"
-#include "transfer/support/strings.h"
-#include "transfer/values/digest.h"
+#include "transfer/model/digest.h"
+#include "transfer/ports/cuts.h"
 
 namespace dbsync::sqlite {
 namespace {
@@ -54,8 +54,8 @@ std::vector<Column> SqliteSession::Describe(const std::string& sql) {
   return columns;
 }
 
-void SqliteSession::Survey(Scope& scope, const std::vector<std::size_t>& columns) {
-  sqlite::Survey(*this, dialect_, scope, columns);
+void SqliteSession::InferTypes(Scope& scope, const std::vector<std::size_t>& columns) {
+  sqlite::InferTypes(*this, dialect_, scope, columns);
 }
 
 void SqliteSession::BeginSnapshot(const std::vector<TableName>& /*tables*/,
@@ -81,8 +81,8 @@ Cuts SqliteSession::Cut(const Scope& scope, const std::vector<double>& shares) {
                            Enclose(scope.table.name.name, '\'')))
           .at(0)
           .Flag(0);
-  const bool is_hidden =
-      Any(scope.table.columns, [&](const Column& column) { return Lower(column.name) == address.name; });
+  const bool is_hidden = std::ranges::any_of(scope.table.columns,
+                                             [&](const Column& column) { return Lower(column.name) == address.name; });
   return has_addresses && !is_hidden ? CutAtKeys(*this, dialect_, scope, address, shares) : Cuts();
 }
 
@@ -131,8 +131,8 @@ void SqliteSession::Create(const Table& table, bool /*shared*/, const Notify& no
   for (const Extra& extra : table.extras) {
     if (!extra.head.empty()) continue;
     // A check cannot be added later, and may call a function that only the source's application has.
-    const auto objection = connection_.Attempt("explain " + sql + ", " + extra.tail + ")");
-    objection ? notify(LeftOut(table, extra.description, *objection)) : static_cast<void>(sql += ", " + extra.tail);
+    const auto refusal = connection_.TryRun("explain " + sql + ", " + extra.tail + ")");
+    refusal ? notify(LeftOut(table, extra.description, *refusal)) : static_cast<void>(sql += ", " + extra.tail);
   }
   connection_.Run(sql + ")");
 }
@@ -149,11 +149,11 @@ void SqliteSession::Complete(const Table& table, const Notify& notify) {
     while (
         !connection_.Run("select 1 from sqlite_master where name = " + Enclose(name, '\'') + " collate nocase").empty())
       name += '_';
-    if (const auto objection = connection_.Attempt(CreateIndex(dialect_, index, name, table.name)))
-      notify(LeftOut(table, DescribeIndex(index), *objection));
+    if (const auto refusal = connection_.TryRun(CreateIndex(dialect_, index, name, table.name)))
+      notify(LeftOut(table, DescribeIndex(index), *refusal));
   }
   AddExtras(
-      dialect_, table, table.name, [&](const std::string& sql) { return connection_.Attempt(sql); }, notify);
+      dialect_, table, table.name, [&](const std::string& sql) { return connection_.TryRun(sql); }, notify);
 }
 
 std::string SqliteSession::BeginWrite(const std::vector<TableName>& /*tables*/) {
@@ -192,23 +192,23 @@ std::uint64_t SqliteSession::DeleteCopies(const Change& change) {
   std::vector<Column> columns = scope.columns;
   columns.insert(columns.begin(), Column{.sql = "_rowid_"});
   Statement remove(connection_, "delete from " + dialect_.Name(scope.table.name) + " where _rowid_ = ?");
-  std::unordered_map<std::string, std::uint64_t> doomed;
+  std::unordered_map<std::string, std::uint64_t> to_delete;
   std::uint64_t deleted = 0;
   const auto scan = [&] {
     ForEachRow(*Read(dialect_.Select(scope, columns, ""), columns), [&](Row row) {
       Row values = row;
       values.Take();
-      const auto found = doomed.find(Signature(values.bytes()));
-      if (found == doomed.end() || found->second == 0) return;
+      const auto found = to_delete.find(Signature(values.bytes()));
+      if (found == to_delete.end() || found->second == 0) return;
       --found->second;
       remove.Bind(row, 1);
       deleted += remove.Execute();
     });
-    doomed.clear();
+    to_delete.clear();
   };
   ForEachRow(*change.open(), [&](Row row) {
-    ++doomed[Signature(row.bytes())];
-    if (doomed.size() == kRowsPerScan) scan();
+    ++to_delete[Signature(row.bytes())];
+    if (to_delete.size() == kRowsPerScan) scan();
   });
   scan();
   return deleted;
@@ -233,12 +233,12 @@ void SqliteSession::Rollback() { connection_.Run("rollback to apply"); }
 
 void SqliteSession::Commit(const std::vector<const Table*>& /*created*/, const Notify& /*notify*/) {
   connection_.SetPatient(true);
-  const auto objection = connection_.Attempt("commit");
-  if (!objection) return;
+  const auto refusal = connection_.TryRun("commit");
+  if (!refusal) return;
   const TextRows broken = connection_.Run("select \"table\", parent from pragma_foreign_key_check limit 1");
   throw Error(ErrorKind::kData,
               broken.empty()
-                  ? *objection
+                  ? *refusal
                   : fmt::format("the changes would break the foreign key from {} to {}", broken[0][0], broken[0][1]),
               "Sync both tables in one contract.");
 }

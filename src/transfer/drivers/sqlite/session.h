@@ -19,7 +19,7 @@ class SqliteSession final : public Session {
 
   std::unique_ptr<RowReader> Read(const std::string& sql, const std::vector<Column>& columns) override;
   std::vector<Column> Describe(const std::string& sql) override;
-  void Survey(Scope& scope, const std::vector<std::size_t>& columns) override;
+  void InferTypes(Scope& scope, const std::vector<std::size_t>& columns) override;
   void BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) override;
   bool HasWaitingWriter() override;
   void EndSnapshot() override;

@@ -1,7 +1,7 @@
 #include "transfer/drivers/sqlite/survey.h"
 
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/values/fit.h"
+#include "transfer/model/lossless_cast.h"
 
 namespace dbsync::sqlite {
 namespace {
@@ -19,7 +19,7 @@ struct Candidates {
       types.push_back({.kind = kind, .has_nan = true});
   }
 
-  void Admit(const Value& value, Fitter& fitter) {
+  void Admit(const Value& value, LosslessCast& caster) {
     has_values = true;
     has_bytes = has_bytes || value.kind == Kind::kBytes;
     std::erase_if(types, [&](const Type& type) {
@@ -27,19 +27,19 @@ struct Candidates {
       const bool numeric = type.kind == Kind::kInteger || type.kind == Kind::kFloat || type.kind == Kind::kDecimal;
       if (value.kind == Kind::kText ? numeric : value.kind == Kind::kBytes && type.kind == Kind::kText) return true;
       Value copy = value;
-      return !fitter.Fit(copy, type);
+      return !caster.Fit(copy, type);
     });
   }
 };
 
-void SurveyTypes(RowReader& rows, const std::vector<Type*>& types) {
+void InferFromRows(RowReader& rows, const std::vector<Type*>& types) {
   std::vector<Candidates> columns;
   for (const Type* type : types) columns.emplace_back(*type);
-  Fitter fitter;
+  LosslessCast caster;
   Buffer unused;
   ForEachRow(rows, [&](Row row) {
     for (std::size_t i = 0; i < types.size(); ++i) {
-      if (const Cell cell = row.Take()) columns[i].Admit(TaggedCodec().decode(*cell, *types[i], unused), fitter);
+      if (const Cell cell = row.Take()) columns[i].Admit(TaggedCodec().decode(*cell, *types[i], unused), caster);
     }
   });
   for (std::size_t i = 0; i < types.size(); ++i) {
@@ -58,14 +58,14 @@ void SurveyTypes(RowReader& rows, const std::vector<Type*>& types) {
 
 }  // namespace
 
-void Survey(Session& session, const Dialect& dialect, Scope& scope, const std::vector<std::size_t>& columns) {
+void InferTypes(Session& session, const Dialect& dialect, Scope& scope, const std::vector<std::size_t>& columns) {
   std::vector<Column> read;
   std::vector<Type*> types;
   for (const std::size_t index : columns) {
     read.push_back(scope.columns[index]);
     types.push_back(&scope.columns[index].type);
   }
-  SurveyTypes(*session.Read(dialect.Select(scope, read, ""), read), types);
+  InferFromRows(*session.Read(dialect.Select(scope, read, ""), read), types);
 }
 
 }  // namespace dbsync::sqlite

@@ -7,6 +7,6 @@
 namespace dbsync::sqlite {
 
 /// Reads all rows, and changes each column's type to one that holds its values, unless the declared one does.
-void Survey(Session& session, const Dialect& dialect, Scope& scope, const std::vector<std::size_t>& columns);
+void InferTypes(Session& session, const Dialect& dialect, Scope& scope, const std::vector<std::size_t>& columns);
 
 }  // namespace dbsync::sqlite

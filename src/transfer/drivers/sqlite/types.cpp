@@ -4,17 +4,17 @@
 
 #include <cstdlib>
 
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync::sqlite {
 namespace {
 
 /// The rules of "Datatypes In SQLite", section 3.1, in their order.
 Affinity AffinityOf(const std::string& name) {
-  if (Mentions(name, "int")) return kNumeric;
-  if (Mentions(name, "char") || Mentions(name, "clob") || Mentions(name, "text")) return kText;
-  if (Mentions(name, "blob") || name.empty()) return kNone;
-  return Mentions(name, "real") || Mentions(name, "floa") || Mentions(name, "doub") ? kReal : kNumeric;
+  if (HasSubstring(name, "int")) return kNumeric;
+  if (HasSubstring(name, "char") || HasSubstring(name, "clob") || HasSubstring(name, "text")) return kText;
+  if (HasSubstring(name, "blob") || name.empty()) return kNone;
+  return HasSubstring(name, "real") || HasSubstring(name, "floa") || HasSubstring(name, "doub") ? kReal : kNumeric;
 }
 
 /// What people mean by the declaration.
@@ -26,8 +26,8 @@ Kind KindOf(const std::string& name, Affinity affinity) {
   if (name.starts_with("json")) return Kind::kJson;
   if (name == "uuid") return Kind::kUuid;
   if (name.starts_with("dec") || name.starts_with("numeric")) return Kind::kDecimal;
-  if (Mentions(name, "int")) return Kind::kInteger;
-  if (Mentions(name, "blob")) return Kind::kBytes;
+  if (HasSubstring(name, "int")) return Kind::kInteger;
+  if (HasSubstring(name, "blob")) return Kind::kBytes;
   return affinity == kText ? Kind::kText : affinity == kReal ? Kind::kFloat : Kind::kNull;
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "transfer/values/value.h"
+#include "transfer/model/value.h"
 
 namespace dbsync::sqlite {
 

@@ -2,7 +2,7 @@
 
 #include <sqlite3.h>
 
-#include "transfer/support/strings.h"
+#include "core/strings.h"
 
 namespace dbsync::sqlite {
 
@@ -22,7 +22,7 @@ void WriteAudit::Expect(const Change& change) {
   const Table& table = change.scope->table;
   const std::int64_t before = std::exchange(changes_, sqlite3_total_changes64(connection_.handle()));
   // A cascade names no trigger, and may lead back to the table.
-  const bool may_return = Any(table.foreign_keys, [](const ForeignKey& key) { return key.Acts(); });
+  const bool may_return = std::ranges::any_of(table.foreign_keys, [](const ForeignKey& key) { return key.Acts(); });
   for (const auto& [name, by_trigger] : std::exchange(named_, {})) {
     const bool is_exact = changes_ - before == static_cast<std::int64_t>(change.count);
     if (!is_exact && (name != table.name.name || by_trigger || may_return)) effects_.tables.insert({"", name});

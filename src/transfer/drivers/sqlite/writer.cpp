@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "core/error.h"
-#include "transfer/drivers/objection.h"
-#include "transfer/drivers/sql_text.h"
-#include "transfer/support/strings.h"
+#include "core/strings.h"
+#include "transfer/model/refusal.h"
+#include "transfer/model/sql_text.h"
 
 namespace dbsync::sqlite {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
-#include "transfer/drivers/dialect.h"
 #include "transfer/drivers/driver.h"
 #include "transfer/drivers/sqlite/connection.h"
+#include "transfer/ports/dialect.h"
 
 namespace dbsync::sqlite {
 

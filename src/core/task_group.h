@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <thread>
+#include <utility>
+
+namespace dbsync {
+
+/// Throws a cancelled error if a stop was requested.
+void ThrowIfStopped(const std::stop_token& stop);
+
+/// The threads of one attempt at a job. The first failure stops all of them, and their connections with them.
+class TaskGroup {
+ public:
+  explicit TaskGroup(const std::stop_token& cancel) : on_cancel_(cancel, [this] { stop_.request_stop(); }) {}
+
+  /// Calls `work` with 0 to `count` - 1, on up to `threads` threads of which the caller's is one. Calls may nest.
+  /// The outermost rethrows the tasks's first failure, rather than the broken connections that follow from it.
+  void ForEach(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work);
+
+  void Both(const std::function<void()>& first, const std::function<void()>& second) {
+    ForEach(2, 2, [&](std::size_t index) { index == 0 ? first() : second(); });
+  }
+
+  std::stop_token stop() const { return stop_.get_token(); }
+
+ private:
+  std::stop_source stop_;
+  std::stop_callback<std::function<void()>> on_cancel_;
+  std::mutex mutex_;
+  /// The thread on which the first failure travels up, gaining context as it goes. Guarded by mutex_.
+  std::optional<std::thread::id> bearer_;
+};
+
+/// Runs a library call that cannot be interrupted on a thread of its own, and stops waiting for it on a stop.
+/// `call` may therefore outlive the caller, and must own all that it uses.
+void RunAbandonable(std::function<void()> call, const std::stop_token& stop);
+
+template <typename Call>
+auto Abandonable(const std::stop_token& stop, Call call) {
+  const auto result = std::make_shared<std::optional<decltype(call())>>();
+  RunAbandonable([result, call = std::move(call)] { result->emplace(call()); }, stop);
+  return std::move(**result);
+}
+
+}  // namespace dbsync

@@ -1,0 +1,107 @@
+#include "transfer/convert/row_converter.h"
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "transfer/convert/format_key.h"
+#include "transfer/convert/mask.h"
+#include "transfer/convert/misfit.h"
+#include "transfer/model/text.h"
+
+namespace dbsync {
+
+RowConverter::RowConverter(const TablePlan& plan, const RunContext& context)
+    : plan_(plan), context_(context), from_(context.source.dialect().codec()), to_(context.dest.dialect().codec()) {
+  for (std::size_t i = 0; i < plan.masks.size(); ++i) {
+    const Column& source = plan.source.columns[i];
+    const Column& dest = plan.dest.columns[i];
+    Step& step = steps_.emplace_back(Step{&source.type, &dest.type, dest.type, plan.masks[i]});
+    step.raw = source.type == dest.type && !source.type.dynamic && step.mask == nullptr;
+    step.required = i < plan.key_size() || !dest.nullable;
+    const bool is_valid_json = source.type.kind == Kind::kJson && !source.type.dynamic && step.mask == nullptr;
+    if (is_valid_json && dest.type.kind == Kind::kJson && !dest.type.normalised) step.fit.kind = Kind::kText;
+    identity_ = identity_ && step.raw && !(step.required && source.nullable);
+  }
+}
+
+void RowConverter::Convert(const RowBatch& rows, RowBatch& out) {
+  out.Clear();
+  for (const Row row : rows) {
+    out.BeginRow();
+    Row rest = row;
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      if (!ConvertCell(i, rest.Take(), out)) Refuse(row, i);
+    }
+    out.EndRow();
+  }
+}
+
+Value RowConverter::Arriving(const Step& step, Cell cell) {
+  decoded_.Clear();
+  const Value value = cell ? from_.decode(*cell, *step.from, decoded_) : Value();
+  return step.mask == nullptr ? value : ApplyMask(*step.mask, context_.contract.mask_key, value, masked_);
+}
+
+bool RowConverter::ConvertCell(std::size_t column, Cell cell, RowBatch& out) {
+  const Step& step = steps_[column];
+  if (step.raw) {
+    out.AddCell(cell);
+    return cell || !step.required;
+  }
+  Value value = Arriving(step, cell);
+  if (value.kind == Kind::kNull) {
+    out.AddCell(std::nullopt);
+    return !step.required;
+  }
+  if (!caster_.Fit(value, step.fit) || !to_.encode(value, *step.to, out.BeginCell())) return false;
+  out.EndCell();
+  return true;
+}
+
+bool RowConverter::AreEquivalent(std::size_t column, Cell first, Cell second) {
+  if (first == second) return true;
+  const Step& step = steps_[column];
+  if (!first || !second || step.raw || step.mask != nullptr) return false;
+  const bool has_spellings = step.from->kind == Kind::kTime || step.from->kind == Kind::kDate ||
+                             step.from->kind == Kind::kTimestamp || step.from->kind == Kind::kDecimal ||
+                             step.from->normalised;
+  const Type& meaning = step.to->normalised ? *step.to : *step.from;
+  if (!step.to->normalised && (!has_spellings || step.from->dynamic)) return false;
+  LosslessCast other_caster;
+  Buffer other_scratch;
+  decoded_.Clear();
+  Value one = to_.decode(*first, *step.to, decoded_);
+  Value other = to_.decode(*second, *step.to, other_scratch);
+  return caster_.Fit(one, meaning) && other_caster.Fit(other, meaning) && one == other;
+}
+
+void RowConverter::Refuse(Row row, std::size_t column) {
+  const Step& step = steps_[column];
+  const std::string& name = plan_.source.columns[column].name;
+  const Value value = Arriving(step, row.At(column));
+  const std::string place = fmt::format("{}.{} at {}", plan_.label, name,
+                                        FormatKey(row, plan_.source, context_.source.dialect(), plan_.masks));
+  if (value.kind == Kind::kNull && column < plan_.key_size()) {
+    throw Error(ErrorKind::kData, place + ": the key holds NULL",
+                "Nothing was changed. Choose idColumns that are never NULL.")
+        .Placed();
+  }
+  const bool is_new = plan_.create || Contains(plan_.added, column);
+  if (is_new && step.from->dynamic) context_.redo.survey = true;
+  const std::string type = step.to->name + (value.kind == Kind::kNull ? " not null" : "");
+  const Column& source = plan_.source.columns[column];
+  const bool is_bare = source.sql.empty() && text::IsWord(name) && Lower(name) == name;
+  const Misfit misfit = ExplainMisfit(value, *step.to, is_bare ? name : context_.source.dialect().Sql(source));
+  throw Error(
+      ErrorKind::kData,
+      fmt::format("{}: {} does not fit {} in {}", place, FormatValue(value), type, context_.contract.dest.Display()),
+      fmt::format(
+          "{}{}Nothing was changed. {}, or change the value: transform: {{{}: \"{}\"}}", misfit.reason,
+          misfit.reason.empty() ? "" : " ",
+          is_new ? "Create the column yourself with a type that holds it" : "Give the column a type that holds it",
+          name, text::ReplaceAll(misfit.transform, "\"", "\\\"")))
+      .Placed();
+}
+
+}  // namespace dbsync

@@ -1,0 +1,56 @@
+#include "transfer/drivers/common/definition.h"
+
+#include <fmt/format.h>
+
+#include "core/strings.h"
+#include "transfer/model/digest.h"
+
+namespace dbsync {
+
+std::string LeftOut(const Table& table, const std::string& what, const std::string& why) {
+  return fmt::format("{}: left out {}: {}", table.name.name, what, why);
+}
+
+std::string DescribeCheck(const Check& check) {
+  return fmt::format("the check {}({})", check.name.empty() ? "" : check.name + " ", check.condition);
+}
+
+std::string DescribeIndex(const Index& index) {
+  return fmt::format("the {} on ({})", index.unique ? "unique key" : "index", Join(index.Columns(), ", "));
+}
+
+std::string DescribeForeignKey(const ForeignKey& key) {
+  return fmt::format("the foreign key from ({}) to {}", Join(key.columns, ", "), key.parent.name);
+}
+
+std::string CreateIndex(const Dialect& dialect, const Index& index, const std::string& name, const TableName& on) {
+  return fmt::format("create {}index {} on {} ({})", index.unique ? "unique " : "", dialect.Quote(name),
+                     dialect.Name(on), dialect.IndexParts(index));
+}
+
+std::string SharedIndexName(const Table& table, const Index& index) {
+  constexpr std::size_t kLongest = 48;
+  std::string name = table.name.name + (index.primary ? "" : "_" + Join(index.Columns(), "_"));
+  if (name.size() > kLongest) name = "index_" + Signature(name).substr(0, 16);
+  return name + (index.primary ? "_pkey" : index.unique ? "_key" : "_idx");
+}
+
+std::optional<std::string> PortableDefault(const Dialect& dialect, const Column& column, const std::string& now) {
+  const Default& value = *column.default_value;
+  if (!value.sql.empty()) return value.sql;
+  if (value.now && column.type.kind == Kind::kTimestamp) return now;
+  if (value.now && column.type.kind == Kind::kDate) return "(current_date)";
+  if (!value.literal || column.type.kind == Kind::kBytes) return std::nullopt;
+  return dialect.LiteralIfFits(Value::RawText(*value.literal), column.type);
+}
+
+void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, const TryStatement& try_run,
+               const Notify& notify) {
+  for (const Extra& extra : table.extras) {
+    if (extra.head.empty()) continue;
+    if (const auto refusal = try_run(extra.head + dialect.Name(on) + extra.tail))
+      notify(LeftOut(table, extra.description, *refusal));
+  }
+}
+
+}  // namespace dbsync

@@ -1,0 +1,92 @@
+#include "transfer/model/schema.h"
+
+#include "core/strings.h"
+#include "transfer/model/decimal.h"
+#include "transfer/model/sql_text.h"
+
+namespace dbsync {
+namespace {
+
+std::optional<std::string> Unquote(std::string_view quoted) {
+  if (quoted.size() < 2 || quoted.front() != '\'') return std::nullopt;
+  std::string text;
+  for (std::size_t i = 1; i + 1 < quoted.size(); i += quoted[i] == '\'' ? 2 : 1) text += quoted[i];
+  return Enclose(text, '\'') == quoted ? std::optional(text) : std::nullopt;
+}
+
+}  // namespace
+
+Default ClassifyDefault(std::string sql, std::string_view bare) {
+  const std::string word = Lower(bare);
+  Default result{.literal = Unquote(bare)};
+  if (Decimal::Parse(word)) result.literal = word;
+  if (word == "true" || word == "false") result.literal = word == "true" ? "1" : "0";
+  const std::string function = word.substr(0, word.find('('));
+  result.now = (function == "now" || function == "current_timestamp" || function == "localtimestamp") &&
+               word.find_first_not_of("()0123456", function.size()) == std::string::npos;
+  result.sql = std::move(sql);
+  return result;
+}
+
+std::vector<std::string> Index::Columns() const {
+  std::vector<std::string> names;
+  for (const Part& part : parts) names.push_back(part.column);
+  return names;
+}
+
+void Index::AddColumnsUsedBy(std::string_view sql, const std::vector<Column>& columns) {
+  for (const Column& column : columns) {
+    if (!Contains(Columns(), column.name) && RefersTo(sql, column.name)) parts.push_back({column.name});
+  }
+}
+
+const Column* Table::Find(std::string_view column) const {
+  const auto found = std::ranges::find_if(columns, [&](const Column& c) { return c.name == column; });
+  return found == columns.end() ? nullptr : &*found;
+}
+
+const Index* Table::PrimaryKey() const {
+  const auto found = std::ranges::find_if(indexes, [](const Index& index) { return index.primary; });
+  return found == indexes.end() ? nullptr : &*found;
+}
+
+bool Table::IsUnique(const std::vector<std::string>& names) const {
+  return std::ranges::any_of(indexes, [&](const Index& index) {
+    return index.unique && !index.partial &&
+           std::ranges::all_of(index.parts, [&](const auto& p) { return Contains(names, p.column); });
+  });
+}
+
+std::vector<std::string> Table::WithInputs(std::vector<std::string> names) const {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const Column* derived = Find(names[i]);
+    if (derived == nullptr || !derived->generated) continue;
+    for (const Column& input : columns) {
+      const bool is_read = derived->expression.empty() || RefersTo(derived->expression, input.name);
+      if (is_read && !Contains(names, input.name)) names.push_back(input.name);
+    }
+  }
+  return names;
+}
+
+bool Table::HasIndexOn(std::string_view first_column) const {
+  return std::ranges::any_of(
+      indexes, [&](const Index& index) { return !index.partial && index.parts.front().column == first_column; });
+}
+
+bool Scope::KeyIsUnique() const {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < key_size; ++i) {
+    if (columns[i].sql.empty()) names.push_back(columns[i].name);
+  }
+  return table.IsUnique(names);
+}
+
+std::optional<std::size_t> Scope::Position(std::string_view column) const {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].name == column) return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace dbsync

@@ -1,0 +1,236 @@
+#include "transfer/schema/definitions.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "core/strings.h"
+#include "transfer/convert/mask.h"
+#include "transfer/drivers/common/definition.h"
+#include "transfer/model/lossless_cast.h"
+#include "transfer/schema/drift.h"
+
+namespace dbsync {
+namespace {
+
+constexpr const char* kNotAsTheyAre = "its columns do not arrive as they are";
+
+void LeaveOut(TablePlan& plan, const std::string& what, const std::string& why) {
+  plan.notices.push_back(LeftOut(plan.dest.table, what, why));
+}
+
+std::vector<std::size_t> MissingColumns(const TablePlan& plan) {
+  if (!plan.create) return plan.added;
+  std::vector<std::size_t> all(plan.source.columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+/// The source's column as it arrives, still with the source's type.
+Column Arriving(const TablePlan& plan, std::size_t position, const std::string& family) {
+  Column column = plan.source.columns[position];
+  column.sql.clear();
+  column.expression.clear();
+  column.generated = column.immutable = false;
+  if (const Mask* mask = plan.masks[position]) {
+    Value constant = Value::RawText(mask->value);
+    Type type = column.type;
+    type.dynamic = false;
+    const bool hashed = mask->kind == Mask::Kind::kHash || mask->kind == Mask::Kind::kEmail;
+    const bool keeps_type =
+        !hashed && (mask->kind == Mask::Kind::kNull ||
+                    (!type.opaque && column.prerequisites.empty() && LosslessCast().Fit(constant, type)));
+    column = keeps_type
+                 ? Column{.name = column.name, .type = column.type, .prerequisites = column.prerequisites}
+                 : Column{.name = column.name, .type = {.kind = Kind::kText, .max_chars = hashed ? kMaskedLength : 0}};
+  }
+  if (column.type.family != family) {
+    column.prerequisites.clear();
+    if (column.default_value) column.default_value->sql.clear();
+  }
+  const bool in_key = position < plan.key_size();
+  if (column.type.family != family || (in_key && !plan.KeyIsTrusted())) column.collation.clear();
+  if (in_key) column.nullable = false;
+  return column;
+}
+
+/// How the named columns arrive: nullopt if one does not, or is changed in a way that may merge its values.
+std::optional<std::vector<std::optional<Mask::Kind>>> Treatment(const TablePlan& plan,
+                                                                const std::vector<std::string>& names) {
+  std::vector<std::optional<Mask::Kind>> kinds;
+  for (const std::string& name : names) {
+    const auto position = plan.source.Position(name);
+    if (!position || !plan.source.columns[*position].sql.empty()) return std::nullopt;
+    const Mask* mask = plan.masks[*position];
+    if (mask != nullptr && (mask->kind == Mask::Kind::kNull || mask->kind == Mask::Kind::kValue)) return std::nullopt;
+    kinds.push_back(mask == nullptr ? std::nullopt : std::optional(mask->kind));
+  }
+  return kinds;
+}
+
+/// Why the new table cannot have this index of the source's; empty if it can.
+std::string WhyNotIndexed(const Index& index, const TablePlan& plan, const std::string& family) {
+  if (index.unique) return Treatment(plan, index.Columns()) ? "" : kNotAsTheyAre;
+  constexpr std::int64_t kLongestIndexed = 640;  // Characters, of which any engine's index takes as many.
+  for (const Index::Part& part : index.parts) {
+    const Column* column = plan.dest.table.Find(part.column);
+    if (column == nullptr) return kNotAsTheyAre;
+    const std::int64_t length = std::max(column->type.max_chars, column->type.max_bytes);
+    if (part.prefix > 0 && column->type.family != family && (length == 0 || length > kLongestIndexed))
+      return "it has only the start of " + part.column + ", whose whole values may be too long for an index";
+  }
+  return "";
+}
+
+void DefineIndexes(TablePlan& plan, const std::string& family) {
+  Table& table = plan.dest.table;
+  Index key{.unique = true, .primary = true};
+  for (const Column& column : plan.source.Key()) key.parts.push_back({column.name});
+  std::vector<Index> others;
+  for (Index index : plan.source.table.indexes) {
+    if (index.partial) continue;  // It is among the extras.
+    if ((index.unique || index.primary) && index.Columns() == key.Columns()) {
+      key.parts = index.parts;
+    } else if (const std::string refusal = WhyNotIndexed(index, plan, family); refusal.empty()) {
+      if (std::exchange(index.primary, false)) index.name.clear();
+      others.push_back(index);
+    } else {
+      LeaveOut(plan, DescribeIndex(index), refusal);
+    }
+  }
+  if (!key.parts.empty()) table.indexes.push_back(key);
+  table.indexes.insert(table.indexes.end(), others.begin(), others.end());
+}
+
+/// True if later runs could leave a child's row without its parent, or have the key's action write to it.
+bool ModesBreak(const ForeignKey& key, const TablePlan& child, const TablePlan& parent) {
+  const TableSpec& theirs = *parent.spec;
+  const TableSpec& ours = *child.spec;
+  const bool child_follows = ours.mode == Mode::kMirror && (ours.cursor.empty() || !theirs.cursor.empty());
+  if (theirs.new_ids_only || (theirs.mode == Mode::kMirror && !child_follows)) return true;
+  const bool is_to_key = std::ranges::all_of(
+      key.parent_columns, [&](const std::string& name) { return *parent.source.Position(name) < parent.key_size(); });
+  // Any other value may change in the source, which both tables must then follow.
+  return !is_to_key && (theirs.mode == Mode::kAppend || !child_follows);
+}
+
+void DefineForeignKeys(TablePlan& plan, const std::vector<TablePlan>& plans, bool wanted) {
+  for (ForeignKey key : plan.source.table.foreign_keys) {
+    const auto parent =
+        std::ranges::find_if(plans, [&](const TablePlan& other) { return other.source.table.name == key.parent; });
+    if (key.partial) {
+      LeaveOut(plan, DescribeForeignKey(key), "it binds only some partitions");
+      continue;
+    }
+    const auto treatment = Treatment(plan, key.columns);
+    if (!wanted || parent == plans.end() || !parent->source.filter.empty() || !treatment ||
+        treatment != Treatment(*parent, key.parent_columns)) {
+      LeaveOut(plan, DescribeForeignKey(key), "this run does not sync all that it refers to");
+      continue;
+    }
+    if (ModesBreak(key, plan, *parent)) {
+      LeaveOut(plan, DescribeForeignKey(key), "the two tables' modes would break it");
+      continue;
+    }
+    key.child = plan.dest.table.name;
+    key.parent = parent->dest.table.name;
+    for (std::string& name : key.parent_columns) name = parent->dest.columns[*parent->source.Position(name)].name;
+    plan.dest.table.foreign_keys.push_back(key);
+  }
+}
+
+/// Keeps the checks, special indexes and the like that mean the same in the new table.
+void DefineExtras(TablePlan& plan, const std::string& family) {
+  std::vector<std::string> altered;
+  for (const Column& column : plan.source.table.columns) {
+    const auto treatment = Treatment(plan, {column.name});
+    if (!treatment || treatment->front()) altered.push_back(column.name);
+  }
+  for (const Extra& extra : plan.source.table.extras) {
+    if (extra.family != family || extra.tail.empty()) {
+      LeaveOut(plan, extra.description, "dbsync cannot say it in the destination");
+    } else if (std::ranges::any_of(altered, [&](const std::string& name) { return RefersTo(extra.tail, name); })) {
+      LeaveOut(plan, extra.description, kNotAsTheyAre);
+    } else {
+      plan.dest.table.extras.push_back(extra);
+    }
+  }
+}
+
+void DefineColumn(TablePlan& plan, std::size_t position, const std::string& family) {
+  const Column& source = plan.source.columns[position];
+  Column& column = plan.dest.table.columns.emplace_back(Arriving(plan, position, family));
+  if (source.generated) LeaveOut(plan, "the expression of " + source.name, "its values are copied instead");
+  const Column* stored = plan.source.table.Find(source.name);
+  if (!source.sql.empty() && stored != nullptr && (stored->default_value || stored->identity))
+    LeaveOut(plan, "the default of " + source.name, "the column has a transform");
+  const std::optional<Default>& value = column.default_value;
+  if (value && value->sql.empty() && !value->literal && !value->now) {
+    const std::string what = fmt::format("the default of {} {}", source.name, source.default_value->sql);
+    LeaveOut(plan, std::string(text::Trim(what)), "it is another engine's expression");
+    column.default_value.reset();
+  }
+}
+
+/// A key that took "Ada" for "ada" in the source no longer does.
+void NoteLostCollations(TablePlan& plan) {
+  std::vector<std::string> names;
+  for (const Column& column : plan.dest.table.columns) {
+    const auto holds_it = [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); };
+    const Column* source = plan.source.table.Find(column.name);
+    if (source != nullptr && !source->collation.empty() && column.collation.empty() &&
+        std::ranges::any_of(plan.dest.table.indexes, holds_it))
+      names.push_back(fmt::format("{} ({})", column.name, source->collation));
+  }
+  if (!names.empty()) LeaveOut(plan, "the collation of " + Join(names, ", "), "its key now tells 'a' from 'A'");
+}
+
+void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dialect& dialect,
+                 const DefinitionRules& rules) {
+  Table& table = plan.dest.table;
+  std::vector<std::size_t> order = MissingColumns(plan);
+  const auto place = [&](std::size_t position) {
+    const Column* column = plan.source.table.Find(plan.source.columns[position].name);
+    return column == nullptr ? std::ssize(plan.source.table.columns) : column - plan.source.table.columns.data();
+  };
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return place(a) < place(b); });
+  for (const std::size_t position : order) DefineColumn(plan, position, dialect.family());
+  if (plan.source.table.only)
+    LeaveOut(plan, "the rows of the tables that inherit from it", "they are synced on their own, or excluded");
+  DefineExtras(plan, dialect.family());
+  DefineIndexes(plan, dialect.family());
+  NoteLostCollations(plan);
+  DefineForeignKeys(plan, plans, rules.foreign_keys);
+  dialect.MapTypes(table);
+  for (Column& column : plan.dest.columns) column = *table.Find(column.name);
+}
+
+void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dialect) {
+  const Column arriving = Arriving(plan, position, dialect.family());
+  // It takes NULLs and has no default, since rows outside of the scope get no value.
+  Table table{.columns = {{.name = arriving.name,
+                           .type = arriving.type,
+                           .collation = arriving.collation,
+                           .prerequisites = arriving.prerequisites}}};
+  dialect.MapTypes(table);
+  plan.dest.columns[position] = table.columns.front();
+  plan.dest.columns[position].sql = "NULL";
+}
+
+}  // namespace
+
+void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest,
+                   const DefinitionRules& rules) {
+  for (TablePlan& plan : plans) {
+    std::vector<std::size_t> doubtful = MissingColumns(plan);
+    std::erase_if(doubtful, [&](std::size_t position) {
+      const Type& type = plan.source.columns[position].type;
+      return !type.dynamic || type.family == dest.family() || (type.kind != Kind::kNull && !rules.infer_all_types);
+    });
+    if (!doubtful.empty()) source.Labelled([&] { source.main().InferTypes(plan.source, doubtful); });
+    plan.create ? DefineTable(plan, plans, dest, rules) : NoteDrift(plan);
+    for (const std::size_t position : plan.added) DefineAddedColumn(plan, position, dest);
+  }
+}
+
+}  // namespace dbsync
