@@ -1,5 +1,6 @@
 // The one file that knows the command line's syntax.
 
+#include <spdlog/spdlog.h>
 #include <sqlite3.h>
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -7,15 +8,13 @@
 #include <cstdlib>
 #include <functional>
 #include <memory>
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
 
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/jobs.h"
 #include "cli/log.h"
 #include "cli/serve.h"
+#include "core/blocking_call.h"
 #include "core/text.h"
 
 namespace dbsync::cli {
@@ -196,10 +195,10 @@ int main(int argc, char** argv) {
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // Its statistics put one lock around every allocation.
   dbsync::cli::OpenLog();
   const int status = dbsync::cli::Main(argc, argv);
-#ifdef __SANITIZE_ADDRESS__
-  __lsan_do_leak_check();
-#endif
-  // A stopped run may have left a thread in a client library, whose state the exit handlers would free under it.
+  if (dbsync::JoinAbandonedCalls(std::chrono::milliseconds(250))) return status;
+
+  // Returning would wait until the client library gives up, and the user has asked to stop.
+  spdlog::debug("a database server does not answer, so its connection is left to the system");
   std::fflush(nullptr);
   std::_Exit(status);
 }

@@ -43,34 +43,4 @@ void TaskGroup::ForEach(std::size_t count, std::size_t threads, const std::funct
   if (cause || effect) std::rethrow_exception(cause ? cause : effect);
 }
 
-void RunAbandonable(std::function<void()> call, const std::stop_token& stop) {
-  struct Outcome {
-    std::mutex mutex;
-    std::condition_variable_any changed;
-    bool ended = false;          // Guarded by mutex.
-    std::exception_ptr failure;  // Guarded by mutex.
-  };
-  ThrowIfStopped(stop);
-  const auto outcome = std::make_shared<Outcome>();
-  std::thread worker([outcome, call = std::move(call)] {
-    std::exception_ptr failure;
-    try {
-      call();
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    const std::lock_guard lock(outcome->mutex);
-    outcome->failure = std::move(failure);
-    outcome->ended = true;
-    outcome->changed.notify_all();
-  });
-  std::unique_lock lock(outcome->mutex);
-  if (!outcome->changed.wait(lock, stop, [&] { return outcome->ended; })) {
-    worker.detach();
-    ThrowIfStopped(stop);
-  }
-  worker.join();
-  if (outcome->failure) std::rethrow_exception(outcome->failure);
-}
-
 }  // namespace dbsync

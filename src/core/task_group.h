@@ -37,15 +37,4 @@ class TaskGroup {
   std::optional<std::thread::id> bearer_;
 };
 
-/// Runs a library call that cannot be interrupted on a thread of its own, and stops waiting for it on a stop.
-/// `call` may therefore outlive the caller, and must own all that it uses.
-void RunAbandonable(std::function<void()> call, const std::stop_token& stop);
-
-template <typename Call>
-auto Abandonable(const std::stop_token& stop, Call call) {
-  const auto result = std::make_shared<std::optional<decltype(call())>>();
-  RunAbandonable([result, call = std::move(call)] { result->emplace(call()); }, stop);
-  return std::move(**result);
-}
-
 }  // namespace dbsync

@@ -10,6 +10,7 @@
 
 #include <mutex>
 
+#include "core/blocking_call.h"
 #include "core/strings.h"
 #include "core/task_group.h"
 #include "transfer/drivers/mysql/connection.h"
@@ -22,29 +23,28 @@ namespace dbsync::mysql {
 namespace {
 
 std::unique_ptr<sql::Connection> Dial(const Endpoint& endpoint, bool encrypted) {
-  const std::string socket = Option(endpoint, "socket");
-  const std::string host = HasSubstring(endpoint.host, ":") ? "[" + endpoint.host + "]" : endpoint.host;
+  const ConnectOptions wanted(endpoint);
+  const std::string host = HasSubstring(wanted.host, ":") ? "[" + wanted.host + "]" : wanted.host;
   sql::ConnectOptionsMap options;
   const auto set = [&](const char* name, const std::string& text) {
     if (!text.empty()) options[name] = sql::SQLString(text);
   };
-  set("hostName", !socket.empty() ? "unix://" + socket
-                  : host.empty()  ? ""
-                                  : fmt::format("tcp://{}:{}", host, Port(endpoint)));
+  set("hostName", !wanted.socket.empty() ? "unix://" + wanted.socket
+                  : host.empty()         ? ""
+                                         : fmt::format("tcp://{}:{}", host, wanted.port));
   set("userName", endpoint.user);
   set("password", endpoint.password);
   set("schema", endpoint.database);
   set("OPT_CHARSET_NAME", "utf8mb4");
-  options["OPT_CONNECT_TIMEOUT"] = static_cast<int>(kConnectTimeout.count());
+  options["OPT_CONNECT_TIMEOUT"] = static_cast<int>(wanted.timeout);
   options["OPT_READ_TIMEOUT"] = static_cast<int>(5 * kLockTimeout.count());
   options["OPT_LOCAL_INFILE"] = 0;
   if (encrypted) {
-    const Tls tls(endpoint);
-    set("sslCA", tls.ca);
-    set("sslCert", tls.certificate);
-    set("sslKey", tls.key);
+    set("sslCA", wanted.ca);
+    set("sslCert", wanted.certificate);
+    set("sslKey", wanted.key);
     set("sslCipher", "DEFAULT");  // Any option turns TLS on.
-    options["sslVerify"] = tls.verified;
+    options["sslVerify"] = wanted.verifies_tls;
   }
   static std::mutex first_use;  // The library makes its driver without a lock.
   std::unique_lock lock(first_use);

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <span>
 
+#include "core/blocking_call.h"
 #include "core/strings.h"
 #include "core/task_group.h"
 #include "transfer/drivers/driver.h"
@@ -53,36 +54,33 @@ void RequireSupported(MYSQL* handle) {
 }
 
 /// With `patience`, no step of the connection waits longer than so many seconds.
-std::shared_ptr<MYSQL> Dial(const Endpoint& endpoint, const Tls& tls, unsigned patience) {
+std::shared_ptr<MYSQL> Dial(const Endpoint& endpoint, ConnectOptions options, unsigned patience) {
   static std::once_flag initialised;
   std::call_once(initialised, [] { mysql_library_init(0, nullptr, nullptr); });
   std::shared_ptr<MYSQL> owner(mysql_init(nullptr), mysql_close);
   MYSQL* handle = owner.get();
   const auto set = [&](mysql_option option, auto value) { mysql_options(handle, option, &value); };
   const auto text = [](const std::string& value) { return value.empty() ? nullptr : value.c_str(); };
-  const std::string socket = Option(endpoint, "socket");
-  const auto timeout = text::ToInteger(Option(endpoint, "connect_timeout")).value_or(kConnectTimeout.count());
-  set(MYSQL_OPT_CONNECT_TIMEOUT, patience > 0 ? patience : static_cast<unsigned>(timeout));
+  set(MYSQL_OPT_CONNECT_TIMEOUT, patience > 0 ? patience : options.timeout);
   if (patience > 0) set(MYSQL_OPT_READ_TIMEOUT, patience);
-  set(MYSQL_OPT_PROTOCOL, socket.empty() && !endpoint.host.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET);
+  set(MYSQL_OPT_PROTOCOL, !options.host.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET);
   set(MYSQL_OPT_MAX_ALLOWED_PACKET, std::size_t{1} << 30U);
   set(MYSQL_OPT_LOCAL_INFILE, 1U);
   mysql_set_local_infile_handler(handle, RefuseFile, ReadNothing, EndFile, FileError, nullptr);
   mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-  if (tls.wanted) mysql_ssl_set(handle, text(tls.key), text(tls.certificate), text(tls.ca), nullptr, nullptr);
-  set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, static_cast<my_bool>(tls.verified));
-  if (mysql_real_connect(handle, socket.empty() ? text(endpoint.host) : nullptr, endpoint.user.c_str(),
-                         endpoint.password.c_str(), text(endpoint.database), Port(endpoint), text(socket),
-                         CLIENT_FOUND_ROWS) == nullptr) {
-    if (tls.wanted && !tls.required && mysql_errno(handle) == CR_SSL_CONNECTION_ERROR) {
-      Tls plain = tls;
-      plain.wanted = false;
-      return Dial(endpoint, plain, patience);
+  if (options.wants_tls)
+    mysql_ssl_set(handle, text(options.key), text(options.certificate), text(options.ca), nullptr, nullptr);
+  set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, static_cast<my_bool>(options.verifies_tls));
+  if (mysql_real_connect(handle, text(options.host), endpoint.user.c_str(), endpoint.password.c_str(),
+                         text(endpoint.database), options.port, text(options.socket), CLIENT_FOUND_ROWS) == nullptr) {
+    if (options.wants_tls && !options.requires_tls && mysql_errno(handle) == CR_SSL_CONNECTION_ERROR) {
+      options.wants_tls = false;
+      return Dial(endpoint, options, patience);
     }
     throw Refusal(mysql_errno(handle), mysql_error(handle), endpoint);
   }
   RequireSupported(handle);
-  if (tls.required && mysql_get_ssl_cipher(handle) == nullptr) {
+  if (options.requires_tls && mysql_get_ssl_cipher(handle) == nullptr) {
     throw Error(ErrorKind::kConnection, "the server does not offer TLS", "Turn it on there, or set ssl-mode=disabled.");
   }
   return owner;
@@ -120,19 +118,22 @@ TableName DeniedTable(const std::string& message, std::string_view sql, const st
 
 }  // namespace
 
-Tls::Tls(const Endpoint& endpoint)
-    : ca(Option(endpoint, "ssl-ca")), certificate(Option(endpoint, "ssl-cert")), key(Option(endpoint, "ssl-key")) {
-  const std::string mode = Option(endpoint, "ssl-mode");
-  verified = mode.starts_with("verify") || (mode.empty() && !ca.empty());
-  required = verified || mode == "required" || (mode.empty() && !certificate.empty());
-  wanted = required || (mode != "disabled" && Option(endpoint, "socket").empty() && !endpoint.host.empty());
+ConnectOptions::ConnectOptions(const Endpoint& endpoint) {
+  const auto option = [&](const std::string& name) {
+    return endpoint.options.contains(name) ? endpoint.options.at(name) : "";
+  };
+  socket = option("socket");
+  host = socket.empty() ? endpoint.host : "";
+  port = static_cast<unsigned>(text::ToInteger(endpoint.port).value_or(3306));
+  timeout = static_cast<unsigned>(text::ToInteger(option("connect_timeout")).value_or(kConnectTimeout.count()));
+  ca = option("ssl-ca");
+  certificate = option("ssl-cert");
+  key = option("ssl-key");
+  const std::string mode = option("ssl-mode");
+  verifies_tls = mode.starts_with("verify") || (mode.empty() && !ca.empty());
+  requires_tls = verifies_tls || mode == "required" || (mode.empty() && !certificate.empty());
+  wants_tls = requires_tls || (mode != "disabled" && !host.empty());
 }
-
-std::string Option(const Endpoint& endpoint, const std::string& name) {
-  return endpoint.options.contains(name) ? endpoint.options.at(name) : "";
-}
-
-unsigned Port(const Endpoint& endpoint) { return static_cast<unsigned>(text::ToInteger(endpoint.port).value_or(3306)); }
 
 std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavour) {
   std::vector<std::string> statements = endpoint.init_sql;
@@ -259,7 +260,7 @@ struct Connection::Upload {
 Connection::Connection(const Endpoint& endpoint, const std::stop_token& stop)
     : endpoint_(endpoint),
       stop_(stop),
-      handle_(Abandonable(stop, [endpoint] { return Dial(endpoint, Tls(endpoint), 0); })),
+      handle_(Abandonable(stop, [endpoint] { return Dial(endpoint, ConnectOptions(endpoint), 0); })),
       flavour_(mariadb_connection(handle_.get()) != 0 ? Flavour::kMariaDb : Flavour::kMysql),
       id_(mysql_thread_id(handle_.get())),
       on_stop_(stop, [this] { Interrupt(); }),
@@ -273,7 +274,7 @@ void Connection::Interrupt() {
   if (!busy_) return;
   killer_ = std::jthread([this] {
     try {
-      mysql_query(Dial(endpoint_, Tls(endpoint_), 1).get(), fmt::format("kill {}", id_).c_str());
+      mysql_query(Dial(endpoint_, ConnectOptions(endpoint_), 1).get(), fmt::format("kill {}", id_).c_str());
     } catch (const Error&) {  // A server that cannot be reached ends the session by its own keepalive.
     }
   });

@@ -23,21 +23,21 @@ struct st_mysql;
 
 namespace dbsync::mysql {
 
-/// What a URL asks of TLS, for both libraries.
-struct Tls {
-  explicit Tls(const Endpoint& endpoint);
+/// What a URL asks of a connection, for libmariadb and Connector/C++ alike.
+struct ConnectOptions {
+  explicit ConnectOptions(const Endpoint& endpoint);
 
-  bool wanted = true;
-  bool required = false;
-  bool verified = false;
+  std::string socket;
+  std::string host;  ///< Empty for a socket, which may be the library's default one.
+  unsigned port;
+  unsigned timeout;  ///< In seconds.
   std::string ca;
   std::string certificate;
   std::string key;
+  bool wants_tls;
+  bool requires_tls;
+  bool verifies_tls;
 };
-
-/// The URL's option, or "".
-std::string Option(const Endpoint& endpoint, const std::string& name);
-unsigned Port(const Endpoint& endpoint);
 
 /// The endpoint's own statements, then one that makes the session independent of the server's defaults.
 std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavour);

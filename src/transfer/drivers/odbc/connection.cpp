@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <future>
 #include <shared_mutex>
-#include <thread>
 
+#include "core/blocking_call.h"
 #include "core/endpoint/odbc_string.h"
 #include "core/error.h"
 #include "core/strings.h"
@@ -29,14 +28,6 @@ struct Link {
 namespace {
 
 constexpr std::chrono::milliseconds kGrace(300);
-
-/// Leaves `call` to itself if it takes longer than `patience`.
-void RunFor(std::chrono::milliseconds patience, std::function<void()> call) {
-  std::packaged_task<void()> task(std::move(call));
-  const std::future<void> done = task.get_future();
-  std::thread(std::move(task)).detach();
-  done.wait_for(patience);
-}
 
 std::vector<std::string> SecretsOf(const std::string& connection) {
   std::vector<std::string> secrets;
@@ -154,7 +145,7 @@ void Connection::SetUp(const std::vector<std::string>& init_sql) {
 }
 
 Connection::~Connection() {
-  RunFor(stop_.stop_requested() ? kGrace : kConnectTimeout, [link = std::move(link_)] { Close(*link); });
+  RunAbandonable([link = std::move(link_)] { Close(*link); }, {}, stop_.stop_requested() ? kGrace : kConnectTimeout);
 }
 
 const Quirks& Connection::quirks() const { return *link_->quirks; }
@@ -182,7 +173,7 @@ void Connection::Call(std::function<void(Link&)> call, SQLHSTMT statement) {
     RunAbandonable(share(std::move(call)), stop_);
   } catch (const Error& error) {
     const auto cancel = [statement](Link& link) { SQLCancel(link.quirks->cancels_connection ? link.idle : statement); };
-    if (error.kind() == ErrorKind::kCancelled && statement != nullptr) RunFor(kGrace, share(cancel));
+    if (error.kind() == ErrorKind::kCancelled && statement != nullptr) RunAbandonable(share(cancel), {}, kGrace);
     throw;
   }
 }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "core/blocking_call.h"
 #include "core/strings.h"
 #include "core/task_group.h"
 #include "transfer/drivers/driver.h"

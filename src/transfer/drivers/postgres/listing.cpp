@@ -11,6 +11,7 @@
 #include <pqxx/result_iterator.hxx>
 #endif
 
+#include "core/blocking_call.h"
 #include "core/strings.h"
 #include "core/task_group.h"
 #include "transfer/drivers/postgres/settings.h"
