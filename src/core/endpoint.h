@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +26,8 @@ struct Endpoint {
   std::vector<std::string> init_sql;  ///< Runs on each new connection, before dbsync's own settings.
   /// False if an untrusted contract gave the URL: the driver then uses no PG* variable, ~/.pgpass or option file.
   bool ambient_credentials = true;
+  /// A number of 63 bits that each session carries on the server, so that a later run can end it. The engine sets it.
+  std::optional<std::uint64_t> session_mark;
 
   /// The URL without any secret, for messages and for the store.
   std::string Display() const;

@@ -8,6 +8,7 @@
 
 #include "core/alarm.h"
 #include "core/error.h"
+#include "transfer/drivers/drivers.h"
 #include "transfer/run/attempt.h"
 
 namespace dbsync {
@@ -31,11 +32,12 @@ void CleanUp(const Contract& contract, const std::vector<TableName>& tables, con
     if (left.count() <= 0) give_up->request_stop();
   });
   try {
-    const auto database = OpenDatabase(contract.dest, {.is_dest = true, .write = true, .stop = give_up->get_token()});
+    const auto database = DriverFor(contract.dest, AllDrivers())
+                              .open(contract.dest, {.is_dest = true, .write = true, .stop = give_up->get_token()});
     if (tables.empty() || database->WorkName(tables.front()) == tables.front()) return;
     const auto session = database->Connect(give_up->get_token());
-    session->Lock(tables, lock_part);
-    for (const TableName& table : tables) session->Discard(database->WorkName(table));
+    session->Lock({tables, lock_part});
+    for (const TableName& table : tables) session->loader().Discard(database->WorkName(table));
   } catch (const Error&) {  // The failure that led here is the one to report.
   }
 }
@@ -94,7 +96,7 @@ class Runner {
     }
     Attempt attempt(contract_, options, job_, meter_, redo_, stop_);
     try {
-      attempt.Prepare({!options.dry_run, lock_part, {survey_, options.shard.count == 1}});
+      attempt.Prepare({AllDrivers(), !options.dry_run, lock_part, {survey_, options.shard.count == 1}});
       attempt.CheckPlan(!options.dry_run);
       (attempt.*work)();
     } catch (...) {
@@ -130,10 +132,12 @@ std::vector<TableOutline> Outline(const Contract& contract, const SyncOptions& o
   ProgressEstimator meter(job);
   Redo redo;
   Attempt attempt(contract, options, job, meter, redo, stop);
-  attempt.Prepare({});
+  attempt.Prepare({AllDrivers()});
   if (!options.dry_run) attempt.CheckGrants();
   attempt.CheckPlan(false);
   return attempt.Outline();
 }
+
+bool CanEvict(const Endpoint& dest) { return DriverFor(dest, AllDrivers()).evict != nullptr; }
 
 }  // namespace dbsync

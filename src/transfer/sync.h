@@ -104,4 +104,7 @@ struct TableOutline {
 /// `options.dry_run`, if a privilege is missing that a run may need.
 std::vector<TableOutline> Outline(const Contract& contract, const SyncOptions& options, const std::stop_token& stop);
 
+/// True if a later run can end the sessions that a frozen one has left in this destination, and so free its locks.
+bool CanEvict(const Endpoint& dest);
+
 }  // namespace dbsync

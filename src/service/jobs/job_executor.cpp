@@ -6,7 +6,7 @@
 #include "core/alarm.h"
 #include "core/duration.h"
 #include "service/store/orphan_table.h"
-#include "transfer/drivers/eviction.h"
+#include "transfer/sync.h"
 
 namespace dbsync::service::jobs {
 

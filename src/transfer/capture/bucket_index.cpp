@@ -59,8 +59,8 @@ std::optional<BucketState> BucketIndex::Stored() const {
 void BucketIndex::Restore(BucketState entry) {
   entry_ = std::move(entry);
   remembered_ = entry_.source.checksums.size() * kOutgrown > FittingBuckets() &&
-                entry_.source.checksums.hashed() == source_tracker_->HashesRows() &&
-                entry_.dest.checksums.hashed() == dest_tracker_->HashesRows();
+                entry_.source.checksums.hashed() == source_tracker_->traits().hashes_rows &&
+                entry_.dest.checksums.hashed() == dest_tracker_->traits().hashes_rows;
 }
 
 std::string BucketIndex::Method() const {
@@ -68,13 +68,15 @@ std::string BucketIndex::Method() const {
   if (context_.options.full) return "full: both sides are read, as was asked";
   return fmt::format(
       "remembered: only changed buckets are read, found in the source by {} and in the destination by {}{}",
-      source_tracker_->Method(), dest_tracker_->Method(), remembered_ ? "" : "; this run has yet to read all rows");
+      source_tracker_->traits().method, dest_tracker_->traits().method,
+      remembered_ ? "" : "; this run has yet to read all rows");
 }
 
 Seconds BucketIndex::ExpectedScan() const {
   if (!remembered_) return {};
   const auto bytes = static_cast<double>(entry_.source.checksums.Total().rows * entry_.row_bytes + 1);
-  return Seconds((bytes / source_tracker_->Speed() + bytes / dest_tracker_->Speed()) / 2);
+  return Seconds(
+      (bytes / source_tracker_->traits().bytes_per_second + bytes / dest_tracker_->traits().bytes_per_second) / 2);
 }
 
 std::uint64_t BucketIndex::Mark() {
@@ -85,14 +87,14 @@ std::uint64_t BucketIndex::Mark() {
   context_.tasks.Both(
       [&] { source_then_ = remark(entry_.source, *source_tracker_, context_.source, plan_.source); },
       [&] { dest_then_ = plan_.create ? "" : remark(entry_.dest, *dest_tracker_, context_.dest, plan_.dest); });
-  return remembered_ ? std::min(source_tracker_->GuessWrites(source_then_, entry_.source.mark),
+  return remembered_ ? std::min(source_tracker_->WritesBetween(source_then_, entry_.source.mark).value_or(0),
                                 entry_.source.checksums.Total().rows)
                      : 0;
 }
 
 std::optional<BucketSet> BucketIndex::FindChanged(const Selection& part) {
-  if (remembered_ && source_tracker_->Follows(source_then_, entry_.source.mark) &&
-      dest_tracker_->Follows(dest_then_, entry_.dest.mark)) {
+  if (remembered_ && source_tracker_->WritesBetween(source_then_, entry_.source.mark) &&
+      dest_tracker_->WritesBetween(dest_then_, entry_.dest.mark)) {
     BucketSet in_dest;
     context_.tasks.Both(
         [&] {
@@ -121,7 +123,7 @@ Selection BucketIndex::SelectChanged(const Selection& part) const {
   const auto select = [&](const ChangeDetector& detector, SessionPool& pool, const Scope& scope, bool& is_direct) {
     const std::string shortcut = pool.Labelled([&] { return detector.Shortcut(pool, *changed_); });
     is_direct = !shortcut.empty();
-    return AllOf({shortcut, pool.dialect().InBuckets(*pool.dialect().Slot(scope, hashing_), *changed_)});
+    return AllOf({shortcut, pool.dialect().RowsInBuckets(scope, hashing_, *changed_)});
   };
   Selection selection;
   selection.source =
@@ -135,8 +137,8 @@ void BucketIndex::StartAnew() {
   skipped_ = {};
   // The size is a guess, and only merging is free.
   const std::size_t buckets = BucketsFor(2 * static_cast<std::uint64_t>(plan_.Bytes()));
-  entry_.source.checksums = BucketChecksums(buckets, source_tracker_->HashesRows());
-  entry_.dest.checksums = BucketChecksums(mirrors_source_ ? 0 : buckets, dest_tracker_->HashesRows());
+  entry_.source.checksums = BucketChecksums(buckets, source_tracker_->traits().hashes_rows);
+  entry_.dest.checksums = BucketChecksums(mirrors_source_ ? 0 : buckets, dest_tracker_->traits().hashes_rows);
 }
 
 void BucketIndex::Abandon() {
@@ -204,7 +206,7 @@ std::uint64_t BucketIndex::RowBytes() const {
 
 std::string BucketIndex::Encode() {
   entry_.row_bytes = RowBytes();
-  if (!entry_.dest.mark.empty()) entry_.dest.mark += stamps_;
+  entry_.dest.mark = dest_tracker_->WithWrites(entry_.dest.mark, stamps_);
   return entry_.Encode();
 }
 

@@ -62,8 +62,8 @@ class BucketIndex {
   /// True if the source's checksums will serve for a new table, whose rows then need not be foreseen.
   bool MirrorsSource() const { return mirrors_source_; }
 
-  /// Vouches for the destination's rows that were written under `stamp`.
-  void RecordTransaction(const std::string& stamp) { stamps_ += stamp; }
+  /// Vouches for the destination's rows that were written under these ids.
+  void RecordTransaction(const TransactionIds& ids) { stamps_.insert(stamps_.end(), ids.begin(), ids.end()); }
   /// The key and the value to store after the commit, unless there is nothing to store.
   std::optional<std::pair<std::string, std::string>> Close();
 
@@ -89,7 +89,7 @@ class BucketIndex {
   std::string dest_then_;
   std::optional<BucketSet> changed_;
   Counts skipped_;
-  std::string stamps_;
+  TransactionIds stamps_;
   std::atomic<std::uint64_t> seen_rows_ = 0;
   std::atomic<std::uint64_t> seen_bytes_ = 0;
   std::atomic<bool> spoiled_ = false;

@@ -63,7 +63,7 @@ class Recorder {
     chunk_.Change(row, !old_row ? &Counts::inserted : !new_row ? &Counts::deleted : &Counts::updated);
     table_.differences.Add(old_row, new_row, changed);
     if (!table_.ledger.IsActive()) return;
-    const std::uint32_t slot = hasher_.Of(row, table_.plan.dest, table_.context.dest.dialect().codec());
+    const std::uint32_t slot = hasher_.Of(row, table_.plan.dest, table_.context.dest.dialect().traits().codec);
     if (old_row && was_in_scope) table_.ledger.ApplyDelta(*old_row, slot, -1);
     if (new_row) table_.ledger.ApplyDelta(*new_row, slot, 1);
   }

@@ -11,6 +11,7 @@
 #include "transfer/model/lossless_cast.h"
 #include "transfer/model/sql_text.h"
 #include "transfer/plan/columns.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -83,29 +84,32 @@ std::string Cursor::Since(const std::string& bound) const {
 }
 
 bool Cursor::IsSafe() const {
-  return plan_.spec->cursor_overlap || IsMasked() ||
-         context_.source.Labelled([&] { return context_.source.Take()->SeesOpenWriters(); });
+  return plan_.spec->cursor_overlap || IsMasked() || context_.source.Labelled([&] {
+    OpenWriters* writers = context_.source_snapshot.Of(context_.source.main()).open_writers();
+    return writers != nullptr && writers->AreAllVisible();
+  });
 }
 
-RowBatch Cursor::Fetch(const std::vector<Column>& columns, const std::string& condition, std::int64_t skip) const {
+RowBatch Cursor::NthHighest(const std::vector<Column>& columns, const std::string& condition, std::int64_t skip) const {
   const Dialect& dialect = context_.source.dialect();
   const std::string sql = column_.sql.empty() ? dialect.Quote(plan_.source.alias) + "." + dialect.Quote(column_.name)
                                               : dialect.Sql(column_);
   const std::string select = dialect.Select(plan_.source, columns, AllOf({sql + " is not null", condition}));
-  return context_.source.Fetch(select + " order by " + sql + " desc" + dialect.OneRow(skip), columns);
+  return Fetch(context_.source, select + " order by " + sql + " desc" + Dialect::OneRow(skip), columns);
 }
 
 bool Cursor::BoundHolds(const std::string& part, const CopyTest& is_copied) const {
-  if (!context_.source.HasRows(plan_.source, Since(bound_)) || !context_.dest.HasRows(plan_.dest)) return false;
+  if (!HasRows(context_.source, plan_.source, Since(bound_)) || !HasRows(context_.dest, plan_.dest)) return false;
   if (bound_.empty()) return true;
   // Of the rows that the window leaves out, the highest was copied last.
-  RowBatch last = Fetch(plan_.source.columns, AllOf({part, context_.source.dialect().Range(column_, "", bound_)}), 0);
+  RowBatch last =
+      NthHighest(plan_.source.columns, AllOf({part, context_.source.dialect().Range(column_, "", bound_)}), 0);
   return is_copied(last);
 }
 
 std::optional<std::string> Cursor::Ranked(const std::string& condition, std::int64_t skip) const {
   const Dialect& dialect = context_.source.dialect();
-  const RowBatch rows = Fetch({column_}, AllOf({Since(bound_), condition}), skip);
+  const RowBatch rows = NthHighest({column_}, AllOf({Since(bound_), condition}), skip);
   if (rows.empty()) return std::nullopt;
   Buffer scratch;
   const Value value = dialect.Decode((*rows.begin()).Take(), column_.type, scratch);
@@ -132,8 +136,11 @@ std::optional<std::string> Cursor::NextBound() const {
 void Cursor::Settle() {
   if (waiting_.empty()) return;
   const std::string passed = context_.source.dialect().Range(column_, bound_, waiting_);
-  if (context_.source.Labelled(
-          [&] { return context_.source.Take()->HaveEnded(writers_, plan_.source, column_, passed); })) {
+  if (context_.source.Labelled([&] {
+        const SessionPool::Lease session = context_.source.Take();
+        OpenWriters* writers = context_.source_snapshot.Of(*session).open_writers();
+        return writers == nullptr || writers->HaveEnded(writers_, plan_.source, column_, passed);
+      })) {
     bound_ = std::exchange(waiting_, "");
   }
 }
@@ -149,7 +156,11 @@ std::string Cursor::Window(const std::string& part, const CopyTest& is_copied) {
   Settle();
   if (const auto next = waiting_.empty() ? NextBound() : std::nullopt) {
     waiting_ = *next;
-    writers_ = context_.source.Labelled([&] { return context_.source.Take()->OpenWriters(); });
+    writers_ = context_.source.Labelled([&] {
+      const SessionPool::Lease session = context_.source.Take();
+      OpenWriters* writers = context_.source_snapshot.Of(*session).open_writers();
+      return writers == nullptr ? "" : writers->Encode();
+    });
     Settle();
   }
   return window;

@@ -36,7 +36,7 @@ class Cursor {
   std::string KeyOf(const TablePlan& plan) const;
   std::string Since(const std::string& bound) const;
   /// Reads `columns` of the row that follows the `skip` highest among those that meet `condition`.
-  RowBatch Fetch(const std::vector<Column>& columns, const std::string& condition, std::int64_t skip) const;
+  RowBatch NthHighest(const std::vector<Column>& columns, const std::string& condition, std::int64_t skip) const;
   /// False if a side has gone back, as a restored one does, since the bound was true of it.
   bool BoundHolds(const std::string& part, const CopyTest& is_copied) const;
   /// The value that follows the `skip` highest from the bound on, less the overlap, as a literal.

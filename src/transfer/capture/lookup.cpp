@@ -1,4 +1,5 @@
 #include "transfer/capture/lookup.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -43,7 +44,7 @@ std::int64_t LookUp(const TableRun& table, const Spool& rows, MatchListener& lis
     Spool source(space);
     Spool dest(space);
     source.Add(wanted);
-    pool.Read(scope, condition, [&](RowBatch& batch) { dest.Add(batch); });
+    ReadRows(pool, scope, condition, [&](RowBatch& batch) { dest.Add(batch); });
     found += static_cast<std::int64_t>(dest.size());
     Match(source, dest, {.key_size = scope.key_size, .source_is_unique = true}, listener);
   });

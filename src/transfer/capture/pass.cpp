@@ -1,6 +1,7 @@
 #include "transfer/capture/pass.h"
 
 #include "transfer/capture/row_pipeline.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -17,10 +18,10 @@ void ReadSide(const Pass& pass, bool is_source, Parts& parts) {
   const std::string& condition = is_source ? pass.selection.source : pass.selection.dest;
   const bool is_direct = is_source ? pass.selection.source_is_direct : pass.selection.dest_is_direct;
   const std::vector<std::string> slices =
-      pass.threads > 1 && !is_direct ? pool.Slices(scope) : std::vector<std::string>{""};
+      pass.threads > 1 && !is_direct ? Slices(pool, scope) : std::vector<std::string>{""};
   context.tasks.ForEach(slices.size(), pass.threads, [&](std::size_t index) {
     RowPipeline pipeline(pass.table, pass.recorded);
-    pool.Read(scope, AllOf({condition, slices[index]}), [&](RowBatch& batch) {
+    ReadRows(pool, scope, AllOf({condition, slices[index]}), [&](RowBatch& batch) {
       is_source ? pipeline.FromSource(batch) : pipeline.FromDest(batch);
       parts.Add(batch);
       const auto rows = static_cast<std::int64_t>(batch.size());

@@ -21,7 +21,7 @@ void RowPipeline::FindSlots(const RowBatch& rows, const Scope& scope, const Code
 
 void RowPipeline::FromSource(RowBatch& rows) {
   const bool slotted = recorded_ || table_.context.options.shard.count > 1;
-  if (slotted) FindSlots(rows, table_.plan.source, table_.context.source.dialect().codec());
+  if (slotted) FindSlots(rows, table_.plan.source, table_.context.source.dialect().traits().codec);
   if (recorded_) table_.ledger.SawSource(rows, slots_);
   if (converter_.IsIdentity()) return;
   converter_.Convert(rows, spare_);
@@ -38,7 +38,7 @@ void RowPipeline::CheckSlots(const RowBatch& rows, const RowBatch& converted) {
     return from.kind == to.kind && !from.dynamic && !to.dynamic;
   };
   if (std::ranges::all_of(table_.hashing.terms, keeps_slot)) return;
-  const Codec codec = table_.context.dest.dialect().codec();
+  const Codec codec = table_.context.dest.dialect().traits().codec;
   auto slot = slots_.begin();
   auto original = rows.begin();
   for (const Row row : converted) {
@@ -55,7 +55,7 @@ void RowPipeline::CheckSlots(const RowBatch& rows, const RowBatch& converted) {
 
 void RowPipeline::FromDest(const RowBatch& rows) {
   if (!recorded_) return;
-  FindSlots(rows, table_.plan.dest, table_.context.dest.dialect().codec());
+  FindSlots(rows, table_.plan.dest, table_.context.dest.dialect().traits().codec);
   table_.ledger.SawDest(rows, slots_);
 }
 

@@ -9,6 +9,7 @@
 #include "transfer/capture/row_pipeline.h"
 #include "transfer/plan/key_hashing.h"
 #include "transfer/plan/partitions.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -22,7 +23,7 @@ Selection ShardOf(const TableRun& table) {
   BucketSet own(static_cast<std::size_t>(shard.count));
   own[static_cast<std::size_t>(shard.index)] = true;
   const auto share = [&](const Dialect& dialect, const Scope& scope) {
-    return dialect.InBuckets(*dialect.Slot(scope, table.hashing), own);
+    return dialect.RowsInBuckets(scope, table.hashing, own);
   };
   return {share(table.context.source.dialect(), table.plan.source),
           share(table.context.dest.dialect(), table.plan.dest)};

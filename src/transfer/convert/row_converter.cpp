@@ -12,7 +12,10 @@
 namespace dbsync {
 
 RowConverter::RowConverter(const TablePlan& plan, const RunContext& context)
-    : plan_(plan), context_(context), from_(context.source.dialect().codec()), to_(context.dest.dialect().codec()) {
+    : plan_(plan),
+      context_(context),
+      from_(context.source.dialect().traits().codec),
+      to_(context.dest.dialect().traits().codec) {
   for (std::size_t i = 0; i < plan.masks.size(); ++i) {
     const Column& source = plan.source.columns[i];
     const Column& dest = plan.dest.columns[i];

@@ -5,6 +5,7 @@
 #include "core/strings.h"
 #include "transfer/model/digest.h"
 #include "transfer/model/stored_value.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -67,7 +68,7 @@ bool Collide(const Claim& ours, const Claim& theirs, const TablePlan& plan, Sess
     return true;
   if (ours.filter.empty() || theirs.filter.empty() || plan.create) return false;
   // Two conditions can only be tried on the rows that are there.
-  return dest.HasRows(RowsOf(theirs, plan, dest.dialect()), ours.filter);
+  return HasRows(dest, RowsOf(theirs, plan, dest.dialect()), ours.filter);
 }
 
 /// Adds ours to the claims that are kept for `table`, which is its own or an ancestor.

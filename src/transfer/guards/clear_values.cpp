@@ -7,6 +7,7 @@
 #include "transfer/convert/mask.h"
 #include "transfer/convert/row_converter.h"
 #include "transfer/guards/copies.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -65,7 +66,7 @@ class ClearValueSearch {
     const Dialect& dialect = context_.dest.dialect();
     const bool was_clear = table_.history.WasCopiedInTheClear(plan_.source.columns[column_].name);
     Buffer scratch;
-    context_.dest.Read(whole, AllOf({table_.shard.dest, condition}), [&](RowBatch& batch) {
+    ReadRows(context_.dest, whole, AllOf({table_.shard.dest, condition}), [&](RowBatch& batch) {
       for (const Row row : batch) {
         const Cell cell = row.At(column_);
         if (cell && cell != constant_ &&

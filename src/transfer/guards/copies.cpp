@@ -2,6 +2,7 @@
 
 #include "transfer/capture/matcher.h"
 #include "transfer/convert/mask.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 void AddAsText(SessionPool& pool, const Scope& scope, Cell ignored, Spool& out) {
   RowBatch text;
   Buffer scratch;
-  pool.Read(scope, "", [&](RowBatch& batch) {
+  ReadRows(pool, scope, "", [&](RowBatch& batch) {
     for (Row row : batch) {
       if (const Cell last = row.At(scope.columns.size() - 1); !last || last == ignored) continue;
       text.Clear();

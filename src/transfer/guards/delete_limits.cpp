@@ -1,6 +1,7 @@
 #include "transfer/guards/delete_limits.h"
 
 #include <fmt/format.h>
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 
@@ -9,7 +10,7 @@ void CheckDeletes(const TableRun& table) {
   const Counts counts = table.accounts.Total();
   const SyncOptions& options = table.context.options;
   if (counts.deleted > 0 && counts.source == 0 && !table.plan.allow_empty_source &&
-      !(options.shard.count > 1 && table.context.source.HasRows(table.plan.source))) {
+      !(options.shard.count > 1 && HasRows(table.context.source, table.plan.source))) {
     throw Error(ErrorKind::kData,
                 fmt::format("the source has no rows, and the destination would lose its {}", counts.deleted),
                 "Nothing was changed. If that is right, set allowEmptySource: true.");

@@ -7,6 +7,7 @@
 #include "transfer/model/digest.h"
 #include "transfer/model/stored_value.h"
 #include "transfer/plan/masks.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 
@@ -36,7 +37,7 @@ std::optional<Value> Recall(const SyncOptions& options, const std::string& key) 
 }
 
 /// Stands in for a history that the store has lost.
-bool WasLoaded(const TablePlan& plan, SessionPool& dest) { return !plan.create && dest.HasRows(plan.dest); }
+bool WasLoaded(const TablePlan& plan, SessionPool& dest) { return !plan.create && HasRows(dest, plan.dest); }
 
 std::string FilterDigest(const TablePlan& plan) { return Signature(plan.spec->dest_where.value_or(plan.spec->where)); }
 
@@ -215,7 +216,7 @@ void TableHistory::CheckUnsyncedMasks(SessionPool& dest) const {
       continue;
     const Scope column{
         .table = plan_.dest.table, .alias = plan_.dest.alias, .columns = {plan_.dest.table.columns[*there]}};
-    if (!dest.HasRows(column, dest.dialect().Sql(column.columns.front()) + " is not null")) continue;
+    if (!HasRows(dest, column, dest.dialect().Sql(column.columns.front()) + " is not null")) continue;
     throw Error(ErrorKind::kData,
                 name + " has a mask but is not synced, so the destination would keep its clear values",
                 "Nothing was changed. Sync it, or drop it there or set it to NULL.");

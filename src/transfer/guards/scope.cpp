@@ -8,6 +8,7 @@
 #include "transfer/capture/lookup.h"
 #include "transfer/model/refusal.h"
 #include "transfer/model/sql_text.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -19,12 +20,12 @@ bool HasAnyOf(const TableRun& table, const Scope& scope, const Spool& rows) {
   if (scope.key_size == 0) {
     SpillSpace space(RowBatch::kFullBytes);
     Spool present(space);
-    pool.Read(scope, "", [&](RowBatch& batch) { present.Add(batch); });
+    ReadRows(pool, scope, "", [&](RowBatch& batch) { present.Add(batch); });
     return CountUnmatched(rows, present, table.context.tasks.stop()) < rows.size();
   }
   bool found = false;
   ForEachKeyBatch(rows, scope.Key(), pool.dialect(), [&](const RowBatch& /*rows*/, const std::string& condition) {
-    found = found || pool.HasRows(scope, condition);
+    found = found || HasRows(pool, scope, condition);
   });
   return found;
 }
@@ -101,15 +102,17 @@ bool MayMissFilter(const TableRun& table) {
   // A copy that is made once needs no filter that the destination understands. A second run would say so.
   SessionPool& pool = table.context.dest;
   const Scope scope = Unpublished(table);
-  const auto refusal =
-      TryExecute([&] { pool.main().Describe("select 1 from " + pool.dialect().From(scope) + Where(scope.filter)); });
-  if (refusal) pool.EndSnapshot();
+  const auto snapshot = pool.Labelled([&] { return pool.main().BeginSnapshot({}, {}); });
+  const auto refusal = TryExecute([&] {
+    pool.main().catalog().DescribeQuery("select 1 from " + pool.dialect().From(scope) + Where(scope.filter));
+  });
+  pool.Labelled([&] { snapshot->End(); });
   return !refusal;
 }
 
 void CheckFilterHolds(const TableRun& table) {
   SessionPool& pool = table.context.dest;
-  const std::int64_t missed = table.accounts.Total().source - pool.Count(Unpublished(table), table.shard.dest);
+  const std::int64_t missed = table.accounts.Total().source - CountRows(pool, Unpublished(table), table.shard.dest);
   if (missed <= 0) return;
   throw Error(
       ErrorKind::kData,

@@ -89,4 +89,14 @@ std::optional<std::size_t> Scope::Position(std::string_view column) const {
   return std::nullopt;
 }
 
+std::optional<std::size_t> FindColumn(const std::vector<Column>& columns, const std::string& name) {
+  std::vector<std::size_t> alike;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].name.size() != name.size()) continue;
+    if (columns[i].name == name) return i;
+    if (Lower(columns[i].name) == Lower(name)) alike.push_back(i);
+  }
+  return alike.size() == 1 ? std::optional(alike.front()) : std::nullopt;
+}
+
 }  // namespace dbsync

@@ -156,4 +156,7 @@ struct Scope {
   std::optional<std::size_t> Position(std::string_view column) const;
 };
 
+/// The position of `name`: spelled the same or, failing that, as the only one that differs just in case.
+std::optional<std::size_t> FindColumn(const std::vector<Column>& columns, const std::string& name);
+
 }  // namespace dbsync

@@ -10,6 +10,7 @@
 #include "core/strings.h"
 #include "transfer/model/sql_text.h"
 #include "transfer/plan/masks.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -34,7 +35,7 @@ Column Expression(const Scope& scope, const std::string& name, const std::string
       fmt::format("select {} as {} from {}", AllOf({sql}), pool.dialect().Quote(name), pool.dialect().From(scope));
   Column column;
   Labelled("the expression for " + name,
-           [&] { column = pool.Labelled([&] { return pool.main().Describe(select); }).at(0); });
+           [&] { column = pool.Labelled([&] { return pool.main().catalog().DescribeQuery(select); }).at(0); });
   column.name = name;
   column.sql = sql;
   return column;
@@ -173,8 +174,8 @@ class ColumnChooser {
     };
     if (dest.referrers.empty() && std::ranges::none_of(dest.columns, is_own)) return {};
     const auto holds_null = [](SessionPool& pool, const Scope& scope, const Column& column) {
-      return pool.HasRows({.table = scope.table, .alias = scope.alias, .columns = {column}},
-                          pool.dialect().Sql(column) + " is null");
+      return HasRows(pool, {.table = scope.table, .alias = scope.alias, .columns = {column}},
+                     pool.dialect().Sql(column) + " is null");
     };
     const auto is_unfit = [&](std::size_t column) {
       return IsMasked(spec_, offered_[column].name) || holds_null(pool_, plan_.source, offered_[column]) ||
@@ -332,7 +333,7 @@ Table DescribeQuery(std::string query, SessionPool& pool) {
   query.erase(query.find_last_not_of("; \t\r\n") + 1);
   Table table{.query = std::move(query), .stored = false};
   const std::string select = "select * from " + pool.dialect().From({.table = table, .alias = "t"});
-  table.columns = pool.Labelled([&] { return pool.main().Describe(select); });
+  table.columns = pool.Labelled([&] { return pool.main().catalog().DescribeQuery(select); });
   std::set<std::string> names;
   for (const Column& column : table.columns) {
     if (!names.insert(column.name).second)
@@ -340,6 +341,23 @@ Table DescribeQuery(std::string query, SessionPool& pool) {
                   "Give each its own name with AS.");
   }
   return table;
+}
+
+void KeepJsonTypes(TablePlan& plan, SessionPool& source, SessionPool& dest) {
+  for (std::size_t i = 0; i < plan.masks.size(); ++i) {
+    const auto from = source.dialect().AsTypedJson(plan.source.columns[i]);
+    const auto to = dest.dialect().AsTypedJson(plan.dest.columns[i]);
+    if (plan.masks[i] != nullptr || !from || !to) continue;
+    const std::optional<Obstacle>& obstacle = from->obstacle ? from->obstacle : to->obstacle;
+    if (!obstacle) {
+      plan.source.columns[i].type.wire = from->wire;
+      plan.dest.columns[i].type.wire = to->wire;
+      continue;
+    }
+    const auto refuse = [&] { throw Error(ErrorKind::kData, obstacle->cause, obstacle->advice); };
+    if (HasRows(source, plan.source, from->test)) source.Labelled(refuse);
+    if (!plan.create && HasRows(dest, plan.dest, to->test)) dest.Labelled(refuse);
+  }
 }
 
 }  // namespace dbsync

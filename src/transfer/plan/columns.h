@@ -32,4 +32,8 @@ Column ResolveColumn(const Scope& scope, const std::map<std::string, std::string
 /// The columns of a query that the contract gives.
 Table DescribeQuery(std::string query, SessionPool& pool);
 
+/// Makes the dates and bytes inside JSON keep their types where both sides have such JSON and there is no mask. Throws
+/// if a document has any and a driver cannot carry them. The destination's columns must have their types.
+void KeepJsonTypes(TablePlan& plan, SessionPool& source, SessionPool& dest);
+
 }  // namespace dbsync

@@ -38,6 +38,7 @@ KeyHashing ChooseKeyHashing(const TablePlan& plan, const Dialect& source, const 
   constexpr std::size_t kMostTerms = 4;
   constexpr std::int64_t kNeighbours = 16;
   KeyHashing hashing;
+  if (source.key_hasher() == nullptr || dest.key_hasher() == nullptr) return hashing;
   const std::size_t candidates = plan.key_size() > 0 ? plan.key_size() : plan.source.columns.size();
   for (std::size_t i = 0; i < candidates && hashing.terms.size() < kMostTerms; ++i) {
     const auto form = CommonForm(plan.source.columns[i].type, plan.dest.columns[i].type);
@@ -46,10 +47,11 @@ KeyHashing ChooseKeyHashing(const TablePlan& plan, const Dialect& source, const 
   if (hashing.terms.empty()) return hashing;
   if (plan.key_size() > 0 && hashing.terms.back().form == Form::kInteger) hashing.terms.back().divisor = kNeighbours;
 
-  const auto ours = source.OwnTextHash();
-  const auto theirs = dest.OwnTextHash();
+  const auto ours = source.key_hasher()->OwnTextHash();
+  const auto theirs = dest.key_hasher()->OwnTextHash();
   if (!ours || !theirs || ours->name == theirs->name) hashing.hash = ours.value_or(theirs.value_or(FastTextHash()));
-  if (!source.Slot(plan.source, hashing) || !dest.Slot(plan.dest, hashing)) hashing.terms.clear();
+  if (!source.key_hasher()->Slot(plan.source, hashing) || !dest.key_hasher()->Slot(plan.dest, hashing))
+    hashing.terms.clear();
   return hashing;
 }
 

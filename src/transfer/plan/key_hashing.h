@@ -7,7 +7,6 @@
 namespace dbsync {
 
 /// Picks the key's columns whose values both sides can turn into the same slot. It has no terms if there are none.
-/// The dialects' `Slot` serves any other.
 KeyHashing ChooseKeyHashing(const TablePlan& plan, const Dialect& source, const Dialect& dest);
 
 }  // namespace dbsync

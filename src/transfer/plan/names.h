@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/contract.h"
-#include "transfer/drivers/driver.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync {
 
@@ -44,8 +44,5 @@ bool IsExcluded(const Contract& contract, const TableName& table, const Namespac
 
 /// How jobs and messages call a table.
 std::string Label(const TableName& table, const Namespace& side);
-
-/// The position of `name`: spelled the same or, failing that, as the only one that differs just in case.
-std::optional<std::size_t> FindColumn(const std::vector<Column>& columns, const std::string& name);
 
 }  // namespace dbsync

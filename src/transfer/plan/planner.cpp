@@ -11,41 +11,35 @@
 #include "transfer/plan/masks.h"
 #include "transfer/plan/names.h"
 #include "transfer/plan/partitions.h"
-#include "transfer/plan/typed_json.h"
 
 namespace dbsync {
 namespace {
 
-Namespace Connect(Side& side, const Contract& contract, const Access& access, TaskGroup& tasks) {
-  const Endpoint& endpoint = access.is_dest ? contract.dest : contract.source;
-  side.database = OpenDatabase(endpoint, access);
-  tasks.Both(
-      [&] { side.pool.emplace(*side.database, tasks, (access.is_dest ? "dest " : "source ") + endpoint.Display()); },
-      [&] { side.database->Prepare(); });
-  SessionPool& pool = *side.pool;
-  Listing listing =
-      pool.Labelled([&] { return side.database->List(pool.main(), SchemasNamed(contract, access.is_dest)); });
-  return {std::move(listing), pool.dialect().HasSchemas()};
+void Connect(Side& side, const Contract& contract, const PlanRules& rules, bool is_dest, TaskGroup& tasks) {
+  const Endpoint& endpoint = is_dest ? contract.dest : contract.source;
+  const Access access =
+      is_dest ? Access{true, rules.write, contract.write_timeout, tasks.stop()} : Access{.stop = tasks.stop()};
+  SessionPool& pool = side.pool.emplace(DriverFor(endpoint, rules.drivers).open(endpoint, access), endpoint, tasks,
+                                        is_dest ? "dest" : "source");
+  side.names.listing = pool.Labelled([&] { return pool.main().catalog().List(SchemasNamed(contract, is_dest)); });
+  side.names.has_schemas = pool.dialect().traits().has_schemas;
 }
 
 void LockDest(Side& dest, const std::vector<Pairing>& pairings, const std::string& part) {
-  std::vector<TableName> all;
-  ExpectedWrites writes;
+  LockRequest request{.part = part};
   for (const Pairing& pairing : pairings) {
     const TableSpec& spec = pairing.spec;
-    all.push_back(pairing.dest);
-    if (spec.mode == Mode::kMirror) writes.deleting.push_back(pairing.dest);
+    request.tables.push_back(pairing.dest);
+    if (spec.mode == Mode::kMirror) request.deleting.push_back(pairing.dest);
     if (spec.mode != Mode::kMirror || !spec.dest_where.value_or(spec.where).empty())
-      writes.keeping.push_back(pairing.dest);
+      request.keeping.push_back(pairing.dest);
   }
-  Session& session = dest.pool->main();
-  session.ExpectWrites(writes);
-  session.Lock(all, part);
+  dest.pool->main().Lock(request);
   const std::set<TableName> present = dest.names.Tables();
   for (const TableName& name : dest.tables) {
     // While the table is missing, its load resumes from the work table or replaces it.
-    const TableName work = dest.database->WorkName(name);
-    if (work != name && present.contains(work)) session.Discard(work);
+    const TableName work = dest.pool->database().WorkName(name);
+    if (work != name && present.contains(work)) dest.pool->main().loader().Discard(work);
   }
 }
 
@@ -73,14 +67,14 @@ std::vector<DescribedPair> DescribePairs(std::vector<Pairing> pairings, TaskGrou
   std::vector<TableName> targets;
   for (const Pairing& pairing : pairings) targets.push_back(pairing.dest);
   // The destination comes first, so that the source is not held while it blocks.
-  dest.pool->Labelled([&] { dest.pool->main().BeginSnapshot(dest.tables, {}); });
+  dest.snapshot.emplace(*dest.pool, dest.tables, std::vector<std::string>());
   std::map<TableName, Table> source_tables;
   std::vector<Table> dest_tables;
   tasks.Both(
       [&] {
         SessionPool& pool = *source.pool;
         source.queries = SourceQueries(pairings, pool.dialect());
-        pool.Labelled([&] { pool.main().BeginSnapshot(source.tables, source.queries); });
+        source.snapshot.emplace(pool, source.tables, source.queries);
         for (Table& table : source.Describe(source.tables)) source_tables[table.name] = std::move(table);
       },
       [&] { dest_tables = dest.Describe(targets); });
@@ -99,10 +93,11 @@ std::vector<DescribedPair> DescribePairs(std::vector<Pairing> pairings, TaskGrou
 }
 
 /// A query has a snapshot only if all that it reads has one.
-void CheckTransactional(Scope& scope, SessionPool& pool) {
+void CheckTransactional(Scope& scope, Side& side) {
+  SessionPool& pool = *side.pool;
   const std::string select = pool.dialect().Select(scope, scope.columns, "");
   const bool reads_more = !scope.table.query.empty() || HasSubquery(select.substr(std::string_view("select").size()));
-  if (reads_more && !pool.Labelled([&] { return pool.main().IsTransactional(select); }))
+  if (reads_more && !pool.Labelled([&] { return side.snapshot->Of(pool.main()).Covers(select); }))
     scope.table.transactional = false;
 }
 
@@ -119,7 +114,9 @@ void HideValues(const std::vector<TablePlan>& plans, Side& source, Side& dest) {
 void CheckFilter(const Scope& scope, SessionPool& pool, const std::string& advice) {
   if (scope.filter.empty()) return;
   try {
-    pool.Labelled([&] { pool.main().Describe("select 1 from " + pool.dialect().From(scope) + Where(scope.filter)); });
+    pool.Labelled([&] {
+      pool.main().catalog().DescribeQuery("select 1 from " + pool.dialect().From(scope) + Where(scope.filter));
+    });
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kData) throw;
     throw Error(error.kind(), "where: " + error.cause(), advice);
@@ -129,15 +126,13 @@ void CheckFilter(const Scope& scope, SessionPool& pool, const std::string& advic
 }  // namespace
 
 std::vector<Table> Side::Describe(const std::vector<TableName>& wanted) {
-  return pool->Labelled([&] { return database->Describe(pool->main(), wanted); });
+  return pool->Labelled([&] { return pool->main().catalog().DescribeTables(wanted); });
 }
 
 std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, TaskGroup& tasks, Side& source,
                             Side& dest) {
-  tasks.Both([&] { source.names = Connect(source, contract, {.stop = tasks.stop()}, tasks); },
-             [&] {
-               dest.names = Connect(dest, contract, {true, rules.write, contract.write_timeout, tasks.stop()}, tasks);
-             });
+  tasks.Both([&] { Connect(source, contract, rules, false, tasks); },
+             [&] { Connect(dest, contract, rules, true, tasks); });
   std::vector<Pairing> pairings = PairTables(contract, source.names, dest.names);
   const std::set<TableName> present = dest.names.Tables();
   for (const Pairing& pairing : pairings) {
@@ -167,7 +162,7 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Ta
       if (!plan.create)
         CheckFilter(plan.dest, *dest.pool,
                     "It also bounds what may be deleted. Where the destination needs other SQL, set destWhere.");
-      CheckTransactional(plan.source, *source.pool);
+      CheckTransactional(plan.source, source);
     });
   }
   CheckFilterColumns(plans);

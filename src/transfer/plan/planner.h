@@ -15,8 +15,8 @@ namespace dbsync {
 
 /// One database and the run's sessions on it.
 struct Side {
-  std::unique_ptr<Database> database;
   std::optional<SessionPool> pool;
+  std::optional<PoolSnapshot> snapshot;
   std::vector<TableName> tables;     ///< Those of the contract that exist.
   std::vector<std::string> queries;  ///< The contract's SQL that may read other tables.
   Namespace names;
@@ -25,8 +25,9 @@ struct Side {
 };
 
 struct PlanRules {
+  std::span<const Driver> drivers;
   bool write = false;
-  std::string lock_part;  ///< See `Session::Lock`.
+  std::string lock_part;  ///< See `LockRequest::part`.
   DefinitionRules definitions;
 };
 

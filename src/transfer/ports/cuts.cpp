@@ -44,7 +44,7 @@ RowBatch FindCut(Session& session, const Dialect& dialect, const Scope& scope, c
   const std::string select =
       dialect.Select(scope, {column}, after.empty() ? sql + " is not null" : sql + " > " + after);
   const std::string order = " order by " + dialect.Quote(scope.alias) + "." + dialect.Quote(column.name);
-  return ReadAll(session, select + order + dialect.OneRow(after.empty() ? rows : rows - 1), {column});
+  return ReadAll(session, select + order + Dialect::OneRow(after.empty() ? rows : rows - 1), {column});
 }
 
 Cuts CutAtKeys(Session& session, const Dialect& dialect, const Scope& scope, const Column& key,

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "transfer/drivers/driver.h"
+#include "transfer/ports/database.h"
 
 // Sharing out a table by the values of one column.
 

@@ -24,9 +24,9 @@ std::string Where(std::string_view condition) { return condition.empty() ? "" : 
 
 std::string Dialect::Quote(std::string_view name) const { return Enclose(name, '"'); }
 
-std::string Dialect::OneRow(std::int64_t skip) const { return fmt::format(" limit 1 offset {}", skip); }
+std::string Dialect::OneRow(std::int64_t skip) { return fmt::format(" limit 1 offset {}", skip); }
 
-std::string Dialect::InBuckets(const std::string& slot, const BucketSet& chosen) const {
+std::string SqlKeyHasher::InBuckets(const std::string& slot, const BucketSet& chosen) const {
   std::string list = "-1";
   for (std::size_t bucket = 0; bucket < chosen.size(); ++bucket) {
     if (chosen[bucket]) fmt::format_to(std::back_inserter(list), ",{}", bucket);
@@ -102,7 +102,7 @@ std::string Dialect::Range(const Column& column, const std::string& lower, const
 
 Value Dialect::Decode(Cell cell, const Type& type, Buffer& scratch) const {
   scratch.Clear();
-  return cell ? codec().decode(*cell, type, scratch) : Value();
+  return cell ? traits().codec.decode(*cell, type, scratch) : Value();
 }
 
 std::string Dialect::CellLiteral(Cell cell, const Type& type) const {
@@ -114,7 +114,7 @@ std::optional<std::string> Dialect::LiteralIfFits(Value value, const Type& type)
   if (value.kind == Kind::kNull) return "NULL";
   LosslessCast caster;
   Buffer cell;
-  if (!caster.Fit(value, type) || !codec().encode(value, type, cell)) return std::nullopt;
+  if (!caster.Fit(value, type) || !traits().codec.encode(value, type, cell)) return std::nullopt;
   return CellLiteral(cell.view(), type);
 }
 
@@ -130,13 +130,13 @@ std::string Dialect::ForeignKeyClause(const ForeignKey& key, const std::string& 
                      Names(key.parent_columns), key.on_delete, key.on_update);
 }
 
-std::string Dialect::WholeNumber(const std::string& sql, std::string_view type) {
+std::string SqlKeyHasher::WholeNumber(const std::string& sql, std::string_view type) {
   return fmt::format("(case when {0} between {2} and {3} then cast({0} as {1}) else 0 end)", sql, type, kMinusInfinity,
                      kInfinity);
 }
 
-std::string Dialect::CombineTerms(const Scope& scope, const KeyHashing& hashing,
-                                  const std::vector<std::string>& numbers, std::string_view divide) {
+std::string SqlKeyHasher::CombineTerms(const Scope& scope, const KeyHashing& hashing,
+                                       const std::vector<std::string>& numbers, std::string_view divide) {
   using Form = KeyHashing::Term::Form;
   std::string slot;
   for (std::size_t i = 0; i < numbers.size(); ++i) {

@@ -10,7 +10,7 @@
 
 #include "core/error.h"
 #include "core/task_group.h"
-#include "transfer/drivers/driver.h"
+#include "transfer/ports/database.h"
 #include "transfer/ports/redactor.h"
 
 namespace dbsync {
@@ -20,22 +20,14 @@ class SessionPool {
  public:
   using Lease = std::unique_ptr<Session, std::function<void(Session*)>>;
 
-  /// Connects the first session. `label` names the side in errors.
-  SessionPool(Database& database, TaskGroup& tasks, std::string label);
+  /// Connects the first session. `side` names it in errors. `endpoint` must outlive the pool.
+  SessionPool(std::unique_ptr<Database> database, const Endpoint& endpoint, TaskGroup& tasks, const std::string& side);
 
   /// Waits for a free session.
   Lease Take();
 
   /// Connects more sessions, up to `size` in all. A server that refuses them leaves the pool smaller.
   void Grow(std::size_t size);
-  /// Keeps only the sessions that can see the first one's snapshot.
-  void ShareSnapshot(const std::vector<TableName>& tables);
-  /// Gives each session a snapshot of its own, for tables that nobody else writes to.
-  void BeginSnapshots(const std::vector<TableName>& tables);
-  /// Throws a transient error if what the sessions have read may not be one state.
-  void CheckSnapshot();
-
-  void EndSnapshot();
 
   /// From now on, the server's errors pass through `redactor`.
   void HideValues(std::shared_ptr<const Redactor> redactor) { redactor_ = std::move(redactor); }
@@ -43,23 +35,6 @@ class SessionPool {
   void Shrink();
   /// Ends all sessions.
   void Close();
-
-  /// Calls `work` for each slice of the scope's rows that meet `part`, each on a thread and a session of its own.
-  void ForEachSlice(const Scope& scope, const std::string& part,
-                    const std::function<void(Session&, const std::string& slice)>& work);
-  /// Conditions that share out the scope among the sessions. A small table has one.
-  std::vector<std::string> Slices(const Scope& scope);
-
-  /// Reads all rows of a short query on a free session.
-  RowBatch Fetch(const std::string& sql, const std::vector<Column>& columns);
-
-  /// Does the scope have a row that meets `condition`?
-  bool HasRows(const Scope& scope, std::string_view condition = {});
-
-  std::int64_t Count(const Scope& scope, std::string_view condition);
-
-  /// Streams the rows that meet `condition` on a free session. `take` may change the batch that it gets.
-  void Read(const Scope& scope, std::string_view condition, const std::function<void(RowBatch&)>& take);
 
   /// Runs `call`, and names this side in its error, unless that comes from elsewhere and names a side.
   template <typename Call>
@@ -75,14 +50,19 @@ class SessionPool {
 
   /// The session that holds the locks and writes. Use it only while no lease is out.
   Session& main() { return *sessions_.front(); }
-  Database& database() const { return database_; }
-  const Dialect& dialect() const { return database_.dialect(); }
+  Database& database() const { return *database_; }
+  const Endpoint& endpoint() const { return endpoint_; }
+  TaskGroup& tasks() const { return tasks_; }
+  const Dialect& dialect() const { return database_->dialect(); }
   std::size_t size() const { return sessions_.size(); }
 
  private:
+  friend class PoolSnapshot;
+
   void Reset();
 
-  Database& database_;
+  std::unique_ptr<Database> database_;
+  const Endpoint& endpoint_;
   TaskGroup& tasks_;
   std::string label_;
   std::shared_ptr<const Redactor> redactor_;
@@ -90,6 +70,36 @@ class SessionPool {
   std::mutex mutex_;
   std::condition_variable_any returned_;
   std::vector<Session*> free_;  // Guarded by mutex_.
+};
+
+/// One state of a side, for all sessions of its pool. Its methods need all leases back, but for `Of`.
+class PoolSnapshot {
+ public:
+  /// Begins on the main session. The arguments are those of `Session::BeginSnapshot`.
+  PoolSnapshot(SessionPool& pool, const std::vector<TableName>& tables, const std::vector<std::string>& queries);
+
+  /// Gives the other sessions the same state. If they cannot have it, the pool is left with the main one.
+  void Share();
+
+  /// Gives each of them a snapshot of its own, which will do for tables that nobody else writes to.
+  void BeginOnOthers(const std::vector<TableName>& tables);
+
+  /// Throws a transient error if what the sessions have read may not be one state.
+  void Check();
+  void End();
+
+  Snapshot& Of(const Session& session) const { return *snapshots_.at(&session); }
+
+ private:
+  SessionPool& pool_;
+  std::map<const Session*, std::unique_ptr<Snapshot>> snapshots_;
+};
+
+/// The two databases of a run, and the threads that work on them.
+struct Sides {
+  SessionPool& source;
+  SessionPool& dest;
+  TaskGroup& tasks;
 };
 
 /// Runs `call`, and names the table in its error, unless that starts with it.
@@ -104,8 +114,5 @@ void Labelled(const std::string& table, const Call& call) {
     throw;
   }
 }
-
-/// Tables of at least this size are worth more than one thread.
-inline constexpr std::int64_t kLargeTableBytes = std::int64_t{4} << 20U;
 
 }  // namespace dbsync

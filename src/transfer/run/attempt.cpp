@@ -6,12 +6,14 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "transfer/capture/compare.h"
-#include "transfer/drivers/eviction.h"
 #include "transfer/guards/claims.h"
 #include "transfer/guards/clear_values.h"
 #include "transfer/guards/delete_limits.h"
 #include "transfer/guards/scope.h"
+#include "transfer/model/digest.h"
+#include "transfer/model/refusal.h"
 #include "transfer/plan/order.h"
+#include "transfer/ports/queries.h"
 #include "transfer/run/stall_watch.h"
 #include "transfer/write/apply.h"
 #include "transfer/write/load.h"
@@ -72,11 +74,18 @@ Attempt::Attempt(const Contract& contract, const SyncOptions& options, Job& job,
       space_(kDifferenceBytes) {}
 
 void Attempt::Prepare(const PlanRules& rules) {
-  for (const std::string& run : options_.takeover.lost_runs) Evict(contract_.dest, run, tasks_.stop());
-  if (options_.before_commit) marked_.dest = Marked(contract_.dest, job_.Summary().run_id);
+  const auto mark_of = [](const std::string& run) { return FastHash("dbsync run " + run) / 2; };
+  if (const auto evict = DriverFor(contract_.dest, rules.drivers).evict) {
+    for (const std::string& run : options_.takeover.lost_runs) {
+      // Another user's sessions are refused, and their locks must be waited for.
+      Labelled("dest " + contract_.dest.Display(),
+               [&] { TryExecute([&] { evict(contract_.dest, mark_of(run), tasks_.stop()); }); });
+    }
+    if (options_.before_commit) marked_.dest.session_mark = mark_of(job_.Summary().run_id);
+  }
   plans_ = Plan(marked_, rules, tasks_, source_, dest_);
-  context_.emplace(
-      RunContext{contract_, options_, job_, tasks_, *source_.pool, *dest_.pool, meter_, space_, listener_, redo_});
+  context_.emplace(RunContext{contract_, options_, job_, tasks_, *source_.pool, *dest_.pool, meter_, space_, listener_,
+                              redo_, *source_.snapshot});
 }
 
 void Attempt::CheckPlan(bool writes) {
@@ -106,7 +115,7 @@ void Attempt::CheckGrants() {
   }
   const auto check = [](SessionPool& pool, const std::vector<TableUse>& uses) {
     pool.Labelled([&] {
-      const std::vector<std::string> grants = pool.database().MissingGrants(pool.main(), uses);
+      const std::vector<std::string> grants = pool.main().catalog().MissingGrants(uses);
       if (!grants.empty())
         throw Error(ErrorKind::kData, "the user lacks privileges that a run needs", Join(grants, "\n  "));
     });
@@ -124,9 +133,8 @@ void Attempt::ShareSnapshots(const std::vector<TableRun*>& compared) {
               [&] { dest_.pool->Grow(SessionsWanted(compared)); });
   // One after the other, since the sides may be on one server, and a proof may need that to be quiet.
   // A lone session is worth the proof too, if that may spare a later run the scan of a large table.
-  if (source_.pool->size() > 1 || std::ranges::any_of(all, std::mem_fn(&TableRun::IsLarge)))
-    source_.pool->ShareSnapshot(source_.tables);
-  if (dest_.pool->size() > 1) dest_.pool->ShareSnapshot(dest_.tables);
+  if (source_.pool->size() > 1 || std::ranges::any_of(all, std::mem_fn(&TableRun::IsLarge))) source_.snapshot->Share();
+  if (dest_.pool->size() > 1) dest_.snapshot->Share();
 }
 
 void Attempt::ForEachTable(const std::vector<TableRun*>& tables, const TableWork& work) {
@@ -141,7 +149,7 @@ void Attempt::ForEachTable(const std::vector<TableRun*>& tables, const TableWork
 }
 
 void Attempt::BeginLoads(const std::vector<TableRun*>& tables) {
-  dest_.pool->EndSnapshot();
+  dest_.snapshot->End();
   dest_.pool->Grow(SessionsWanted(tables));
   for (const TableRun* table : tables) {
     unfinished_.push_back(table->plan.dest.table.name);
@@ -161,7 +169,7 @@ void Attempt::Execute() {
   ForEachTable(compared, Compare);
   std::string identity = options_.dry_run ? "" : IdentifyWritten(tables_, *context_);
   // What follows judges the rows that were read, so they must be one state.
-  tasks_.Both([&] { source_.pool->CheckSnapshot(); }, [&] { dest_.pool->CheckSnapshot(); });
+  tasks_.Both([&] { source_.snapshot->Check(); }, [&] { dest_.snapshot->Check(); });
   if (options_.dry_run) return;
   for (TableRun* table : compared) {
     Labelled(table->plan.label, [&] {
@@ -204,8 +212,8 @@ void Attempt::CreateMissing() {
     const Notify notify = [&](std::string notice) { job_.Notice(std::move(notice)); };
     dest_.pool->Labelled([&] {
       const SessionPool::Lease session = dest_.pool->Take();
-      session->Create(table.plan.dest.table, false, notify);
-      session->Complete(table.plan.dest.table, notify);
+      session->loader().Create(table.plan.dest.table, false, notify);
+      session->loader().Complete(table.plan.dest.table, notify);
     });
   });
   Commit(created, std::move(identity));
@@ -217,7 +225,7 @@ void Attempt::ReleaseSource(bool has_loaded) {
     if (NeedsSourceRows(table)) verified.push_back(&table);
   }
   ForEachTable(verified, [](TableRun& table, std::size_t /*threads*/) { KeepSourceRows(table); });
-  if (has_loaded || !verified.empty()) source_.pool->CheckSnapshot();
+  if (has_loaded || !verified.empty()) source_.snapshot->Check();
   source_.pool->Close();
 }
 
@@ -229,7 +237,7 @@ bool Attempt::IsIdle() const {
 
 void Attempt::Commit(const std::vector<TableRun*>& created, std::string identity) {
   dest_.pool->Shrink();
-  Apply(tables_, OrderTables(plans_), *context_, std::move(identity));
+  const std::unique_ptr<ChangeWriter> transaction = Apply(tables_, OrderTables(plans_), *context_, std::move(identity));
   std::string receipt = WriteReceipt(tables_, *context_);
   if (options_.before_commit) options_.before_commit(receipt);
   ThrowIfStopped(tasks_.stop());
@@ -237,8 +245,11 @@ void Attempt::Commit(const std::vector<TableRun*>& created, std::string identity
   std::vector<const Table*> definitions;
   for (const TableRun* table : created) definitions.push_back(&table->plan.dest.table);
   try {
-    dest_.pool->Labelled(
-        [&] { dest_.pool->main().Commit(definitions, [&](std::string notice) { job_.Notice(std::move(notice)); }); });
+    const TransactionIds ids = dest_.pool->Labelled(
+        [&] { return transaction->Commit(definitions, [&](std::string notice) { job_.Notice(std::move(notice)); }); });
+    for (TableRun& table : tables_) {
+      if (!table.history.HadSideEffects() && table.ledger.IsActive()) table.ledger.RecordTransaction(ids);
+    }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kTransient) throw;
     throw Error(ErrorKind::kCommitUnknown, error.cause(),

@@ -47,9 +47,9 @@ Table FindWork(const TableRun& table) {
   SessionPool& pool = table.context.dest;
   const TableName name = pool.database().WorkName(table.plan.dest.table.name);
   return pool.Labelled([&] {
-    const auto describe = [&] { return pool.database().Describe(pool.main(), {name}).front(); };
+    const auto describe = [&] { return pool.main().catalog().DescribeTables({name}).front(); };
     if (describe().columns.empty()) return Table();
-    pool.main().AwaitWriters(name);
+    pool.main().loader().AwaitWriters(name);
     return describe();
   });
 }
@@ -71,8 +71,8 @@ std::int64_t Mend(TableRun& table, const Table& work, const std::string& done, B
   const RunContext& real = table.context;
   Job job(real.contract.id, "", {});
   ProgressEstimator meter(job);
-  const RunContext context{real.contract, real.options, job,        real.tasks,    real.source,
-                           real.dest,     meter,        real.space, real.listener, real.redo};
+  const RunContext context{real.contract, real.options, job,           real.tasks, real.source,         real.dest,
+                           meter,         real.space,   real.listener, real.redo,  real.source_snapshot};
   std::deque<TableRun> runs;
   TableRun& kept = runs.emplace_back(plan, context);
   kept.selection.source = kept.shard.source = done;
@@ -82,16 +82,18 @@ std::int64_t Mend(TableRun& table, const Table& work, const std::string& done, B
   real.meter.Correct(scan.count());
   const ProgressEstimator::Step step(real.meter, scan.count(), scan);
   SessionPool& pool = real.dest;
-  pool.BeginSnapshots({work.name});
+  PoolSnapshot snapshot(pool, {work.name}, {});
+  snapshot.BeginOnOthers({work.name});
   Compare(kept, threads);
   const std::string identity = IdentifyWritten(runs, context);
-  pool.EndSnapshot();
+  snapshot.End();
   if (!kept.differences.empty()) {
     const std::size_t sessions = pool.size();
     pool.Shrink();
     if (NeedsSourceRows(kept)) KeepSourceRows(kept);
-    Apply(runs, {{.members = {0}}}, context, identity);
-    pool.Labelled([&] { pool.main().Commit({}, {}); });
+    const auto transaction = Apply(runs, {{.members = {0}}}, context, identity);
+    const TransactionIds ids = pool.Labelled([&] { return transaction->Commit({}, {}); });
+    if (!kept.history.HadSideEffects()) kept.ledger.RecordTransaction(ids);
     pool.Grow(sessions);
   }
   table.ledger.TakeOver(kept.ledger);

@@ -33,6 +33,7 @@ struct RunContext {
   SpillSpace& space;     ///< For the differences, until they are applied.
   std::mutex& listener;  ///< Held while `options.on_difference` runs.
   Redo& redo;
+  PoolSnapshot& source_snapshot;
 };
 
 }  // namespace dbsync

@@ -13,10 +13,10 @@ bool AreReadersQueued(const Side& source, const std::stop_token& stop) {
   const auto give_up = std::make_unique<std::stop_source>();  // On the stack, GCC 12 takes it for uninitialised.
   const std::stop_callback on_stop(stop, [&] { give_up->request_stop(); });
   try {
-    const auto session = source.database->Connect(give_up->get_token());
-    if (session->HasWaitingWriter()) return true;
+    const auto session = source.pool->database().Connect(give_up->get_token());
+
     const Alarm timer(kPatience, [&] { give_up->request_stop(); });
-    session->BeginSnapshot(source.tables, source.queries);
+    if (session->BeginSnapshot(source.tables, source.queries)->BlocksWriter()) return true;
   } catch (const Error&) {  // A server that refuses one more session has told nothing.
   }
   return give_up->stop_requested() && !stop.stop_requested();

@@ -6,9 +6,10 @@
 
 #include "core/strings.h"
 #include "transfer/convert/mask.h"
-#include "transfer/drivers/common/definition.h"
 #include "transfer/model/lossless_cast.h"
+#include "transfer/model/notices.h"
 #include "transfer/schema/drift.h"
+#include "transfer/schema/inference.h"
 
 namespace dbsync {
 namespace {
@@ -194,11 +195,11 @@ void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dia
     return column == nullptr ? std::ssize(plan.source.table.columns) : column - plan.source.table.columns.data();
   };
   std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return place(a) < place(b); });
-  for (const std::size_t position : order) DefineColumn(plan, position, dialect.family());
+  for (const std::size_t position : order) DefineColumn(plan, position, dialect.traits().family);
   if (plan.source.table.only)
     LeaveOut(plan, "the rows of the tables that inherit from it", "they are synced on their own, or excluded");
-  DefineExtras(plan, dialect.family());
-  DefineIndexes(plan, dialect.family());
+  DefineExtras(plan, dialect.traits().family);
+  DefineIndexes(plan, dialect.traits().family);
   NoteLostCollations(plan);
   DefineForeignKeys(plan, plans, rules.foreign_keys);
   dialect.MapTypes(table);
@@ -206,7 +207,7 @@ void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dia
 }
 
 void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dialect) {
-  const Column arriving = Arriving(plan, position, dialect.family());
+  const Column arriving = Arriving(plan, position, dialect.traits().family);
   // It takes NULLs and has no default, since rows outside of the scope get no value.
   Table table{.columns = {{.name = arriving.name,
                            .type = arriving.type,
@@ -225,9 +226,10 @@ void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dia
     std::vector<std::size_t> doubtful = MissingColumns(plan);
     std::erase_if(doubtful, [&](std::size_t position) {
       const Type& type = plan.source.columns[position].type;
-      return !type.dynamic || type.family == dest.family() || (type.kind != Kind::kNull && !rules.infer_all_types);
+      return !type.dynamic || type.family == dest.traits().family ||
+             (type.kind != Kind::kNull && !rules.infer_all_types);
     });
-    if (!doubtful.empty()) source.Labelled([&] { source.main().InferTypes(plan.source, doubtful); });
+    if (!doubtful.empty()) source.Labelled([&] { InferTypes(source.main(), source.dialect(), plan.source, doubtful); });
     plan.create ? DefineTable(plan, plans, dest, rules) : NoteDrift(plan);
     for (const std::size_t position : plan.added) DefineAddedColumn(plan, position, dest);
   }

@@ -69,11 +69,11 @@ class Applier {
     FindLateDeletes();
   }
 
-  void Run() {
-    for (const TableRun& table : tables_) GrowTypes(table);
+  std::unique_ptr<ChangeWriter> Run() {
     for (const Parking parking : {Parking::kNone, Parking::kNulls, Parking::kValues}) {
       try {
-        return Try(parking);
+        Try(parking);
+        break;
       } catch (const Error& error) {
         const auto can_park = [&](const TableRun& table) {
           return !table.differences.empty() && !ColumnsToPark(table, IsLate(table), parking).empty();
@@ -82,15 +82,16 @@ class Applier {
             std::ranges::none_of(tables_, can_park))
           throw;
         if (parking == Parking::kNone) duplicate_ = error;
-        context_.dest.Labelled([&] { session_.Rollback(); });
+        context_.dest.Labelled([&] { std::exchange(writer_, nullptr)->Rollback(); });
         if (AddsColumns()) identity_ = IdentifyWritten(tables_, context_);
       }
     }
+    return std::move(writer_);
   }
 
  private:
   void Try(Parking parking) {
-    const std::string stamp = Begin();
+    Begin();
     if (AddsColumns()) {
       CheckIdentity();
       AddColumns();
@@ -109,10 +110,9 @@ class Applier {
     }
     Write();
     CheckIdentity();
-    const SideEffects effects = context_.dest.Labelled([&] { return session_.FindSideEffects(); });
+    const SideEffects effects = context_.dest.Labelled([&] { return writer_->FindSideEffects(); });
     const std::set<TableName> reached = cascades.Finish(effects);
-    Verify([&](const TableRun& table) { return effects.anywhere || reached.contains(table.plan.dest.table.name); },
-           stamp);
+    Verify([&](const TableRun& table) { return effects.anywhere || reached.contains(table.plan.dest.table.name); });
     for (const TableRun& table : tables_) {
       if (table.may_miss_filter) Labelled(table.plan.label, [&] { CheckFilterHolds(table); });
     }
@@ -153,21 +153,23 @@ class Applier {
 
   bool IsLate(const TableRun& table) const { return late_.contains(&table) && !table.differences.deletes().empty(); }
 
-  void GrowTypes(const TableRun& table) const {
+  void AddGrownTypes(const TableRun& table, std::vector<Prerequisite>& types) const {
     if (table.differences.empty() || table.plan.spec->schema_changes != SchemaChanges::kAdd) return;
     for (std::size_t i = 0; i < table.plan.masks.size(); ++i) {
       for (const Prerequisite& type : table.plan.source.columns[i].prerequisites) {
         const auto is_older = [&](const Prerequisite& there) { return there.name == type.name && there != type; };
         if (type.growth.empty() || std::ranges::none_of(table.plan.dest.columns[i].prerequisites, is_older)) continue;
-        context_.dest.Labelled([&] { session_.Grow(type); });
+        types.push_back(type);
       }
     }
   }
 
-  std::string Begin() {
-    return context_.dest.Labelled([&] {
-      std::string stamp = session_.BeginWrite(written_);
-      for (const Table& now : context_.dest.database().Describe(session_, written_)) {
+  void Begin() {
+    std::vector<Prerequisite> types;
+    for (const TableRun& table : tables_) AddGrownTypes(table, types);
+    context_.dest.Labelled([&] {
+      writer_ = session_.BeginWrite(written_, types);
+      for (const Table& now : session_.catalog().DescribeTables(written_)) {
         const TablePlan& plan = by_name_.at(now.name)->plan;
         const auto is_kept = [&](const Column& column) {
           return now.Find(column.name) != nullptr && now.Find(column.name)->type == column.type;
@@ -175,7 +177,6 @@ class Applier {
         if (!std::ranges::all_of(plan.dest.table.columns, is_kept))
           throw Error(ErrorKind::kTransient, plan.label + " was altered during the run");
       }
-      return stamp;
     });
   }
 
@@ -191,7 +192,7 @@ class Applier {
       for (const std::string& notice : plan.notices) context_.job.Notice(notice);
       for (const std::size_t position : plan.added) {
         plan.dest.columns[position].sql.clear();
-        context_.dest.Labelled([&] { session_.AddColumn(plan.dest.table.name, plan.dest.columns[position]); });
+        context_.dest.Labelled([&] { writer_->AddColumn(plan.dest.table.name, plan.dest.columns[position]); });
         context_.job.Notice(fmt::format("{}: added the column {}", plan.label, plan.dest.columns[position].name));
       }
     }
@@ -208,7 +209,7 @@ class Applier {
     Labelled(table.plan.label, [&] {
       const auto park = [&](const Spool& keys, std::uint64_t first) {
         cascades.CheckParking(table, columns, keys);
-        context_.dest.Labelled([&] { Park(table, columns, keys, first, parking); });
+        context_.dest.Labelled([&] { Park(*writer_, table, columns, keys, first, parking); });
       };
       park(table.differences.movers(), 0);
       if (IsLate(table)) park(table.differences.deletes(), table.differences.movers().size());
@@ -230,7 +231,7 @@ class Applier {
         const Spool& rows = RowsOf(table, action);
         if (rows.empty() || (action == Action::kDelete && IsLate(table) != late)) continue;
         const auto add = [&](const Scope& scope, const Spool& written) {
-          changes.push_back({action, &scope, written.size(), [&written] { return written.Read(); }});
+          changes.push_back({action, &scope, written.size(), [&written] { return written.Read(); }, scope.table.rows});
         };
         if (action != Action::kDelete &&
             std::ranges::any_of(table.plan.dest.columns, std::mem_fn(&Column::generated))) {
@@ -251,7 +252,7 @@ class Applier {
                         [](std::uint64_t sum, const Change& change) { return sum + change.count; }));
     const ProgressEstimator::Step step(context_.meter, work, Seconds(work));
     try {
-      context_.dest.Labelled([&] { session_.Apply(changes, circular); });
+      context_.dest.Labelled([&] { writer_->Apply(changes, circular); });
     } catch (Error& error) {
       std::set<std::string> labels;
       for (const Change& change : changes) labels.insert(by_name_.at(change.scope->table.name)->plan.label);
@@ -264,7 +265,8 @@ class Applier {
   /// Adds the key of the row that the destination refused, where that can be known.
   void Explain(Error& error, const Change& change) const {
     const TableRun& table = *by_name_.at(change.scope->table.name);
-    if (error.kind() == ErrorKind::kDuplicate && change.action == Action::kInsert && session_.SurvivesErrors()) {
+    if (error.kind() == ErrorKind::kDuplicate && change.action == Action::kInsert &&
+        context_.dest.database().traits().survives_errors) {
       if (const auto merged = FindMergedKeys(table)) {
         error = Error(ErrorKind::kData, *merged,
                       "Nothing was changed. Give the key's columns a collation that compares bytes.");
@@ -296,7 +298,7 @@ class Applier {
   }
 
   /// Reads back what may not be as it was written, and all of each table that `has_side_effects`.
-  void Verify(const std::function<bool(const TableRun&)>& has_side_effects, const std::string& stamp) {
+  void Verify(const std::function<bool(const TableRun&)>& has_side_effects) {
     const std::set<const TableRun*> exposed = WrittenBeforeCascades();
     std::vector<TableRun*> whole;
     for (TableRun& table : tables_) {
@@ -308,7 +310,7 @@ class Applier {
       const bool reads_back = is_written && (is_reached || MayAlterRows(table.plan) || exposed.contains(&table));
       if (reads_back && table.plan.key_size() > 0) Labelled(table.plan.label, [&] { VerifyWritten(table); });
       if (is_reached || (reads_back && table.plan.key_size() == 0)) whole.push_back(&table);
-      if (!is_reached && table.ledger.IsActive()) table.ledger.RecordTransaction(stamp);
+
       table.history.NoteSideEffects(is_reached);
     }
     if (!std::ranges::all_of(whole, [](const TableRun* table) { return table->expected.has_value(); })) {
@@ -322,6 +324,7 @@ class Applier {
   std::vector<TableGroup> groups_;
   const RunContext& context_;
   Session& session_;
+  std::unique_ptr<ChangeWriter> writer_;
   TablesByName by_name_;
   std::vector<TableName> written_;
   std::string identity_;
@@ -356,12 +359,12 @@ double ApplyWork(const std::deque<TableRun>& tables) {
 
 std::string IdentifyWritten(const std::deque<TableRun>& tables, const RunContext& context) {
   const std::vector<TableName> written = WrittenTables(tables);
-  return written.empty() ? "" : context.dest.Labelled([&] { return context.dest.main().Identify(written); });
+  return written.empty() ? "" : context.dest.Labelled([&] { return context.dest.main().catalog().Identify(written); });
 }
 
-void Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context,
-           std::string identity) {
-  Applier(tables, std::move(groups), context, std::move(identity)).Run();
+std::unique_ptr<ChangeWriter> Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups,
+                                    const RunContext& context, std::string identity) {
+  return Applier(tables, std::move(groups), context, std::move(identity)).Run();
 }
 
 }  // namespace dbsync

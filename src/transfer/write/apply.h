@@ -23,7 +23,7 @@ std::string IdentifyWritten(const std::deque<TableRun>& tables, const RunContext
 /// Begins the destination's transaction, and writes all tables' differences in it. It does not commit.
 /// The destination's pool must be down to its main session. It does not use the source: if it lacks rows to verify
 /// a table with, it notes that in `context.redo` and throws. `identity` is from within the snapshot.
-void Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups, const RunContext& context,
-           std::string identity);
+std::unique_ptr<ChangeWriter> Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups,
+                                    const RunContext& context, std::string identity);
 
 }  // namespace dbsync

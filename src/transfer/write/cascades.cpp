@@ -97,7 +97,7 @@ const CascadeGuard::Child& CascadeGuard::ChildOf(const ForeignKey& key) {
   if (!is_new) return child;
   if (tables_.contains(key.child)) return child = {tables_.at(key.child)->plan.dest.table, tables_.at(key.child)};
   SessionPool& pool = context_.dest;
-  child.table = pool.Labelled([&] { return pool.database().Describe(pool.main(), {key.child}).front(); });
+  child.table = pool.Labelled([&] { return pool.main().catalog().DescribeTables({key.child}).front(); });
   for (const TableName& ancestor : child.table.ancestors) {
     const auto found = tables_.find(ancestor);
     if (found == tables_.end()) continue;
@@ -136,8 +136,10 @@ std::uint64_t CascadeGuard::CountUnintended(const TableRun& parent, const Foreig
     const std::string children = SelectChildren(dialect, from, condition, key, to);
     pool.Labelled([&] {
       Session& session = pool.main();
-      ForEachRow(*session.Read(dialect.Select(from, first, condition) + dialect.ForUpdate(), first),
-                 [](Row /*row*/) {});
+      ForEachRow(
+          *session.Read(dialect.Select(from, first, condition) + (dialect.traits().locks_rows ? " for update" : ""),
+                        first),
+          [](Row /*row*/) {});
       ForEachRow(*session.Read(children + Where(filter), to.columns), [&](Row row) { reached.Add(row); });
       if (!filter.empty())
         ForEachRow(*session.Read(children + Where(Unless(filter)), to.columns),

@@ -45,9 +45,9 @@ class KeyLog final : public RowReader {
   Spool keys_{space_};
 };
 
-class Loader {
+class TableLoad {
  public:
-  Loader(TableRun& table, std::size_t threads)
+  TableLoad(TableRun& table, std::size_t threads)
       : table_(table), context_(table.context), dest_(context_.dest), threads_(threads), work_(table.plan.dest) {
     work_.table.name = dest_.database().WorkName(work_.table.name);
   }
@@ -61,7 +61,7 @@ class Loader {
     route_ = resumed ? resumed->route : PlanRoute(table_, style, readers_);
     while (sessions_.size() < style.loaders) sessions_.push_back(dest_.Take());
     Session& maker = *sessions_.front();
-    if (!resumed) dest_.Labelled([&] { maker.Create(table_.plan.dest.table, style.loaders > 1, notify); });
+    if (!resumed) dest_.Labelled([&] { maker.loader().Create(table_.plan.dest.table, style.loaders > 1, notify); });
 
     table_.loading_time = LoadRows(resumed ? resumed->rows : 0);
     table_.unbuilt = resumed ? resumed->unbuilt : table_.plan.dest.table;
@@ -99,29 +99,28 @@ class Loader {
       streams.emplace_back(table_, Between(context_.source.dialect(), route_.cuts, route_.done, route_.done + 1),
                            slices < loaders);
     }
-    std::vector<std::string> stamps(loaders);
+    std::vector<TransactionIds> stamps(loaders);
     Rendezvous finished(loaders);
     context_.tasks.ForEach(loaders, loaders, [&](std::size_t i) {
       feeds[i].Tap(streams[i % slices]);
-      const auto write = [&](RowReader& rows) { stamps[i] = Write(*sessions_[i], rows); };
-      NeedsPipe() ? Pipe(context_.tasks, feeds[i], write) : write(feeds[i]);
       // Loaders commit together, so that the work table holds whole rounds nearly all of the time. They do not
       // insist, since one may be waiting for another's row with the same key.
-      finished.ArriveAndWait(std::chrono::seconds(1), context_.tasks.stop());
-      dest_.Labelled([&] { sessions_[i]->KeepLoaded(); });
+      const auto await_others = [&] { finished.ArriveAndWait(std::chrono::seconds(1), context_.tasks.stop()); };
+      const auto write = [&](RowReader& rows) { stamps[i] = Write(*sessions_[i], rows, await_others); };
+      NeedsPipe() ? Pipe(context_.tasks, feeds[i], write) : write(feeds[i]);
     });
-    if (table_.ledger.IsActive()) table_.ledger.RecordTransaction(Join(stamps, ""));
+    for (const TransactionIds& ids : stamps) table_.ledger.RecordTransaction(ids);
   }
 
   /// A server reads or writes beside us. A side that works on our own thread would leave the other one waiting.
   bool NeedsPipe() const {
-    return threads_ > 1 && !(context_.source.database().IsParallel() && dest_.database().IsParallel());
+    return threads_ > 1 && !(context_.source.database().traits().parallel && dest_.database().traits().parallel);
   }
 
-  std::string Write(Session& session, RowReader& rows) const {
+  TransactionIds Write(Session& session, RowReader& rows, const std::function<void()>& before_commit) const {
     KeyLog log(rows, work_);
     try {
-      return dest_.Labelled([&] { return session.Load(work_, log); });
+      return dest_.Labelled([&] { return session.loader().Load(work_, log, before_commit); });
     } catch (Error& error) {
       NameRow(error, *log.keys().Read(), work_, dest_.dialect());
       throw;
@@ -166,7 +165,7 @@ void Load(TableRun& table, std::size_t threads) {
     table.ledger.Mark();
     table.ledger.FindChanged(table.selection);
   }
-  BlamingKey(table, [&] { Loader(table, threads).Run(); });
+  BlamingKey(table, [&] { TableLoad(table, threads).Run(); });
   if (table.accounts.Total().source == 0) table.accounts.Open().Flush(Status::kDone);
   if (MayAlterRows(table.plan)) VerifyAll(table, table.context.dest.database().WorkName(table.plan.dest.table.name));
 }
@@ -177,7 +176,7 @@ void BuildIndexes(TableRun& table) {
   const SessionPool::Lease session = dest.Take();
   const ProgressEstimator::Step step(table.context.meter, IndexWork(table),
                                      table.loading_time * IndexWork(table) / table.ReadingWork());
-  BlamingKey(table, [&] { dest.Labelled([&] { session->Complete(*table.unbuilt, notify); }); });
+  BlamingKey(table, [&] { dest.Labelled([&] { session->loader().Complete(*table.unbuilt, notify); }); });
   table.unbuilt.reset();
   if (table.ledger.IsActive()) table.ledger.MarkLoaded(*session, dest.database().WorkName(table.plan.dest.table.name));
 }

@@ -9,6 +9,7 @@
 #include "core/strings.h"
 #include "transfer/model/digest.h"
 #include "transfer/model/stored_value.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 
@@ -52,7 +53,7 @@ RowBatch Sample(const Spool& rows) {
 void ReadDest(const TableRun& table, const std::string& condition, const std::function<void(Row)>& visit) {
   Scope scope = table.plan.dest;
   scope.filter = scope.KeyFilter();
-  table.context.dest.Read(scope, condition, [&](RowBatch& batch) {
+  ReadRows(table.context.dest, scope, condition, [&](RowBatch& batch) {
     for (const Row row : batch) visit(row);
   });
 }
@@ -98,10 +99,10 @@ Witnesses KeylessWitnesses(const TableRun& table) {
   KeyHasher hasher(table.hashing);
   for (const Row row : sample) {
     witnesses.try_emplace(FastHash(row.bytes()));
-    slots[hasher.Of(row, table.plan.dest, dialect.codec())] = true;
+    slots[hasher.Of(row, table.plan.dest, dialect.traits().codec)] = true;
   }
-  const auto slot = table.hashing.terms.empty() ? std::nullopt : dialect.Slot(table.plan.dest, table.hashing);
-  witnesses = Recount(table, std::move(witnesses), slot ? dialect.InBuckets(*slot, slots) : "");
+  witnesses = Recount(table, std::move(witnesses),
+                      table.hashing.terms.empty() ? "" : dialect.RowsInBuckets(table.plan.dest, table.hashing, slots));
   // A new row that is not found was respelled, and is as absent after the commit as before.
   for (const Row row : inserted) {
     if (const std::uint64_t digest = FastHash(row.bytes()); witnesses[digest] == 0) witnesses.erase(digest);

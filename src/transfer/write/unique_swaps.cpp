@@ -87,8 +87,8 @@ std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool to_delete, Pa
   return {chosen.begin(), chosen.end()};
 }
 
-void Park(const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys, std::uint64_t first,
-          Parking parking) {
+void Park(ChangeWriter& writer, const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys,
+          std::uint64_t first, Parking parking) {
   if (columns.empty() || keys.empty()) return;
   Scope scope = table.plan.dest;
   scope.columns.resize(scope.key_size);
@@ -98,7 +98,7 @@ void Park(const TableRun& table, const std::vector<std::size_t>& columns, const 
   RowBatch batch;
   LosslessCast caster;
   std::string text;
-  const Codec codec = table.context.dest.dialect().codec();
+  const Codec codec = table.context.dest.dialect().traits().codec;
   ForEachRow(*keys.Read(), [&](Row key) {
     batch.Clear();
     batch.BeginRow();
@@ -123,8 +123,8 @@ void Park(const TableRun& table, const std::vector<std::size_t>& columns, const 
     }
     rows.Add(batch.EndRow());
   });
-  const Change change{Change::Action::kUpdate, &scope, rows.size(), [&] { return rows.Read(); }};
-  table.context.dest.main().Apply({&change, 1}, false);
+  const Change change{Change::Action::kUpdate, &scope, rows.size(), [&] { return rows.Read(); }, scope.table.rows};
+  writer.Apply({&change, 1}, false);
 }
 
 }  // namespace dbsync

@@ -18,7 +18,7 @@ enum class Parking { kNone, kNulls, kValues };
 std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool to_delete, Parking parking);
 
 /// Moves those columns of the rows with these keys out of the way. Values are numbered from `first` on.
-void Park(const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys, std::uint64_t first,
-          Parking parking);
+void Park(ChangeWriter& writer, const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys,
+          std::uint64_t first, Parking parking);
 
 }  // namespace dbsync

@@ -12,6 +12,7 @@
 #include "transfer/capture/row_pipeline.h"
 #include "transfer/convert/format_key.h"
 #include "transfer/model/text.h"
+#include "transfer/ports/queries.h"
 
 namespace dbsync {
 namespace {
@@ -63,7 +64,7 @@ bool MayAlterRows(const TablePlan& plan) {
 void KeepSourceRows(TableRun& table) {
   Spool& rows = table.expected.emplace(table.context.space);
   RowPipeline pipeline(table, false);
-  table.context.source.Read(table.plan.source, VerifiedRows(table).source, [&](RowBatch& batch) {
+  ReadRows(table.context.source, table.plan.source, VerifiedRows(table).source, [&](RowBatch& batch) {
     pipeline.FromSource(batch);
     rows.Add(batch);
   });

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "core/error.h"
-#include "transfer/drivers/driver.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync {
 

@@ -4,9 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "transfer/drivers/driver.h"
+#include "transfer/model/notices.h"
 #include "transfer/model/schema.h"
 #include "transfer/model/sql_text.h"
+#include "transfer/ports/database.h"
 #include "transfer/ports/dialect.h"
 
 // What the drivers share in making a table.
@@ -15,12 +16,6 @@ namespace dbsync {
 
 /// Runs a statement that the table can do without. Returns the server's refusal, if it has one.
 using TryStatement = std::function<std::optional<std::string>(const std::string& sql)>;
-
-std::string LeftOut(const Table& table, const std::string& what, const std::string& why);
-
-std::string DescribeCheck(const Check& check);
-std::string DescribeIndex(const Index& index);
-std::string DescribeForeignKey(const ForeignKey& key);
 
 /// The statement that makes `index` on the table `on`, under `name`.
 std::string CreateIndex(const Dialect& dialect, const Index& index, const std::string& name, const TableName& on);

@@ -34,7 +34,7 @@ std::vector<Column> StagedColumns(const Change& change) {
 
 bool IsSweeping(const Change& change) {
   constexpr std::uint64_t kRowsPerLookup = 16;
-  return change.count * kRowsPerLookup >= static_cast<std::uint64_t>(change.scope->table.rows);
+  return change.count * kRowsPerLookup >= static_cast<std::uint64_t>(change.table_rows);
 }
 
 std::string StagedSelectList(const Dialect& dialect, const Change& change) {

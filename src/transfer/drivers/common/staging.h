@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/model/buffer.h"
+#include "transfer/ports/database.h"
 #include "transfer/ports/dialect.h"
 
 // What drivers share that bulk-load changes into a temporary table, and apply them from there.

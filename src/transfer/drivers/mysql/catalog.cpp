@@ -74,14 +74,14 @@ TextRows Fetch(sql::Connection& connection, const std::string& sql) {
 }  // namespace
 
 /// Shared with a query that may be abandoned.
-struct Catalog::Link {
+struct CatalogReader::Link {
   std::unique_ptr<sql::Connection> connection;
 };
 
-Catalog::Catalog(Endpoint endpoint, const Access& access)
+CatalogReader::CatalogReader(Endpoint endpoint, const Access& access)
     : endpoint_(std::move(endpoint)), stop_(access.stop), is_dest_(access.is_dest), link_(std::make_shared<Link>()) {}
 
-TextRows Catalog::Query(std::string sql) {
+TextRows CatalogReader::Query(std::string sql) {
   if (querier_) return querier_(sql);
   return Abandonable(stop_, [link = link_, endpoint = endpoint_, flavour = flavour_, encrypted = encrypted_,
                              is_dest = is_dest_, sql = std::move(sql)] {
@@ -102,7 +102,7 @@ TextRows Catalog::Query(std::string sql) {
   });
 }
 
-void Catalog::ReadGrants(const std::string& account, bool ignores_case) {
+void CatalogReader::ReadGrants(const std::string& account, bool ignores_case) {
   std::vector<std::string> statements;
   const auto refusal = TryExecute([&] {
     for (const TextRow& row : Query("show grants")) statements.push_back(row[0]);
@@ -112,7 +112,7 @@ void Catalog::ReadGrants(const std::string& account, bool ignores_case) {
   grants_ = Grants(statements, account, flavour_, ignores_case);
 }
 
-Listing Catalog::List(Flavour flavour, bool encrypted, std::vector<std::string> schemas) {
+Listing CatalogReader::List(Flavour flavour, bool encrypted, std::vector<std::string> schemas) {
   flavour_ = flavour;
   encrypted_ = encrypted;
   const TextRow server = Query(
@@ -140,7 +140,7 @@ Listing Catalog::List(Flavour flavour, bool encrypted, std::vector<std::string> 
 }
 
 // The server does not tell a user with SELECT alone what a view or a function reads.
-bool Catalog::ReadsSuspect(const std::string& sql, std::set<const Suspect*>& seen) const {
+bool CatalogReader::ReadsSuspect(const std::string& sql, std::set<const Suspect*>& seen) const {
   return std::ranges::any_of(*suspects_, [&](const Suspect& suspect) {
     if (!RefersTo(sql, suspect.name) || !seen.insert(&suspect).second) return false;
     if (suspect.is_table || !grants_.Has("SELECT", {})) return true;
@@ -149,7 +149,7 @@ bool Catalog::ReadsSuspect(const std::string& sql, std::set<const Suspect*>& see
   });
 }
 
-bool Catalog::IsTransactional(const std::string& query) {
+bool CatalogReader::IsTransactional(const std::string& query) {
   if (!suspects_) {
     std::vector<Suspect> suspects;
     for (const TextRow& row : Query(fmt::format(

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "transfer/drivers/common/text_rows.h"
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/mysql/grants.h"
 #include "transfer/drivers/mysql/types.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::mysql {
 
@@ -21,12 +21,12 @@ inline constexpr std::array<std::string_view, 2> kSnapshotEngines = {"InnoDB", "
 
 /// Reads definitions through Connector/C++, on a connection of its own. Use from one thread at a time.
 /// What concerns the whole server is in catalog.cpp, and single tables are in catalog_tables.cpp.
-class Catalog {
+class CatalogReader {
  public:
-  Catalog(Endpoint endpoint, const Access& access);
+  CatalogReader(Endpoint endpoint, const Access& access);
   /// Asks through another library's connection, whose session has backslash escapes. `querier` returns the rows of all
   /// of a statement's results.
-  Catalog(TextQuery querier, bool is_dest) : is_dest_(is_dest), querier_(std::move(querier)) {}
+  CatalogReader(TextQuery querier, bool is_dest) : is_dest_(is_dest), querier_(std::move(querier)) {}
 
   /// Comes first. `flavour` and `encrypted` are those of a connection that the URL has already made.
   Listing List(Flavour flavour, bool encrypted, std::vector<std::string> schemas);

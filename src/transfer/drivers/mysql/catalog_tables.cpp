@@ -100,7 +100,7 @@ void DropHiddenParts(Table& table) {
 
 }  // namespace
 
-std::string Catalog::Group::Condition(std::string_view schema_column, std::string_view name_column) const {
+std::string CatalogReader::Group::Condition(std::string_view schema_column, std::string_view name_column) const {
   // Only an equality keeps MariaDB from listing the whole schema. Without the empty name, it would
   // take a list of names that differ only in case for one.
   const std::string names = Join(tables, ",", [](const auto& entry) { return QuoteText(entry.first); });
@@ -108,14 +108,15 @@ std::string Catalog::Group::Condition(std::string_view schema_column, std::strin
                      tables.size() == 1 ? "= " + names : "in (''," + names + ")");
 }
 
-void Catalog::Visit(const Group& group, std::string sql, const std::function<void(Table&, const TextRow&)>& visit) {
+void CatalogReader::Visit(const Group& group, std::string sql,
+                          const std::function<void(Table&, const TextRow&)>& visit) {
   for (const TextRow& row : Query(std::move(sql))) {
     // The catalog compares names whatever their case.
     if (const auto found = group.tables.find(row[0]); found != group.tables.end()) visit(*found->second, row);
   }
 }
 
-std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
+std::vector<Table> CatalogReader::Describe(const std::vector<TableName>& names) {
   std::vector<Table> tables(names.size());
   std::map<std::string, Group> groups;
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -133,7 +134,7 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
   return tables;
 }
 
-void Catalog::AddStorage(const Group& group) {
+void CatalogReader::AddStorage(const Group& group) {
   Visit(group,
         "select table_name, engine, table_rows, data_length, update_time, table_type from information_schema.tables "
         "where " +
@@ -152,7 +153,7 @@ void Catalog::AddStorage(const Group& group) {
         });
 }
 
-void Catalog::AddTriggers(const Group& group) {
+void CatalogReader::AddTriggers(const Group& group) {
   if (!is_dest_) return;
   // Without the privilege, the server may keep quiet about them.
   for (const auto& [name, table] : group.tables)
@@ -163,7 +164,7 @@ void Catalog::AddTriggers(const Group& group) {
         [](Table& table, const TextRow& /*row*/) { table.has_triggers = true; });
 }
 
-std::optional<std::vector<std::string>> Catalog::TriggerBodies(const Table& table) {
+std::optional<std::vector<std::string>> CatalogReader::TriggerBodies(const Table& table) {
   if (!grants_.Has("TRIGGER", table.name)) return std::nullopt;
   std::vector<std::string> bodies;
   if (!table.has_triggers) return bodies;
@@ -176,7 +177,7 @@ std::optional<std::vector<std::string>> Catalog::TriggerBodies(const Table& tabl
   return bodies;
 }
 
-void Catalog::AddColumns(const Group& group) {
+void CatalogReader::AddColumns(const Group& group) {
   Visit(group,
         fmt::format(
             "select table_name, column_name, column_type, character_set_name, collation_name, is_nullable, extra,"
@@ -203,7 +204,7 @@ void Catalog::AddColumns(const Group& group) {
         });
 }
 
-TextRows Catalog::ShowCreate(const std::string& schema, const std::set<std::string>& tables) {
+TextRows CatalogReader::ShowCreate(const std::string& schema, const std::set<std::string>& tables) {
   if (tables.empty() || flavour_ != Flavour::kMariaDb) return {};
   // One block takes one round trip. Its handler passes over a table of which the user may read only some columns.
   return Query(fmt::format("begin not atomic declare continue handler for {} begin end; {} end",
@@ -212,7 +213,7 @@ TextRows Catalog::ShowCreate(const std::string& schema, const std::set<std::stri
                            })));
 }
 
-void Catalog::AddChecks(const Group& group) {
+void CatalogReader::AddChecks(const Group& group) {
   const bool mariadb = flavour_ == Flavour::kMariaDb;
   std::string sql = fmt::format(
       "select table_name, constraint_name, check_clause from information_schema.check_constraints {} where {}",
@@ -238,7 +239,7 @@ void Catalog::AddChecks(const Group& group) {
   }
 }
 
-void Catalog::AddIndexes(const Group& group) {
+void CatalogReader::AddIndexes(const Group& group) {
   std::vector<std::pair<Table*, Extra>> ignored;
   Visit(group,
         fmt::format(
@@ -262,14 +263,14 @@ void Catalog::AddIndexes(const Group& group) {
   for (const auto& [name, table] : group.tables) DropHiddenParts(*table);
 }
 
-void Catalog::AddForeignKeys(const Group& group) {
+void CatalogReader::AddForeignKeys(const Group& group) {
   std::vector<Table*> tables;
   for (const auto& [name, table] : group.tables) {
     if (!table->columns.empty()) tables.push_back(table);
   }
   if (tables.empty()) return;
-  ForeignKeyReader{.query = std::bind_front(&Catalog::Query, this),
-                   .show_create = std::bind_front(&Catalog::ShowCreate, this),
+  ForeignKeyReader{.query = std::bind_front(&CatalogReader::Query, this),
+                   .show_create = std::bind_front(&CatalogReader::ShowCreate, this),
                    .flavour = flavour_,
                    .other_schemas = is_dest_,
                    .has_process = grants_.Has("PROCESS", {})}

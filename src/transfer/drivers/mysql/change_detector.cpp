@@ -5,6 +5,7 @@
 #include "core/strings.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
+#include "transfer/ports/queries.h"
 #include "transfer/ports/session_pool.h"
 
 namespace dbsync::mysql {
@@ -26,8 +27,7 @@ class ChecksumDetector final : public ChangeDetector {
   ChecksumDetector(const MysqlDialect& dialect, const Scope& scope, std::string slot, bool is_dest)
       : dialect_(dialect), scope_(scope), slot_(std::move(slot)), is_dest_(is_dest) {}
 
-  std::string Method() const override { return "sums of row hashes made by the server"; }
-  double Speed() const override { return 1e8; }
+  Traits traits() const override { return {"sums of row hashes made by the server", 1e8}; }
 
   std::uint64_t Hash(Row row) const override {
     thread_local Buffer image;
@@ -61,7 +61,7 @@ class ChecksumDetector final : public ChangeDetector {
     const std::string checksum =
         fmt::format(kChecksum, HexDigest(RowImage(dialect_, scope_.columns), dialect_.flavour()));
     BucketChecksums found(buckets, true);
-    pool.ForEachSlice(scope_, part, [&](Session& session, const std::string& slice) {
+    ForEachSlice(pool, scope_, part, [&](Session& session, const std::string& slice) {
       // Sixteen bytes for each bucket, of which the first three are its number.
       const std::string sql = fmt::format(
           "select unhex(concat(lpad(hex(b), 6, '0'), f)) from (select {} b, {} f from {}{}{}) x", bucket, checksum,

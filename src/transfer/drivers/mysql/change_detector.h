@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/mysql/dialect.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::mysql {
 

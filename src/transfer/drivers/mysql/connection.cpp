@@ -14,11 +14,12 @@
 #include "core/blocking_call.h"
 #include "core/strings.h"
 #include "core/task_group.h"
-#include "transfer/drivers/driver.h"
+#include "transfer/drivers/mysql/eviction.h"
 #include "transfer/drivers/mysql/fields.h"
 #include "transfer/drivers/mysql/grants.h"
 #include "transfer/drivers/mysql/statement_text.h"
 #include "transfer/model/refusal.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::mysql {
 namespace {
@@ -137,6 +138,7 @@ ConnectOptions::ConnectOptions(const Endpoint& endpoint) {
 
 std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavour) {
   std::vector<std::string> statements = endpoint.init_sql;
+  if (endpoint.session_mark) statements.push_back(MarkSession(*endpoint.session_mark));
   statements.push_back(fmt::format(
       "set names utf8mb4, session time_zone = '+00:00', sql_mode = "
       "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,"

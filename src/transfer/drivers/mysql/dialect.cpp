@@ -62,7 +62,7 @@ std::string MysqlDialect::Literal(const Value& value, const Type& type) const {
   if (value.kind == Kind::kFloat) return fmt::format("{:.17e}", value.real);
   if (value.unmapped) return OwnBytesLiteral(value.bytes, CharsetOf(type));
   Buffer text;
-  codec().encode(value, type, text);
+  traits().codec.encode(value, type, text);
   return value.kind == Kind::kInteger || value.kind == Kind::kDecimal ? std::string(text.view())
                                                                       : QuoteText(text.view());
 }
@@ -132,6 +132,12 @@ void MysqlDialect::FitRow(Table& table) const {
     **type = TypeOf("text", "utf8mb4", flavour_);
     width += Width(**type);
   }
+}
+
+// MariaDB's JSON is text, and so not `normalised`.
+std::optional<TypedJson> MysqlDialect::AsTypedJson(const Column& column) const {
+  if (!column.type.normalised) return std::nullopt;
+  return TypedJson{HasTypedScalars(Sql(column)), kTypedJson};
 }
 
 std::optional<TextHash> MysqlDialect::OwnTextHash() const { return kOwnHash; }

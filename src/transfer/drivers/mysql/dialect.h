@@ -11,14 +11,16 @@ namespace dbsync::mysql {
 /// A string constant, for a session whose `sql_mode` is ours.
 std::string QuoteText(std::string_view text);
 
-class MysqlDialect final : public Dialect {
+class MysqlDialect final : public Dialect, public SqlKeyHasher {
  public:
-  std::string family() const override { return kFamily; }
-  Codec codec() const override { return TextCodec(); }
+  MysqlDialect() : Dialect({.family = kFamily, .codec = TextCodec()}) {}
+
+  const SqlKeyHasher* key_hasher() const override { return this; }
   std::string Quote(std::string_view name) const override;
   std::string Literal(const Value& value, const Type& type) const override;
   std::string Readable(const std::string& sql, const Type& type) const override;
   void MapTypes(Table& table) const override;
+  std::optional<TypedJson> AsTypedJson(const Column& column) const override;
   std::optional<TextHash> OwnTextHash() const override;
   std::optional<std::string> Slot(const Scope& scope, const KeyHashing& hashing) const override;
 

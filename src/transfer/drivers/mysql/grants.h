@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/mysql/types.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::mysql {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/strings.h"
-#include "transfer/drivers/driver.h"
 #include "transfer/model/digest.h"
+#include "transfer/ports/database.h"
 
 // Named locks cannot be shared. So a part of a run holds a table's own lock only until it has a pass: a lock with its
 // connection's id in the name. A whole run keeps the table's lock, and waits until no connection has a pass.

@@ -26,7 +26,7 @@ std::uint64_t Counted(Connection& connection, std::string_view names) {
 bool HaveTriggersWritten(Connection& connection) { return Counted(connection, kStatements) != connection.writes(); }
 
 /// How many other tables a write to this one reaches through the foreign keys that the user can see.
-std::size_t CountKnownChildren(Catalog& catalog, const Table& table, bool deletes) {
+std::size_t CountKnownChildren(CatalogReader& catalog, const Table& table, bool deletes) {
   std::set<TableName> reached = {table.name};
   for (std::vector<Table> parents = {table}; !parents.empty();) {
     std::vector<TableName> children;
@@ -42,7 +42,7 @@ std::size_t CountKnownChildren(Catalog& catalog, const Table& table, bool delete
 }
 
 /// MariaDB opens each table that a statement's cascades or triggers may reach.
-bool OpensUnknownTables(Connection& connection, Catalog& catalog, const Dialect& dialect, const Change& change) {
+bool OpensUnknownTables(Connection& connection, CatalogReader& catalog, const Dialect& dialect, const Change& change) {
   const Table& table = change.scope->table;
   const bool deletes = change.action == Change::Action::kDelete;
   const auto opened = [&] { return Counted(connection, "'Table_open_cache_hits', 'Table_open_cache_misses'"); };
@@ -57,7 +57,7 @@ bool OpensUnknownTables(Connection& connection, Catalog& catalog, const Dialect&
 }
 
 /// What a write to the table may write to in turn; nullopt if that cannot be told.
-std::optional<std::vector<TableName>> Successors(Catalog& catalog, const Table& table, bool with_cascades) {
+std::optional<std::vector<TableName>> Successors(CatalogReader& catalog, const Table& table, bool with_cascades) {
   const auto bodies = catalog.TriggerBodies(table);
   if (!bodies || table.columns.empty() || !table.stored) return std::nullopt;
   std::vector<TableName> successors;
@@ -80,7 +80,7 @@ std::string IsolationToWrite(const TextQuery& query) {
   return logs_statements ? "isolation level serializable" : "isolation level read committed";
 }
 
-SideEffects FollowTriggers(Catalog& catalog, const std::vector<TableName>& written) {
+SideEffects FollowTriggers(CatalogReader& catalog, const std::vector<TableName>& written) {
   SideEffects effects;
   // The plan follows the cascades of our own writes, but knows nothing of those that a trigger's writes set off.
   bool by_trigger = false;
@@ -96,7 +96,7 @@ SideEffects FollowTriggers(Catalog& catalog, const std::vector<TableName>& writt
   return effects;
 }
 
-SideEffects FindTriggersWrites(Connection& connection, Catalog& catalog, const std::vector<TableName>& written) {
+SideEffects FindTriggersWrites(Connection& connection, CatalogReader& catalog, const std::vector<TableName>& written) {
   if (!HaveTriggersWritten(connection)) return {};
   SideEffects effects = FollowTriggers(catalog, written);
   effects.anywhere = effects.tables.empty();
@@ -108,7 +108,7 @@ bool CountsCascades(Connection& connection) {
   return !native.empty() && native[0][1] == "OFF";
 }
 
-bool CascadesUnseen(Connection& connection, Catalog& catalog, const Dialect& dialect, const Change& change,
+bool CascadesUnseen(Connection& connection, CatalogReader& catalog, const Dialect& dialect, const Change& change,
                     const std::function<std::uint64_t()>& write) {
   if (connection.flavour() == Flavour::kMariaDb) {
     write();

@@ -7,29 +7,35 @@
 
 namespace dbsync::mysql {
 
-// Replication's and Galera's threads belong to the system user.
-bool SeesOpenWriters(const TextQuery& query, const Grants& grants) {
-  return grants.Has("PROCESS", {}) && query(
-                                          "select 1 from information_schema.processlist"
-                                          " where @@read_only or user = 'system user' and command <> 'Daemon' limit 1")
-                                          .empty();
+std::string PinQuery(const Dialect& dialect, const std::vector<TableName>& tables,
+                     const std::vector<std::string>& queries) {
+  const auto pin = [](const std::string& from) { return " union all select 1 from " + from + " where 0"; };
+  return "select 1" + Join(tables, "", [&](const TableName& table) { return pin(dialect.Name(table)); }) +
+         Join(queries, "", [&](const std::string& query) { return pin(AllOf({query}) + " q"); });
 }
 
-std::string OpenWriters(const TextQuery& query) { return query("select unix_timestamp()").at(0)[0]; }
+// Replication's and Galera's threads belong to the system user.
+bool RunningStatements::AreAllVisible() {
+  return grants_.Has("PROCESS", {}) && query_(
+                                           "select 1 from information_schema.processlist"
+                                           " where @@read_only or user = 'system user' and command <> 'Daemon' limit 1")
+                                           .empty();
+}
 
 // SELECT alone does not show open transactions, but it does show their rows. A row gets the time at which its
 // statement began, so one that is still waiting counts too. Only a user with PROCESS sees those of others.
-bool HaveEnded(const TextQuery& query, const TextQuery& spare, const std::string& writers, const Dialect& dialect,
-               const Scope& scope, const Column& cursor, const std::string& window) {
+bool RunningStatements::HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
+                                  const std::string& window) {
   const std::string waiting = fmt::format(
       "select 1 from information_schema.processlist where unix_timestamp() - time <= {} + 1"
       " and lower(convert(info using utf8mb4)) not regexp '^[[:space:](]*(select|show)' limit 1",
       text::ToInteger(writers).value_or(0));
-  if (!query(waiting).empty()) return false;
-  const std::string sql =
-      fmt::format("select count(*), sum(crc32({})) from {}{}", dialect.Sql(cursor), dialect.From(scope), Where(window));
+  if (!query_(waiting).empty()) return false;
+  const std::string sql = fmt::format("select count(*), sum(crc32({})) from {}{}", dialect_.Sql(cursor),
+                                      dialect_.From(scope), Where(window));
+  const TextQuery spare = connect_();
   spare("set session transaction isolation level read uncommitted");
-  return spare(sql).at(0).cells == query(sql).at(0).cells;
+  return spare(sql).at(0).cells == query_(sql).at(0).cells;
 }
 
 // Two tables may have been created in the same second. InnoDB's numbers tell those apart, for a user with PROCESS.

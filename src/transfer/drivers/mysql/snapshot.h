@@ -5,19 +5,35 @@
 
 #include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/mysql/grants.h"
+#include "transfer/ports/session.h"
 
-// What a snapshot does not show. The native driver and ODBC both ask it, and the names are those of `Session`.
+// What a snapshot does not show. The native driver and ODBC both ask it.
 
 namespace dbsync::mysql {
 
-bool SeesOpenWriters(const TextQuery& query, const Grants& grants);
+/// A query that keeps others from altering the tables, and what the queries read, until the transaction ends.
+std::string PinQuery(const Dialect& dialect, const std::vector<TableName>& tables,
+                     const std::vector<std::string>& queries = {});
 
-std::string OpenWriters(const TextQuery& query);
+class RunningStatements final : public OpenWriters {
+ public:
+  /// `connect` opens another connection. The references must outlive it.
+  RunningStatements(TextQuery query, const Dialect& dialect, const Grants& grants, std::function<TextQuery()> connect)
+      : query_(std::move(query)), dialect_(dialect), grants_(grants), connect_(std::move(connect)) {}
 
-/// `spare` is another connection, which this leaves reading uncommitted rows.
-bool HaveEnded(const TextQuery& query, const TextQuery& spare, const std::string& writers, const Dialect& dialect,
-               const Scope& scope, const Column& cursor, const std::string& window);
+  bool AreAllVisible() override;
+  std::string Encode() override { return query_("select unix_timestamp()").at(0)[0]; }
+  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
+                 const std::string& window) override;
 
+ private:
+  TextQuery query_;
+  const Dialect& dialect_;
+  const Grants& grants_;
+  std::function<TextQuery()> connect_;
+};
+
+/// As `Catalog::Identify`.
 std::string IdentifyTables(const TextQuery& query, const Grants& grants, Flavour flavour,
                            const std::vector<TableName>& tables);
 

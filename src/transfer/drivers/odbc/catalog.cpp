@@ -30,7 +30,7 @@ enum ForeignKeysColumn : std::size_t {
 
 /// Where a product has no schemas, its catalogs stand in for them.
 TableName NameAt(const OdbcDialect& dialect, const TextRow& row, std::size_t first = 0) {
-  return {dialect.quirks().embedded ? "" : row[first + (dialect.HasSchemas() ? 1 : 0)], row[first + 2]};
+  return {dialect.quirks().embedded ? "" : row[first + (dialect.traits().has_schemas ? 1 : 0)], row[first + 2]};
 }
 
 SQLCHAR* OrNull(const std::string& name) { return name.empty() ? nullptr : Chars(name); }
@@ -66,7 +66,8 @@ class Describer {
       : connection_(connection),
         dialect_(dialect),
         table_{.name = name},
-        exact_{dialect.HasSchemas() ? "" : name.schema, dialect.HasSchemas() ? name.schema : "", name.name},
+        exact_{dialect.traits().has_schemas ? "" : name.schema, dialect.traits().has_schemas ? name.schema : "",
+               name.name},
         pattern_(exact_) {
     // Drivers disagree on how to escape a pattern, so it matches too much, and the answer is sifted.
     for (std::string* text : {&pattern_.schema, &pattern_.table}) {
@@ -286,15 +287,15 @@ Listing ListTables(Connection& connection, const OdbcDialect& dialect, std::stri
     listing = {.identity = quirks.embedded ? sqlite::IdentityOf(row[0]) : row[0]};
     if (row.cells.at(1)) listing.path.push_back(row[1]);
   }
-  const std::string catalog = dialect.HasSchemas() || listing.path.empty() ? "" : listing.path.front();
-  const std::string schema = dialect.HasSchemas() ? "%" : "";
+  const std::string catalog = dialect.traits().has_schemas || listing.path.empty() ? "" : listing.path.front();
+  const std::string schema = dialect.traits().has_schemas ? "%" : "";
   for (const TextRow& row : connection.Ask([catalog, schema](SQLHSTMT statement) {
          return SQLTables(statement, OrNull(catalog), SQL_NTS, OrNull(schema), SQL_NTS, Chars("%"), SQL_NTS, nullptr,
                           0);
        })) {
     listing.tables.push_back({NameAt(dialect, row), Describer::IsStored(row)});
   }
-  if (!quirks.engine && dialect.HasSchemas()) listing.path = {DefaultSchema(connection, listing)};
+  if (!quirks.engine && dialect.traits().has_schemas) listing.path = {DefaultSchema(connection, listing)};
   return listing;
 }
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/odbc/connection.h"
 #include "transfer/drivers/odbc/dialect.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::odbc {
 

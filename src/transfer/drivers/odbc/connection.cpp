@@ -11,7 +11,8 @@
 #include "core/strings.h"
 #include "core/task_group.h"
 #include "core/text.h"
-#include "transfer/drivers/driver.h"
+#include "transfer/model/refusal.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::odbc {
 
@@ -191,6 +192,20 @@ TextRows Connection::Ask(std::function<SQLRETURN(SQLHSTMT)> ask) {
     } while (handle.link.quirks->engine && handle.Check(SQLMoreResults(handle.raw)));
   });
   return std::move(*rows);
+}
+
+std::optional<Error> Connection::Try(const std::function<void()>& work) {
+  if (quirks().has_savepoints) Run("savepoint dbsync_try");
+  std::optional<Error> refusal;
+  try {
+    work();
+  } catch (const Error& error) {
+    if (!quirks().has_savepoints || !IsRefusal(error)) throw;
+    refusal = error;
+    Run("rollback to savepoint dbsync_try");
+  }
+  if (quirks().has_savepoints) Run("release savepoint dbsync_try");
+  return refusal;
 }
 
 void Connection::UseTransactions() {

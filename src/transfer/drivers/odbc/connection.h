@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/endpoint.h"
+#include "core/error.h"
 #include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/odbc/quirks.h"
 #include "transfer/model/buffer.h"
@@ -60,6 +61,9 @@ class Connection {
   TextRows Run(std::string sql);
   /// The same for a catalog function. `ask` must own all that it uses.
   TextRows Ask(std::function<SQLRETURN(SQLHSTMT)> ask);
+
+  /// Undoes `work` if the server refuses it and has savepoints, and then returns the refusal.
+  std::optional<Error> Try(const std::function<void()>& work);
 
   /// From now on, statements are in transactions that each read one state.
   void UseTransactions();

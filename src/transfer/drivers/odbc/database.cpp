@@ -2,14 +2,10 @@
 
 #include <mutex>
 
-#include "transfer/drivers/odbc/catalog.h"
 #include "transfer/drivers/odbc/session.h"
 
 namespace dbsync::odbc {
 namespace {
-
-Connection& ConnectionOf(Session& session) { return static_cast<OdbcSession&>(session).connection(); }
-Product& ProductOf(Session& session) { return static_cast<OdbcSession&>(session).product(); }
 
 class OdbcDatabase final : public Database {
  public:
@@ -27,24 +23,9 @@ class OdbcDatabase final : public Database {
   }
 
   /// ODBC cannot share a snapshot, so more sessions serve only to load new tables.
-  bool IsParallel() const override { return access_.write && dialect_->quirks().paging != Paging::kNone; }
-
-  TableName WorkName(const TableName& table) const override {
-    return dialect_ && dialect_->quirks().embedded ? table : Database::WorkName(table);
-  }
-
-  Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
-    Listing listing = ListTables(ConnectionOf(session), *dialect_, endpoint_.Display());
-    ProductOf(session).Amend(listing);
-    return listing;
-  }
-
-  std::vector<Table> Describe(Session& session, const std::vector<TableName>& names) override {
-    std::vector<Table> tables;
-    tables.reserve(names.size());
-    for (const TableName& name : names) tables.push_back(DescribeTable(ConnectionOf(session), *dialect_, name));
-    if (!tables.empty()) ProductOf(session).Amend(tables);
-    return tables;
+  Traits traits() const override {
+    const Quirks& quirks = dialect_ ? dialect_->quirks() : QuirksOf("");
+    return {access_.write && quirks.paging != Paging::kNone, quirks.has_savepoints, !quirks.embedded};
   }
 
   std::unique_ptr<ChangeDetector> DetectChanges(const Scope& /*scope*/, const KeyHashing& /*hashing*/,

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "transfer/drivers/driver.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::odbc {
 

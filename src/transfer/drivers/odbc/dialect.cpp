@@ -7,6 +7,7 @@
 
 #include "core/strings.h"
 #include "transfer/drivers/mysql/dialect.h"
+#include "transfer/drivers/mysql/typed_json.h"
 #include "transfer/drivers/odbc/stored.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/sqlite/types.h"
@@ -22,16 +23,25 @@ TextRows OfferedTypes(Connection& connection) {
   return connection.Ask([](SQLHSTMT statement) { return SQLGetTypeInfo(statement, SQL_ALL_TYPES); });
 }
 
+Dialect::Traits TraitsOf(Connection& connection, const Types& types) {
+  const Quirks& quirks = connection.quirks();
+  return {.family = types.family(),
+          .codec = quirks.embedded ? sqlite::TaggedCodec() : TextCodec(),
+          .has_schemas = !quirks.embedded && connection.Info<SQLUINTEGER>(SQL_SCHEMA_USAGE) != 0,
+          .locks_rows = quirks.engine && !quirks.embedded};  // Unknown products are serializable.
+}
+
 }  // namespace
 
 OdbcDialect::OdbcDialect(Connection& connection)
-    : quirks_(connection.quirks()),
-      types_(quirks_, connection.Text(SQL_DBMS_NAME), OfferedTypes(connection)),
-      quote_(connection.Text(SQL_IDENTIFIER_QUOTE_CHAR)),
-      has_schemas_(!quirks_.embedded && connection.Info<SQLUINTEGER>(SQL_SCHEMA_USAGE) != 0),
-      rolls_back_definitions_(quirks_.has_savepoints && connection.Info<SQLUSMALLINT>(SQL_TXN_CAPABLE) == SQL_TC_ALL) {}
+    : OdbcDialect(connection, Types(connection.quirks(), connection.Text(SQL_DBMS_NAME), OfferedTypes(connection))) {}
 
-Codec OdbcDialect::codec() const { return quirks_.embedded ? sqlite::TaggedCodec() : TextCodec(); }
+OdbcDialect::OdbcDialect(Connection& connection, Types types)
+    : Dialect(TraitsOf(connection, types)),
+      quirks_(connection.quirks()),
+      types_(std::move(types)),
+      quote_(connection.Text(SQL_IDENTIFIER_QUOTE_CHAR)),
+      rolls_back_definitions_(quirks_.has_savepoints && connection.Info<SQLUSMALLINT>(SQL_TXN_CAPABLE) == SQL_TC_ALL) {}
 
 // A driver that knows no quotes gives a blank. A name is then refused by the server, and never taken for SQL.
 std::string OdbcDialect::Quote(std::string_view name) const {
@@ -46,7 +56,7 @@ std::string OdbcDialect::Literal(const Value& value, const Type& type) const {
   if (quirks_.embedded) return StoredLiteral(value);
   if (value.kind == Kind::kBytes) return fmt::format(fmt::runtime(quirks_.bytes), Hex(value.bytes));
   Buffer text;
-  codec().encode(value, type, text);
+  traits().codec.encode(value, type, text);
   const bool is_number = value.kind == Kind::kInteger || (value.kind == Kind::kDecimal && Decimal::Parse(text.view()));
   return is_number ? std::string(text.view()) : QuoteText(text.view());
 }
@@ -55,8 +65,17 @@ std::string OdbcDialect::Readable(const std::string& sql, const Type& type) cons
   return quirks_.embedded ? SelectStored(sql) : fmt::format(fmt::runtime(types_.QuirkOf(type).read), sql);
 }
 
-// SQLite has one writer, and other products are serializable.
-std::string OdbcDialect::ForUpdate() const { return quirks_.engine && !quirks_.embedded ? Dialect::ForUpdate() : ""; }
+// The driver has no name for the JSON that a query or a transform gives.
+std::optional<TypedJson> OdbcDialect::AsTypedJson(const Column& column) const {
+  if (quirks_.product != "MySQL" || !(column.type.normalised || column.type.name.empty())) return std::nullopt;
+  return TypedJson{
+      .test = mysql::HasTypedScalars(Sql(column)),
+      .obstacle = Obstacle{
+          column.name + " has JSON with a date, a time or bytes, which ODBC takes for strings",
+          fmt::format(
+              "Use mysql:// URLs on both sides, or make them strings: transform: {{{0}: \"cast({0} as char)\"}}",
+              column.name)}};
+}
 
 // No other product has inheritance.
 std::string OdbcDialect::NotStoredIn(const std::vector<TableName>& descendants) const {

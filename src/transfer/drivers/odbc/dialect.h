@@ -14,15 +14,13 @@ class OdbcDialect final : public Dialect {
  public:
   explicit OdbcDialect(Connection& connection);
 
-  std::string family() const override { return types_.family(); }
-  Codec codec() const override;
+  const SqlKeyHasher* key_hasher() const override { return nullptr; }
   std::string Quote(std::string_view name) const override;
   std::string Literal(const Value& value, const Type& type) const override;
   std::string Readable(const std::string& sql, const Type& type) const override;
-  std::string ForUpdate() const override;
   std::string NotStoredIn(const std::vector<TableName>& descendants) const override;
   void MapTypes(Table& table) const override;
-  bool HasSchemas() const override { return has_schemas_; }
+  std::optional<TypedJson> AsTypedJson(const Column& column) const override;
 
   std::string QuoteText(std::string_view text) const;
   /// Stands for a parameter that is written to, or compared with, a column of this type.
@@ -33,10 +31,11 @@ class OdbcDialect final : public Dialect {
   bool RollsBackDefinitions() const { return rolls_back_definitions_; }
 
  private:
+  OdbcDialect(Connection& connection, Types types);
+
   const Quirks& quirks_;
   Types types_;
   std::string quote_;
-  bool has_schemas_;
   bool rolls_back_definitions_;
 };
 

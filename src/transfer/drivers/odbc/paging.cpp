@@ -84,7 +84,7 @@ Pager ByRanges(Session& session, const OdbcDialect& dialect, const Scope& scope,
           lower = std::optional<std::string>("")](std::optional<Page> last) mutable -> std::optional<std::string> {
     if (!lower) return std::nullopt;
     const std::string rest = AllOf({condition, *lower});
-    const std::string skip = dialect.OneRow(static_cast<std::int64_t>(RowsAfter(last)) - 1);
+    const std::string skip = Dialect::OneRow(static_cast<std::int64_t>(RowsAfter(last)) - 1);
     const RowBatch end = ReadAll(session, dialect.Select(scope, key, rest) + " order by " + order + skip, key);
     lower = end.empty() ? std::nullopt : std::optional(Compared(dialect, key, *end.begin(), true));
     return dialect.Select(scope, scope.columns,

@@ -3,10 +3,10 @@
 #include <string>
 #include <string_view>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/odbc/connection.h"
 #include "transfer/drivers/odbc/dialect.h"
 #include "transfer/drivers/odbc/reader.h"
+#include "transfer/ports/database.h"
 
 // Ways to read in pieces from drivers that hold each result in memory. All need the session's snapshot, and what
 // they are given by reference must outlive them.

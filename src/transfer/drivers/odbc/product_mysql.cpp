@@ -11,6 +11,57 @@
 namespace dbsync::odbc {
 namespace {
 
+class MysqlSnapshot final : public PlainSnapshot {
+ public:
+  MysqlSnapshot(const Product::Context& context, const TextQuery& query, mysql::CatalogReader& catalog)
+      : PlainSnapshot(context.connection),
+        catalog_(catalog),
+        writers_(query, context.dialect, catalog.grants(), [&context] {
+          const auto spare = std::make_shared<Connection>(context.endpoint, false, context.access.stop);
+          spare->SetUp(context.endpoint.init_sql);
+          return std::bind_front(&Connection::Run, spare);
+        }) {}
+
+  bool Covers(const std::string& query) override { return catalog_.IsTransactional(query); }
+  OpenWriters* open_writers() override { return &writers_; }
+
+ private:
+  mysql::CatalogReader& catalog_;
+  mysql::RunningStatements writers_;
+};
+
+class TriggerWatch final : public WriteWatch {
+ public:
+  explicit TriggerWatch(mysql::CatalogReader& catalog) : catalog_(catalog) {}
+
+  void Note(const Change& change, std::uint64_t /*affected*/) override {
+    const Scope& scope = *change.scope;
+    written_.insert(scope.table.name);
+    const auto is_reached = [&](const Index& index) {
+      return change.action == Change::Action::kDelete ||
+             std::ranges::any_of(scope.table.WithInputs(index.Columns()), [&](const std::string& name) {
+               return scope.Position(name).value_or(0) >= scope.key_size;
+             });
+    };
+    if (change.action != Change::Action::kInsert && std::ranges::any_of(scope.table.indexes, is_reached))
+      referable_.insert(scope.table.name);
+  }
+
+  SideEffects FindSideEffects() override {
+    SideEffects effects = mysql::FollowTriggers(catalog_, {written_.begin(), written_.end()});
+    if (catalog_.grants().SeesAllForeignKeys()) return effects;
+    for (const TableName& table : referable_)
+      effects.unseen_cascades[table] = catalog_.grants().Statement("PROCESS", {});
+    effects.anywhere = effects.anywhere || !referable_.empty();
+    return effects;
+  }
+
+ private:
+  mysql::CatalogReader& catalog_;
+  std::set<TableName> written_;
+  std::set<TableName> referable_;  ///< Those in which a write has reached values that a foreign key could refer to.
+};
+
 class Mysql final : public Product {
  public:
   explicit Mysql(const Context& context) : context_(context), catalog_(query_, context.access.is_dest) {}
@@ -55,30 +106,15 @@ class Mysql final : public Product {
     }
   }
 
+  void Lock(const LockRequest& request) override { LockEach(context_, request.tables); }
+
   // The first read of a row takes the snapshot. A table that was swapped in after that would look empty.
-  void BeginSnapshot(const std::vector<std::string>& queries) override {
+  std::unique_ptr<Snapshot> BeginSnapshot(const std::vector<std::string>& queries) override {
+    List();
+    auto snapshot = std::make_unique<MysqlSnapshot>(context_, query_, catalog_);
     for (const std::string& query : queries)
-      TryExecute([&] { context_.connection.Run("select 1 from " + AllOf({query}) + " q where 0"); });
-  }
-
-  bool IsTransactional(const std::string& query) override {
-    List();
-    return catalog_.IsTransactional(query);
-  }
-
-  bool SeesOpenWriters() override {
-    List();
-    return mysql::SeesOpenWriters(query_, catalog_.grants());
-  }
-
-  std::string OpenWriters() override { return mysql::OpenWriters(query_); }
-
-  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
-                 const std::string& window) override {
-    Connection spare(context_.endpoint, false, context_.access.stop);
-    spare.SetUp(context_.endpoint.init_sql);
-    return mysql::HaveEnded(query_, std::bind_front(&Connection::Run, &spare), writers, context_.dialect, scope, cursor,
-                            window);
+      TryExecute([&] { query_("select 1 from " + AllOf({query}) + " q where 0"); });
+    return snapshot;
   }
 
   std::string Identify(const std::vector<TableName>& tables) override {
@@ -86,33 +122,11 @@ class Mysql final : public Product {
     return mysql::IdentifyTables(query_, catalog_.grants(), Flavour(), tables);
   }
 
-  void BeginWrite() override {
+  std::unique_ptr<WriteWatch> WatchWrites() override {
+    List();
     query_("set session transaction " + mysql::IsolationToWrite(query_));
     context_.connection.Commit();  // The level holds from the next transaction on.
-    written_.clear();
-    referable_.clear();
-  }
-  void Note(const Change& change, std::uint64_t /*affected*/) override {
-    const Scope& scope = *change.scope;
-    written_.insert(scope.table.name);
-    const auto is_reached = [&](const Index& index) {
-      return change.action == Change::Action::kDelete ||
-             std::ranges::any_of(scope.table.WithInputs(index.Columns()), [&](const std::string& name) {
-               return scope.Position(name).value_or(0) >= scope.key_size;
-             });
-    };
-    if (change.action != Change::Action::kInsert && std::ranges::any_of(scope.table.indexes, is_reached))
-      referable_.insert(scope.table.name);
-  }
-
-  SideEffects FindSideEffects() override {
-    List();
-    SideEffects effects = mysql::FollowTriggers(catalog_, {written_.begin(), written_.end()});
-    if (catalog_.grants().SeesAllForeignKeys()) return effects;
-    for (const TableName& table : referable_)
-      effects.unseen_cascades[table] = catalog_.grants().Statement("PROCESS", {});
-    effects.anywhere = effects.anywhere || !referable_.empty();
-    return effects;
+    return std::make_unique<TriggerWatch>(catalog_);
   }
 
  private:
@@ -141,10 +155,8 @@ class Mysql final : public Product {
 
   Context context_;
   TextQuery query_ = std::bind_front(&Connection::Run, &context_.connection);
-  mysql::Catalog catalog_;
+  mysql::CatalogReader catalog_;
   std::optional<Listing> listing_;
-  std::set<TableName> written_;
-  std::set<TableName> referable_;  ///< Those in which a write has reached values that a foreign key could refer to.
 };
 
 }  // namespace

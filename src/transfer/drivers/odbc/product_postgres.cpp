@@ -13,6 +13,41 @@
 namespace dbsync::odbc {
 namespace {
 
+/// It is older than its locks, so `Check` must find what happened while they were waited for.
+class PostgresSnapshot final : public PlainSnapshot {
+ public:
+  PostgresSnapshot(const Product::Context& context, const TextQuery& query)
+      : PlainSnapshot(context.connection), query_(query) {
+    if (context.access.is_dest) return;
+    const TextRow before = query(postgres::OpenTransactions::Query()).at(0);
+    context.connection.Rollback();
+    open_ = {query, before, query(postgres::OpenTransactions::Query()).at(0)};
+  }
+
+  void Check() override { postgres::CheckRelations(query_); }
+  OpenWriters* open_writers() override { return &open_; }
+
+ private:
+  const TextQuery& query_;
+  postgres::OpenTransactions open_;
+};
+
+class CountedWrites final : public WriteWatch {
+ public:
+  explicit CountedWrites(const TextQuery& query) : query_(query), audit_(query(postgres::WriteAudit::Query())) {}
+
+  void Note(const Change& change, std::uint64_t /*affected*/) override { audit_.Expect(change); }
+
+  SideEffects FindSideEffects() override {
+    query_("set constraints all immediate");
+    return audit_.Compare(query_(postgres::WriteAudit::Query()));
+  }
+
+ private:
+  const TextQuery& query_;
+  postgres::WriteAudit audit_;
+};
+
 class Postgres final : public Product {
  public:
   explicit Postgres(const Context& context) : context_(context), connection_(context.connection) {}
@@ -41,10 +76,8 @@ class Postgres final : public Product {
       by_oid[row[1]] = &native.at(static_cast<std::size_t>(row.Number(0) - 1));
       families.push_back(row[6]);
     }
-    const std::string oids = "'{" + Join(by_oid, ",", [](const auto& entry) { return entry.first; }) + "}'";
-    const TextRows relatives = connection_.Run(fmt::format(sql::kRelatives, oids));
-    postgres::AddRelations(by_oid, relatives,
-                           connection_.Run(fmt::format(sql::kConstraints, oids, "'{" + Join(families, ",") + "}'")));
+    const auto [relatives, constraints] = postgres::RelationQueries(by_oid, families);
+    postgres::AddRelations(by_oid, query_(relatives), query_(constraints));
     for (std::size_t i = 0; i < tables.size(); ++i) CopyRelations(native[i], tables[i]);
   }
 
@@ -62,34 +95,17 @@ class Postgres final : public Product {
     for (std::size_t i = 0; i < columns.size(); ++i) FindLargeObjects(AllOf({query}), types[i], columns[i]);
   }
 
-  // The snapshot is older than its locks, so `CheckSnapshot` must find what happened while they were waited for.
-  void BeginSnapshot(const std::vector<std::string>& /*queries*/) override {
-    if (context_.access.is_dest) return;
-    const TextRow before = connection_.Run(postgres::OpenTransactions::Query()).at(0);
-    connection_.Rollback();
-    open_ = {before, connection_.Run(postgres::OpenTransactions::Query()).at(0)};
-  }
+  void Lock(const LockRequest& request) override { LockEach(context_, request.tables); }
 
-  void CheckSnapshot() override { postgres::CheckRelations(query_); }
-  bool SeesOpenWriters() override { return !postgres::IsReplica(query_); }
-  std::string OpenWriters() override { return open_.Encode(); }
-
-  bool HaveEnded(const std::string& writers, const Scope& /*scope*/, const Column& /*cursor*/,
-                 const std::string& /*window*/) override {
-    return open_.Outlasts(writers);
+  std::unique_ptr<Snapshot> BeginSnapshot(const std::vector<std::string>& /*queries*/) override {
+    return std::make_unique<PostgresSnapshot>(context_, query_);
   }
 
   std::string Identify(const std::vector<TableName>& tables) override {
     return postgres::IdentifyTables(query_, tables);
   }
 
-  void BeginWrite() override { audit_ = postgres::WriteAudit(connection_.Run(postgres::WriteAudit::Query())); }
-  void Note(const Change& change, std::uint64_t /*affected*/) override { audit_.Expect(change); }
-
-  SideEffects FindSideEffects() override {
-    connection_.Run("set constraints all immediate");
-    return audit_.Compare(connection_.Run(postgres::WriteAudit::Query()));
-  }
+  std::unique_ptr<WriteWatch> WatchWrites() override { return std::make_unique<CountedWrites>(query_); }
 
  private:
   /// `from` is a table or a query.
@@ -105,8 +121,6 @@ class Postgres final : public Product {
   Context context_;
   Connection& connection_;
   TextQuery query_ = std::bind_front(&Connection::Run, &connection_);
-  postgres::OpenTransactions open_;
-  postgres::WriteAudit audit_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "core/strings.h"
 #include "transfer/drivers/odbc/product.h"
 #include "transfer/drivers/sqlite/catalog.h"
+#include "transfer/drivers/sqlite/snapshot.h"
 #include "transfer/model/sql_text.h"
 
 namespace dbsync::odbc {
@@ -23,50 +24,15 @@ std::string WithBackticks(const Tokens& tokens) {
   return sql;
 }
 
-class Sqlite final : public Product {
+std::string DefinitionOf(const TextQuery& query, const TableName& table) {
+  const TextRows found =
+      query("select sql from sqlite_master where type = 'table' and name = " + Enclose(table.name, '\''));
+  return found.empty() ? "" : found[0][0];
+}
+
+class ChangeCount final : public WriteWatch {
  public:
-  explicit Sqlite(const Context& context) : query_(std::bind_front(&Connection::Run, &context.connection)) {}
-
-  void Amend(Listing& listing) override { listing.tables = sqlite::ListTables(query_); }
-
-  void Amend(std::vector<Table>& tables) override {
-    const std::vector<ForeignKey> keys = sqlite::ListForeignKeys(query_);
-    for (Table& table : tables) {
-      if (table.columns.empty() || !table.stored) continue;
-      Table native{.columns = table.columns};
-      const std::string definition = DefinitionOf(table.name);
-      definition.starts_with("CREATE VIRTUAL") ? sqlite::AddVirtualKey(table, definition)
-                                               : sqlite::AddChecksAndExpressions(native, definition);
-      for (Column& column : table.columns) {
-        if (column.generated) column.expression = native.Find(column.name)->expression;
-      }
-      for (const ForeignKey& key : keys) {
-        if (key.child == table.name) table.foreign_keys.push_back(key);
-        if (key.parent == table.name && enforces_keys_) table.referrers.push_back(key);
-      }
-    }
-  }
-
-  void Amend(const std::string& query, std::vector<Column>& /*columns*/) override {
-    const std::string group = AllOf({query});
-    query_("explain select 1 from " + WithBackticks({group}));
-  }
-
-  bool HasWaitingWriter() override { return sqlite::HasJournal(query_); }
-  bool SeesOpenWriters() override { return true; }
-  void ExpectWrites(const ExpectedWrites& writes) override { writes_ = writes; }
-
-  void Lock(const std::vector<TableName>& tables) override {
-    enforces_keys_ = sqlite::EnforceKeysIfNeeded(query_, tables, writes_);
-  }
-
-  void BeginWrite() override { expected_ = TotalChanges(); }
-
-  // "or abort" overrides a table's own ON CONFLICT clause, which would replace or skip rows. It also overrides the
-  // "or ignore" of its triggers, so other tables do without.
-  std::string OnConflict(const TableName& table) override {
-    return RefersTo(DefinitionOf(table), "conflict") ? " or abort" : "";
-  }
+  explicit ChangeCount(const TextQuery& query) : query_(query) {}
 
   void Note(const Change& /*change*/, std::uint64_t affected) override { expected_ += affected; }
 
@@ -76,12 +42,6 @@ class Sqlite final : public Product {
   }
 
  private:
-  std::string DefinitionOf(const TableName& table) {
-    const TextRows found =
-        query_("select sql from sqlite_master where type = 'table' and name = " + Enclose(table.name, '\''));
-    return found.empty() ? "" : found[0][0];
-  }
-
   std::uint64_t TotalChanges() { return static_cast<std::uint64_t>(query_("select total_changes()").at(0).Number(0)); }
 
   /// The tables that any trigger's body mentions, and those that cascades reach from there.
@@ -106,14 +66,68 @@ class Sqlite final : public Product {
     return reached;
   }
 
+  const TextQuery& query_;
+  std::uint64_t expected_ = TotalChanges();  ///< What total_changes() says if only dbsync has written.
+};
+
+class Sqlite final : public Product {
+ public:
+  explicit Sqlite(const Context& context) : query_(std::bind_front(&Connection::Run, &context.connection)) {}
+
+  void Amend(Listing& listing) override { listing.tables = sqlite::ListTables(query_); }
+
+  void Amend(std::vector<Table>& tables) override {
+    const std::vector<ForeignKey> keys = sqlite::ListForeignKeys(query_);
+    for (Table& table : tables) {
+      if (table.columns.empty() || !table.stored) continue;
+      Table native{.columns = table.columns};
+      const std::string definition = DefinitionOf(query_, table.name);
+      definition.starts_with("CREATE VIRTUAL") ? sqlite::AddVirtualKey(table, definition)
+                                               : sqlite::AddChecksAndExpressions(native, definition);
+      for (Column& column : table.columns) {
+        if (column.generated) column.expression = native.Find(column.name)->expression;
+      }
+      for (const ForeignKey& key : keys) {
+        if (key.child == table.name) table.foreign_keys.push_back(key);
+        if (key.parent == table.name && enforces_keys_) table.referrers.push_back(key);
+      }
+    }
+  }
+
+  void Amend(const std::string& query, std::vector<Column>& /*columns*/) override {
+    const std::string group = AllOf({query});
+    query_("explain select 1 from " + WithBackticks({group}));
+  }
+
+  std::string Identify(const std::vector<TableName>& /*tables*/) override { return {}; }
+
+  void Lock(const LockRequest& request) override {
+    enforces_keys_ = sqlite::EnforceKeysIfNeeded(query_, request);
+    query_("begin immediate");
+    query_("pragma defer_foreign_keys = on");
+    holds_file_ = true;
+  }
+
+  std::unique_ptr<Snapshot> BeginSnapshot(const std::vector<std::string>& /*queries*/) override {
+    return std::make_unique<sqlite::FileSnapshot>(query_, holds_file_);
+  }
+
+  std::unique_ptr<WriteWatch> WatchWrites() override { return std::make_unique<ChangeCount>(query_); }
+
+ private:
   TextQuery query_;
-  ExpectedWrites writes_;
+  bool holds_file_ = false;
   bool enforces_keys_ = false;
-  std::uint64_t expected_ = 0;  ///< What total_changes() says if only dbsync has written.
 };
 
 }  // namespace
 
 std::unique_ptr<Product> SqliteProduct(const Product::Context& context) { return std::make_unique<Sqlite>(context); }
+
+// "or abort" overrides a table's own ON CONFLICT clause, which would replace or skip rows. It also overrides the
+// "or ignore" of its triggers, so other tables do without.
+std::string ConflictClause(Connection& connection, const TableName& table) {
+  return RefersTo(DefinitionOf(std::bind_front(&Connection::Run, &connection), table), "conflict") ? " or abort" : "";
+}
 
 }  // namespace dbsync::odbc

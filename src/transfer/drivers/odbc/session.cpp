@@ -8,7 +8,7 @@
 #include "transfer/drivers/odbc/catalog.h"
 #include "transfer/drivers/odbc/paging.h"
 #include "transfer/drivers/odbc/record.h"
-#include "transfer/drivers/sqlite/survey.h"
+#include "transfer/drivers/odbc/transaction.h"
 #include "transfer/model/digest.h"
 
 namespace dbsync::odbc {
@@ -18,7 +18,7 @@ std::unique_ptr<Product> ProductFor(const Product::Context& context) {
   const std::optional<Engine> engine = context.dialect.quirks().engine;
   if (engine == Engine::kPostgres) return PostgresProduct(context);
   if (engine == Engine::kMysql) return MysqlProduct(context);
-  return engine == Engine::kSqlite ? SqliteProduct(context) : std::make_unique<Product>();
+  return engine == Engine::kSqlite ? SqliteProduct(context) : nullptr;
 }
 
 }  // namespace
@@ -28,16 +28,10 @@ OdbcSession::OdbcSession(std::unique_ptr<Connection> connection, const OdbcDiale
     : connection_(std::move(connection)),
       dialect_(dialect),
       quirks_(dialect.quirks()),
-      database_(database),
-      product_(ProductFor({*connection_, dialect, endpoint, access})) {
+      endpoint_(endpoint),
+      product_(ProductFor({*connection_, dialect, endpoint, access})),
+      loader_(*connection_, dialect, database) {
   if (!quirks_.embedded) connection_->UseTransactions();
-}
-
-OdbcSession::~OdbcSession() {
-  try {
-    if (!undo_.empty()) Rollback();
-  } catch (const Error&) {  // The added columns stay, empty, and the next run fills them.
-  }
 }
 
 std::unique_ptr<RowReader> OdbcSession::Read(const std::string& sql, const std::vector<Column>& columns) {
@@ -53,65 +47,58 @@ std::unique_ptr<RowReader> OdbcSession::Scan(const Dialect& dialect, const Scope
   return ReadPages(*connection_, scope.columns, ByRanges(*this, dialect_, scope, condition));
 }
 
-std::vector<Column> OdbcSession::Describe(const std::string& sql) {
-  std::vector<Column> columns = DescribeQuery(*connection_, dialect_, sql);
-  product_->Amend(sql, columns);
-  return columns;
+Listing OdbcSession::List(const std::vector<std::string>& /*schemas*/) {
+  Listing listing = ListTables(*connection_, dialect_, endpoint_.Display());
+  if (product_) product_->Amend(listing);
+  return listing;
 }
 
-void OdbcSession::InferTypes(Scope& scope, const std::vector<std::size_t>& columns) {
-  sqlite::InferTypes(*this, dialect_, scope, columns);  // Only SQLite's types are ever in doubt.
+std::vector<Table> OdbcSession::DescribeTables(const std::vector<TableName>& names) {
+  std::vector<Table> tables;
+  for (const TableName& name : names) tables.push_back(DescribeTable(*connection_, dialect_, name));
+  if (product_ && !tables.empty()) product_->Amend(tables);
+  return tables;
+}
+
+std::vector<Column> OdbcSession::DescribeQuery(const std::string& sql) {
+  std::vector<Column> columns = odbc::DescribeQuery(*connection_, dialect_, sql);
+  if (product_) product_->Amend(sql, columns);
+  return columns;
 }
 
 void OdbcSession::Pin(const std::vector<TableName>& tables) {
   for (const TableName& table : tables) connection_->Run("select 1 from " + dialect_.Name(table) + " where 1 = 0");
 }
 
-void OdbcSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) {
-  if (holds_file_) return;
-  quirks_.embedded ? static_cast<void>(connection_->Run("begin")) : connection_->Rollback();
-  product_->BeginSnapshot(queries);
+std::unique_ptr<Snapshot> OdbcSession::BeginSnapshot(const std::vector<TableName>& tables,
+                                                     const std::vector<std::string>& queries) {
+  auto snapshot = product_ ? product_->BeginSnapshot(queries) : std::make_unique<PlainSnapshot>(*connection_);
   Pin(tables);
+  return snapshot;
 }
 
-void OdbcSession::EndSnapshot() {
-  if (holds_file_) return;
-  quirks_.embedded ? static_cast<void>(connection_->Run("rollback")) : connection_->Rollback();
-}
-
-void OdbcSession::LockFile() {
-  connection_->Run("begin immediate");
-  connection_->Run("pragma defer_foreign_keys = on");
-  holds_file_ = true;
+std::unique_ptr<ChangeWriter> OdbcSession::BeginWrite(const std::vector<TableName>& tables,
+                                                      const std::vector<Prerequisite>& /*types*/) {
+  std::unique_ptr<WriteWatch> watch = product_ ? product_->WatchWrites() : nullptr;
+  quirks_.embedded ? static_cast<void>(connection_->Run("savepoint dbsync_apply")) : Pin(tables);
+  return std::make_unique<Transaction>(*this, *connection_, dialect_, loader_, std::move(watch));
 }
 
 // Shards take turns: their locks are those of a whole run.
-void OdbcSession::Lock(const std::vector<TableName>& tables, const std::string& /*part*/) {
-  product_->Lock(tables);
-  if (quirks_.embedded) return LockFile();
-  if (quirks_.lock.empty()) return;
+void OdbcSession::Lock(const LockRequest& request) {
+  if (product_) product_->Lock(request);
+}
+
+void LockEach(const Product::Context& context, const std::vector<TableName>& tables) {
   for (const TableName& table : std::set(tables.begin(), tables.end())) {
-    const std::string name = dialect_.Name(table);
-    const std::string sql = fmt::format(fmt::runtime(quirks_.lock), FastHash("dbsync " + name) / 2, Signature(name));
-    if (!connection_->Run(sql).at(0).Flag(0))
+    const std::string name = context.dialect.Name(table);
+    const std::string sql =
+        fmt::format(fmt::runtime(context.dialect.quirks().lock), FastHash("dbsync " + name) / 2, Signature(name));
+    if (!context.connection.Run(sql).at(0).Flag(0))
       throw Error(ErrorKind::kData, "another dbsync run is still writing to these tables",
                   "Run again when it has ended.");
   }
-  connection_->Commit();
-}
-
-std::optional<Error> OdbcSession::Try(const std::function<void()>& work) {
-  if (quirks_.has_savepoints) connection_->Run("savepoint dbsync_try");
-  std::optional<Error> refusal;
-  try {
-    work();
-  } catch (const Error& error) {
-    if (!quirks_.has_savepoints || (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kDuplicate)) throw;
-    refusal = error;
-    connection_->Run("rollback to savepoint dbsync_try");
-  }
-  if (quirks_.has_savepoints) connection_->Run("release savepoint dbsync_try");
-  return refusal;
+  context.connection.Commit();
 }
 
 }  // namespace dbsync::odbc

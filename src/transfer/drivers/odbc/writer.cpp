@@ -213,4 +213,26 @@ std::uint64_t Writer::Write(const RowBatch& rows) {
   return binder_->affected;
 }
 
+std::uint64_t WriteRows(Connection& connection, const Command& command, RowReader& rows,
+                        const std::function<void(Row, const Error&)>& on_refused) {
+  Writer writer(connection, command);
+  std::uint64_t affected = 0;
+  std::uint64_t before = 0;
+  for (RowBatch batch, one; rows.Next(batch); before += batch.size()) {
+    if (!connection.Try([&] { affected += writer.Write(batch); })) continue;
+    // Drivers do not agree on how to tell which row of an array failed.
+    std::uint64_t position = before;
+    for (const Row row : batch) {
+      one.Clear();
+      one.Add(row);
+      auto refusal = connection.Try([&] { affected += writer.Write(one); });
+      ++position;
+      if (!refusal) continue;
+      if (!on_refused || refusal->kind() == ErrorKind::kDuplicate) throw Error(refusal->AtRow(position - 1));
+      on_refused(row, *refusal);
+    }
+  }
+  return affected;
+}
+
 }  // namespace dbsync::odbc

@@ -42,4 +42,9 @@ class Writer {
   Statement statement_;
 };
 
+/// Returns the number of rows affected. If there is `on_refused`, it gets the rows that the server refuses, but for
+/// duplicates.
+std::uint64_t WriteRows(Connection& connection, const Command& command, RowReader& rows,
+                        const std::function<void(Row, const Error&)>& on_refused = {});
+
 }  // namespace dbsync::odbc

@@ -117,6 +117,15 @@ void AddConstraints(const TablesByOid& tables, Holders holders, const TextRows& 
 
 }  // namespace
 
+std::string OidsOf(const TablesByOid& tables) {
+  return "'{" + Join(tables, ",", [](const auto& entry) { return entry.first; }) + "}'";
+}
+
+std::array<std::string, 2> RelationQueries(const TablesByOid& tables, const std::vector<std::string>& families) {
+  return {fmt::format(catalog_sql::kRelatives, OidsOf(tables)),
+          fmt::format(catalog_sql::kConstraints, OidsOf(tables), "'{" + Join(families, ",") + "}'")};
+}
+
 void AddRelations(const TablesByOid& tables, const TextRows& relatives, const TextRows& constraints) {
   AddConstraints(tables, AddRelatives(tables, relatives), constraints);
 }
@@ -129,7 +138,7 @@ Obstacle LargeObjectsIn(const std::string& name) {
                   name)};
 }
 
-std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
+std::vector<Table> CatalogReader::Describe(const std::vector<TableName>& names) {
   std::vector<Table> tables;
   for (const TableName& name : names) tables.push_back({.name = name});
   if (names.empty()) return tables;
@@ -145,11 +154,9 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
     families.push_back(row[6]);
   }
   if (by_oid.empty()) return tables;
-  const std::string oids = "'{" + Join(by_oid, ",", [](const auto& entry) { return entry.first; }) + "}'";
   const std::vector<TextRows> answers = connection_.Inspect(
-      fmt::format("{};{};{};{}", fmt::format(catalog_sql::kColumns, oids), fmt::format(catalog_sql::kIndexes, oids),
-                  fmt::format(catalog_sql::kRelatives, oids),
-                  fmt::format(catalog_sql::kConstraints, oids, "'{" + Join(families, ",") + "}'")));
+      fmt::format("{};{};{}", fmt::format(catalog_sql::kColumns, OidsOf(by_oid)),
+                  fmt::format(catalog_sql::kIndexes, OidsOf(by_oid)), Join(RelationQueries(by_oid, families), ";")));
   AddColumns(by_oid, answers.at(0));
   AddIndexes(by_oid, answers.at(1));
   AddRelations(by_oid, answers.at(2), answers.at(3));
@@ -159,13 +166,13 @@ std::vector<Table> Catalog::Describe(const std::vector<TableName>& names) {
   return tables;
 }
 
-std::vector<Column> Catalog::Describe(const std::string& query) {
+std::vector<Column> CatalogReader::Describe(const std::string& query) {
   std::vector<Column> columns = Resolve(connection_.Fields(query));
   for (Column& column : columns) FindLargeObjects(AllOf({query}), column);
   return columns;
 }
 
-std::vector<Column> Catalog::Resolve(const std::vector<Connection::Field>& fields) {
+std::vector<Column> CatalogReader::Resolve(const std::vector<Connection::Field>& fields) {
   std::set<std::pair<std::int64_t, int>> unknown;
   for (const Connection::Field& field : fields) {
     if (!types_.contains({field.oid, field.modifier})) unknown.emplace(field.oid, field.modifier);
@@ -189,20 +196,20 @@ std::vector<Column> Catalog::Resolve(const std::vector<Connection::Field>& field
   return columns;
 }
 
-void Catalog::AddDefinition(const std::string& oid, Column& column) {
+void CatalogReader::AddDefinition(const std::string& oid, Column& column) {
   for (const TextRow& row : Query(fmt::format(catalog_sql::kTypeDefinitions, oid))) {
     column.prerequisites.push_back({row[0], row[1], row[2]});
     column.type.definition += row[3] + ";";
   }
 }
 
-std::string Catalog::DefinitionOf(const std::string& type) {
+std::string CatalogReader::DefinitionOf(const std::string& type) {
   Column column;
   AddDefinition(QuoteText(type) + "::regtype", column);
   return column.type.definition;
 }
 
-void Catalog::FindLargeObjects(const std::string& from, Column& column) {
+void CatalogReader::FindLargeObjects(const std::string& from, Column& column) {
   if (!is_source_ || !holds_oids_.contains(column.type.name)) return;
   const std::string name = dialect_.Quote(column.name);
   const std::string oids = holds_oids_.at(column.type.name) ? "unnest(" + name + ")" : name;
@@ -216,7 +223,7 @@ void Catalog::FindLargeObjects(const std::string& from, Column& column) {
   column.obstacle = LargeObjectsIn(name);
 }
 
-void Catalog::AddColumns(const TablesByOid& tables, const TextRows& rows) {
+void CatalogReader::AddColumns(const TablesByOid& tables, const TextRows& rows) {
   std::vector<Connection::Field> fields;
   for (const TextRow& row : rows) fields.push_back({row[1], row.Number(2), static_cast<int>(row.Number(3))});
   std::vector<Column> columns = Resolve(fields);

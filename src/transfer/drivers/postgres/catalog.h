@@ -1,17 +1,24 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "transfer/drivers/common/text_rows.h"
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/postgres/connection.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::postgres {
 
 using TablesByOid = std::map<std::string, Table*>;
+
+/// The tables' OIDs as an array's literal.
+std::string OidsOf(const TablesByOid& tables);
+
+/// The queries `kRelatives` and `kConstraints`. `families` are those that `kTables` gave.
+std::array<std::string, 2> RelationQueries(const TablesByOid& tables, const std::vector<std::string>& families);
 
 /// Adds constraints, foreign keys and relatives from the answers to `kRelatives` and `kConstraints`.
 void AddRelations(const TablesByOid& tables, const TextRows& relatives, const TextRows& constraints);
@@ -20,9 +27,9 @@ void AddRelations(const TablesByOid& tables, const TextRows& relatives, const Te
 Obstacle LargeObjectsIn(const std::string& name);
 
 /// Reads definitions on a session's own connection, so that they are those of the tables that it has locked.
-class Catalog {
+class CatalogReader {
  public:
-  Catalog(Connection& connection, const Dialect& dialect, bool is_source)
+  CatalogReader(Connection& connection, const Dialect& dialect, bool is_source)
       : connection_(connection), dialect_(dialect), is_source_(is_source) {}
 
   std::vector<Table> Describe(const std::vector<TableName>& names);

@@ -11,6 +11,7 @@
 #include "transfer/drivers/postgres/row_local.h"
 #include "transfer/drivers/postgres/session.h"
 #include "transfer/drivers/postgres/text_hash.h"
+#include "transfer/ports/queries.h"
 #include "transfer/ports/session_pool.h"
 
 namespace dbsync::postgres {
@@ -69,11 +70,9 @@ struct Moment {
 class VersionDetector final : public ChangeDetector {
  public:
   VersionDetector(const Dialect& dialect, const Scope& scope, const KeyHashing& hashing)
-      : dialect_(dialect), scope_(scope), hashing_(hashing), slot_(*dialect.Slot(scope, hashing)) {}
+      : dialect_(dialect), scope_(scope), hashing_(hashing), slot_(*dialect.key_hasher()->Slot(scope, hashing)) {}
 
-  std::string Method() const override { return "row versions (xmin) and counts"; }
-  double Speed() const override { return 1e9; }
-  bool HashesRows() const override { return false; }
+  Traits traits() const override { return {"row versions (xmin) and counts", 1e9, false}; }
   std::uint64_t Hash(Row /*row*/) const override { return 0; }
 
   std::string Mark(Session& session, const TableName& table) const override {
@@ -82,16 +81,18 @@ class VersionDetector final : public ChangeDetector {
     return hashes_alike ? fmt::format("{} {} {} {}", row[0], row[1], row[2], row.Number(4)) : "";
   }
 
-  bool Follows(const std::string& then, const std::string& now) const override {
+  std::string WithWrites(const std::string& mark, const TransactionIds& own) const override {
+    return mark.empty() || own.empty() ? mark : fmt::format("{} {}", mark, fmt::join(own, " "));
+  }
+
+  std::optional<std::uint64_t> WritesBetween(const std::string& then, const std::string& now) const override {
     constexpr std::uint64_t kSafeDistance = 1'000'000'000;  // Ages are 32 bits with a sign.
     const Moment before(then);
     const Moment after(now);
-    return !now.empty() && before.identity == after.identity && before.next <= after.next &&
-           after.next - before.horizon < kSafeDistance;
-  }
-
-  std::uint64_t GuessWrites(const std::string& then, const std::string& now) const override {
-    return Moment(now).writes - std::min(Moment(then).writes, Moment(now).writes);
+    if (now.empty() || before.identity != after.identity || before.next > after.next ||
+        after.next - before.horizon >= kSafeDistance)
+      return std::nullopt;
+    return after.writes - std::min(before.writes, after.writes);
   }
 
   BucketSet Changed(SessionPool& pool, const std::string& part, const BucketChecksums& checksums,
@@ -104,7 +105,7 @@ class VersionDetector final : public ChangeDetector {
     // Two counts are cheaper than a count for each bucket, and tell whether anything has changed.
     std::atomic<std::uint64_t> rows = 0;
     std::atomic<std::uint64_t> new_rows = 0;
-    pool.ForEachSlice(scope_, part, [&](Session& session, const std::string& slice) {
+    ForEachSlice(pool, scope_, part, [&](Session& session, const std::string& slice) {
       const TextRow row = AsPostgres(session).ReadOne(
           fmt::format("select count(*), count(*) filter (where {}) {}", is_new, From(slice)));
       rows += static_cast<std::uint64_t>(row.Number(0));
@@ -154,7 +155,7 @@ class VersionDetector final : public ChangeDetector {
     BucketChecksums now(checksums.size(), false);
     BucketSet changed(checksums.size());
     std::mutex mutex;
-    pool.ForEachSlice(scope_, part, [&](Session& session, const std::string& slice) {
+    ForEachSlice(pool, scope_, part, [&](Session& session, const std::string& slice) {
       // Eight bytes for each bucket: its number, and its count or 0 if it has a new row.
       const std::string sql = fmt::format(
           "select string_agg(int8send(bucket::bigint << 40 | case when fresh then 0 else n end), '') from"

@@ -10,11 +10,11 @@
 #include "core/blocking_call.h"
 #include "core/strings.h"
 #include "core/task_group.h"
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/postgres/eviction.h"
 #include "transfer/drivers/postgres/grants.h"
 #include "transfer/drivers/postgres/settings.h"
 #include "transfer/model/refusal.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -75,14 +75,14 @@ std::shared_ptr<pg_conn> Connect(const Endpoint& endpoint, const std::stop_token
   return dialled.first;
 }
 
-/// The endpoint's own statements, for one transaction.
+/// The endpoint's own statements and its mark, for one transaction.
 std::string LocalInitSql(const Endpoint& endpoint) {
-  return Join(endpoint.init_sql, "", [](const std::string& sql) {
-    if (const auto name = MarkedName(sql)) return SetLocally({{"application_name", *name}});
+  const std::string own = Join(endpoint.init_sql, "", [](const std::string& sql) {
     if (const auto local = AsLocal(sql)) return *local;
     throw Error(ErrorKind::kConnection, "behind a pooler, initSQL other than a SET would reach its other clients",
                 "Give each SET an entry of its own, or connect to the server itself.");
   });
+  return endpoint.session_mark ? own + SetLocally({{"application_name", MarkedName(*endpoint.session_mark)}}) : own;
 }
 
 TextRows RowsOf(const PGresult* result) {
@@ -96,6 +96,15 @@ TextRows RowsOf(const PGresult* result) {
     ++number;
   }
   return rows;
+}
+
+ErrorKind Classify(std::string_view sqlstate) {
+  if (sqlstate.empty() || sqlstate.starts_with("08") || sqlstate.starts_with("40") || sqlstate.starts_with("57P")) {
+    return ErrorKind::kTransient;
+  }
+  // No disk, no memory or a failing one is the server's trouble, and no reason to leave out an index.
+  if (sqlstate.starts_with("53") || sqlstate.starts_with("58")) return ErrorKind::kConnection;
+  return sqlstate == "23505" ? ErrorKind::kDuplicate : ErrorKind::kData;
 }
 
 std::string ErrorField(const PGresult* result, int code) {
@@ -129,15 +138,6 @@ std::string ConnectionString(const Endpoint& endpoint) {
       text.append(letter == '\'' || letter == '\\' ? "\\" : "").push_back(letter);
     return text + "'";
   });
-}
-
-ErrorKind Classify(std::string_view sqlstate) {
-  if (sqlstate.empty() || sqlstate.starts_with("08") || sqlstate.starts_with("40") || sqlstate.starts_with("57P")) {
-    return ErrorKind::kTransient;
-  }
-  // No disk, no memory or a failing one is the server's trouble, and no reason to leave out an index.
-  if (sqlstate.starts_with("53") || sqlstate.starts_with("58")) return ErrorKind::kConnection;
-  return sqlstate == "23505" ? ErrorKind::kDuplicate : ErrorKind::kData;
 }
 
 std::optional<Row> ParseCopyMessage(std::string_view message, bool first, std::size_t columns) {
@@ -194,9 +194,9 @@ class Connection::CopyReader final : public RowReader {
 
 Connection::Connection(const Endpoint& endpoint, const std::stop_token& stop, std::chrono::seconds patience)
     : stop_(stop), handle_(Connect(endpoint, stop, options_)), breaker_(PQsocket(handle_.get()), stop) {
-  std::string marking;
-  std::string own;
-  for (const std::string& sql : endpoint.init_sql) MarkedName(sql) ? marking = sql : own += sql + "\n;";
+  const std::string marking =
+      endpoint.session_mark ? fmt::format("select pg_advisory_lock_shared({})", *endpoint.session_mark) : "";
+  const std::string own = Join(endpoint.init_sql, "", [](const std::string& sql) { return sql + "\n;"; });
   bool direct = false;
   const bool watches_client = !TryExecute([&] { direct = Configure(marking, true, patience); });
   if (!watches_client) direct = Configure(marking, false, patience);

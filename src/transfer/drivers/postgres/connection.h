@@ -14,8 +14,8 @@
 #include "core/error.h"
 #include "transfer/drivers/common/socket_breaker.h"
 #include "transfer/drivers/common/text_rows.h"
-#include "transfer/drivers/driver.h"
 #include "transfer/model/row.h"
+#include "transfer/ports/database.h"
 
 struct pg_conn;
 struct pg_result;
@@ -26,8 +26,6 @@ inline constexpr std::string_view kReadCommitted = "isolation level read committ
 
 /// libpq's keywords for the endpoint.
 std::string ConnectionString(const Endpoint& endpoint);
-
-ErrorKind Classify(std::string_view sqlstate);
 
 /// A libpq connection, for what libpqxx cannot do. Use from one thread at a time.
 ///

@@ -1,8 +1,10 @@
 #include "transfer/drivers/postgres/database.h"
 
+#include <future>
+#include <mutex>
+
 #include "transfer/drivers/postgres/change_detector.h"
 #include "transfer/drivers/postgres/dialect.h"
-#include "transfer/drivers/postgres/grants.h"
 #include "transfer/drivers/postgres/listing.h"
 #include "transfer/drivers/postgres/session.h"
 
@@ -15,33 +17,17 @@ class PostgresDatabase final : public Database {
       : endpoint_(endpoint), access_(access), lister_(endpoint_, access.stop) {}
 
   const Dialect& dialect() const override { return dialect_; }
-  bool IsParallel() const override { return true; }
+  Traits traits() const override { return {.survives_errors = false}; }
+
   /// Each loader keeps a reader as busy as itself. One alone writes frozen rows until its first commit.
   LoadStyle StyleOfLoad(std::size_t threads) const override {
     return threads / 2 > 1 ? LoadStyle{.loaders = threads / 2} : LoadStyle{.round_share = 0.75};
   }
 
   std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
-    // A run can do without further sessions, and a pool's backends may all be its own.
-    const std::chrono::seconds patience = is_pooled_ ? std::chrono::seconds(1) : kConnectTimeout;
-    return std::make_unique<PostgresSession>(endpoint_, access_, *this, lister_, stop, patience);
-  }
-
-  void Prepare() override { lister_.Prepare(); }
-
-  Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
-    Connection& connection = ConnectionOf(session);
-    is_pooled_ = connection.IsPooled();
-    dialect_.SetEncoding(connection.encoding());
-    return lister_.List(connection);
-  }
-
-  std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) override {
-    return AsPostgres(session).catalog().Describe(tables);
-  }
-
-  std::vector<std::string> MissingGrants(Session& session, const std::vector<TableUse>& uses) override {
-    return FindMissingGrants(ConnectionOf(session), dialect_, uses);
+    std::future<void> lister;  // Its connection is made beside the first session's.
+    std::call_once(first_, [&] { lister = std::async(std::launch::async, [&] { lister_.Connect(); }); });
+    return std::make_unique<PostgresSession>(endpoint_, access_, *this, dialect_, lister_, stop);
   }
 
   std::unique_ptr<ChangeDetector> DetectChanges(const Scope& scope, const KeyHashing& hashing,
@@ -58,7 +44,7 @@ class PostgresDatabase final : public Database {
   Access access_;
   PostgresDialect dialect_;
   Lister lister_;
-  bool is_pooled_ = false;
+  std::once_flag first_;
 };
 
 }  // namespace

@@ -21,15 +21,15 @@ std::string NameRows(const std::vector<TableName>& tables);
 /// The text that the server reads as this value.
 void AppendInputText(const Value& value, Buffer& out);
 
-class PostgresDialect final : public Dialect {
+class PostgresDialect final : public Dialect, public SqlKeyHasher {
  public:
-  std::string family() const override { return kFamily; }
-  Codec codec() const override { return BinaryCodec(); }
+  PostgresDialect() : Dialect({.family = kFamily, .codec = BinaryCodec(), .has_schemas = true}) {}
+
+  const SqlKeyHasher* key_hasher() const override { return this; }
   std::string Literal(const Value& value, const Type& type) const override;
   std::string Readable(const std::string& sql, const Type& type) const override;
   std::string NotStoredIn(const std::vector<TableName>& descendants) const override;
   void MapTypes(Table& table) const override;
-  bool HasSchemas() const override { return true; }
   std::optional<TextHash> OwnTextHash() const override;
   std::optional<std::string> Slot(const Scope& scope, const KeyHashing& hashing) const override;
   std::string InBuckets(const std::string& slot, const BucketSet& chosen) const override;

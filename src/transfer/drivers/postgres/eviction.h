@@ -1,20 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <stop_token>
 #include <string>
-#include <string_view>
 
 #include "core/endpoint.h"
 
 namespace dbsync::postgres {
 
-/// A statement after which its session carries `mark`, a number of 63 bits.
-std::string MarkSession(std::uint64_t mark);
+// A session carries its mark as an advisory lock or, behind a pooler, as its application's name.
 
-/// If `statement` is one of those, the application name that stands in for it behind a pooler.
-std::optional<std::string> MarkedName(std::string_view statement);
+inline std::string MarkedName(std::uint64_t mark) { return "dbsync " + std::to_string(mark); }
 
 /// Ends the sessions that carry `mark`.
 void Evict(const Endpoint& endpoint, std::uint64_t mark, const std::stop_token& stop);

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/postgres/connection.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::postgres {
 

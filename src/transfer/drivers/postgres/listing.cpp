@@ -81,8 +81,9 @@ struct Lister::Link {
 Lister::Lister(const Endpoint& endpoint, std::stop_token stop)
     : endpoint_(endpoint), stop_(std::move(stop)), link_(std::make_shared<Link>()) {}
 
-void Lister::Prepare() {
-  if (!endpoint_.init_sql.empty()) return;  // They may change the role.
+void Lister::Connect() {
+  // Statements may change the role, and every session of a marked run must carry the mark.
+  if (!endpoint_.init_sql.empty() || endpoint_.session_mark) return;
   RunAbandonable(
       [link = link_, keywords = ConnectionString(endpoint_)] {
         try {
@@ -110,6 +111,7 @@ TextRows Lister::FetchTables(Connection& connection) {
 }
 
 Listing Lister::List(Connection& connection) {
+  is_pooled_ = connection.IsPooled();
   const std::vector<TextRows> answers = connection.RunEach(
       kServer + std::string(connection.version() >= 15'00'00 ? kPublishedSchemas : "select limit 0"));
   const TextRow& server = answers.at(0).at(0);

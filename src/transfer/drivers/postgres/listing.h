@@ -6,8 +6,8 @@
 #include <stop_token>
 #include <string>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/postgres/connection.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::postgres {
 
@@ -24,10 +24,11 @@ class Lister {
   Lister(const Endpoint& endpoint, std::stop_token stop);
 
   /// Connects through libpqxx, if it can.
-  void Prepare();
+  void Connect();
   Listing List(Connection& connection);
 
   Facts FactsOf(const TableName& table) const { return tables_.contains(table) ? tables_.at(table) : Facts(); }
+  bool IsPooled() const { return is_pooled_; }
   bool HasSeen(const std::string& schema) const { return schemas_.contains(schema); }
   /// Would a publication take in a new table of this schema?
   bool IsPublished(const std::string& schema) const { return all_published_ || published_.contains(schema); }
@@ -44,6 +45,7 @@ class Lister {
   std::set<std::string> schemas_;
   std::set<std::string> published_;
   bool all_published_ = false;
+  bool is_pooled_ = false;
 };
 
 }  // namespace dbsync::postgres

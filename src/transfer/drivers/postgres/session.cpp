@@ -6,7 +6,9 @@
 #include <set>
 
 #include "core/strings.h"
-#include "transfer/drivers/postgres/dialect.h"
+#include "transfer/drivers/postgres/grants.h"
+#include "transfer/drivers/postgres/snapshot.h"
+#include "transfer/drivers/postgres/transaction.h"
 
 namespace dbsync::postgres {
 namespace {
@@ -22,16 +24,68 @@ std::string LockToRead(const Dialect& dialect, const std::vector<TableName>& tab
 
 }  // namespace
 
+class PostgresSession::ReadTransaction final : public Snapshot {
+ public:
+  /// `locked` are those among `tables` and their queries' that were locked before the snapshot.
+  ReadTransaction(PostgresSession& session, std::vector<TableName> tables, std::vector<TableName> locked,
+                  OpenTransactions open)
+      : session_(session), tables_(std::move(tables)), locked_(std::move(locked)), open_(std::move(open)) {}
+
+  bool Covers(const std::string& /*query*/) override { return true; }
+  bool BlocksWriter() override { return false; }
+  OpenWriters* open_writers() override { return &open_; }
+  void End() override { session_.connection_.Rollback(); }
+
+  void Check() override {
+    if (std::exchange(session_.has_read_, false)) CheckRelations(session_.query_);
+  }
+
+  std::vector<std::unique_ptr<Snapshot>> ShareWith(const std::vector<Session*>& others) override {
+    if (others.empty()) return {};
+    // Each reader of a partitioned table locks all of it.
+    const bool has_room = session_.budget_.Allows(others.size());
+    if (!has_room && session_.HasParent(tables_)) return {};
+    // A hosted service may forbid the call, and inside a savepoint it is not allowed.
+    if (!session_.query_("select has_function_privilege('pg_export_snapshot()', 'execute')").at(0).Flag(0)) return {};
+    const std::string snapshot = session_.query_("select pg_export_snapshot()").at(0)[0];
+    // A session that waited for a lock would wait behind someone who waits for this one. Without room for all locks, it
+    // takes just those that it needs, and the run starts again rather than wait for one.
+    const std::string sql =
+        "set transaction snapshot " + Enclose(snapshot, '\'') + ";" + kWorkMemory +
+        (has_room ? LockToRead(session_.dialect_, locked_, "nowait") : "set local lock_timeout = '2s'");
+    std::vector<std::unique_ptr<Snapshot>> shared;
+    try {
+      for (Session* session : others) {
+        auto& other = AsPostgres(*session);
+        other.connection_.Begin(sql, kSnapshot);
+        if (!has_room) other.connection_.RetryOnLockTimeout();
+        shared.push_back(std::make_unique<ReadTransaction>(other, std::vector<TableName>(), std::vector<TableName>(),
+                                                           open_.On(other.query_)));
+      }
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kData) throw;
+      return {};  // It is so, or a balancer sent that session to another server.
+    }
+    return shared;
+  }
+
+ private:
+  PostgresSession& session_;
+  std::vector<TableName> tables_;
+  std::vector<TableName> locked_;
+  OpenTransactions open_;
+};
+
+// A run can do without further sessions, and a pool's backends may all be its own.
 PostgresSession::PostgresSession(const Endpoint& endpoint, const Access& access, const Database& database,
-                                 const Lister& lister, const std::stop_token& stop, std::chrono::seconds patience)
+                                 PostgresDialect& dialect, Lister& lister, const std::stop_token& stop)
     : access_(access),
-      database_(database),
-      dialect_(database.dialect()),
+      dialect_(dialect),
       lister_(lister),
-      connection_(endpoint, stop, patience),
-      catalog_(connection_, dialect_, !access.is_dest),
+      connection_(endpoint, stop, lister.IsPooled() ? std::chrono::seconds(1) : kConnectTimeout),
+      catalog_(connection_, dialect, !access.is_dest),
       run_lock_(connection_, endpoint, stop),
-      budget_(connection_) {}
+      loader_(connection_, access, database, lister, catalog_) {}
 
 std::unique_ptr<RowReader> PostgresSession::Read(const std::string& sql, const std::vector<Column>& columns) {
   has_read_ = true;
@@ -43,7 +97,16 @@ TextRow PostgresSession::ReadOne(const std::string& sql) {
   return connection_.Run(sql).at(0);
 }
 
-std::vector<Column> PostgresSession::Describe(const std::string& sql) { return catalog_.Describe(sql); }
+Listing PostgresSession::List(const std::vector<std::string>& /*schemas*/) {
+  dialect_.SetEncoding(connection_.encoding());
+  return lister_.List(connection_);
+}
+
+std::string PostgresSession::Identify(const std::vector<TableName>& tables) { return IdentifyTables(query_, tables); }
+
+std::vector<std::string> PostgresSession::MissingGrants(const std::vector<TableUse>& uses) {
+  return FindMissingGrants(connection_, dialect_, uses);
+}
 
 bool PostgresSession::HasParent(const std::vector<TableName>& tables) const {
   return std::ranges::any_of(tables, [&](const TableName& table) { return lister_.FactsOf(table).is_parent; });
@@ -54,7 +117,8 @@ void PostgresSession::ReserveLocks(const std::vector<TableName>& tables, std::in
   if (tables.size() > kFewTables || HasParent(tables)) budget_.Reserve(tables, more);
 }
 
-void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables, const std::vector<std::string>& queries) {
+std::unique_ptr<Snapshot> PostgresSession::BeginSnapshot(const std::vector<TableName>& tables,
+                                                         const std::vector<std::string>& queries) {
   std::vector<TableName> all = tables;
   std::set<TableName> named(tables.begin(), tables.end());
   for (const TableName& table : FindRelations(connection_, queries)) {
@@ -62,53 +126,23 @@ void PostgresSession::BeginSnapshot(const std::vector<TableName>& tables, const 
   }
   ReserveLocks(all, 0);
   // Locks come before the snapshot: to an older one, a table that was truncated or rewritten since looks empty. What
-  // LOCK TABLE does not take is waited for first, and `CheckSnapshot` covers the moment in between.
-  locked_.clear();
+  // LOCK TABLE does not take is waited for first, and `Check` covers the moment in between.
+  std::vector<TableName> locked;
   std::string reads;
   for (const TableName& table : all) {
     const Lister::Facts facts = lister_.FactsOf(table);
-    if (facts.lockable) locked_.push_back(table);
+    if (facts.lockable) locked.push_back(table);
     if (facts.readable && !facts.lockable) reads += fmt::format("select from {} limit 0;", dialect_.Name(table));
   }
   const std::string open = access_.is_dest ? "" : OpenTransactions::Query() + ";";
   const std::vector<TextRows> answers =
-      connection_.Begin(kWorkMemory + LockToRead(dialect_, locked_, "") + (open.empty() ? "select;" : open) + reads,
+      connection_.Begin(kWorkMemory + LockToRead(dialect_, locked, "") + (open.empty() ? "select;" : open) + reads,
                         kSnapshot, reads + open);
   // Each half has the same number of queries.
-  if (!open.empty()) open_ = {answers.at(answers.size() / 2 - 1).at(0), answers.at(answers.size() / 2).at(0)};
+  OpenTransactions writers;
+  if (!open.empty()) writers = {query_, answers.at(answers.size() / 2 - 1).at(0), answers.at(answers.size() / 2).at(0)};
+  return std::make_unique<ReadTransaction>(*this, tables, std::move(locked), std::move(writers));
 }
-
-void PostgresSession::CheckSnapshot() {
-  if (std::exchange(has_read_, false) && connection_.InTransaction()) CheckRelations(Querier());
-}
-
-bool PostgresSession::ShareSnapshot(const std::vector<Session*>& others, const std::vector<TableName>& tables) {
-  if (others.empty()) return true;
-  // Each reader of a partitioned table locks all of it.
-  const bool has_room = budget_.Allows(others.size());
-  if (!has_room && HasParent(tables)) return false;
-  // A hosted service may forbid the call, and inside a savepoint it is not allowed.
-  if (!connection_.Run("select has_function_privilege('pg_export_snapshot()', 'execute')").at(0).Flag(0)) return false;
-  const std::string snapshot = connection_.Run("select pg_export_snapshot()").at(0)[0];
-  // A session that waited for a lock would wait behind someone who waits for this one. Without room for all locks, it
-  // takes just those that it needs, and the run starts again rather than wait for one.
-  const std::string sql = "set transaction snapshot " + Enclose(snapshot, '\'') + ";" + kWorkMemory +
-                          (has_room ? LockToRead(dialect_, locked_, "nowait") : "set local lock_timeout = '2s'");
-  try {
-    for (Session* session : others) {
-      auto& other = AsPostgres(*session);
-      other.connection_.Begin(sql, kSnapshot);
-      if (!has_room) other.connection_.RetryOnLockTimeout();
-      other.open_ = open_;
-    }
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kData) throw;
-    return false;  // It is so, or a balancer sent that session to another server.
-  }
-  return true;
-}
-
-void PostgresSession::EndSnapshot() { connection_.Rollback(); }
 
 Cuts PostgresSession::Cut(const Scope& scope, const std::vector<double>& shares) {
   Cuts cuts{.column = {.name = "ctid", .nullable = false}};
@@ -126,16 +160,20 @@ Cuts PostgresSession::Cut(const Scope& scope, const std::vector<double>& shares)
   return cuts;
 }
 
-std::string PostgresSession::OpenWriters() { return open_.Encode(); }
-
-bool PostgresSession::HaveEnded(const std::string& writers, const Scope& /*scope*/, const Column& /*cursor*/,
-                                const std::string& /*window*/) {
-  return open_.Outlasts(writers);
+void PostgresSession::Lock(const LockRequest& request) {
+  ReserveLocks(request.tables, request.part.empty() ? 1 : 2);
+  run_lock_.Take(dialect_, request.tables, request.part);
 }
 
-void PostgresSession::Lock(const std::vector<TableName>& tables, const std::string& part) {
-  ReserveLocks(tables, part.empty() ? 1 : 2);
-  run_lock_.Take(dialect_, tables, part);
+std::unique_ptr<ChangeWriter> PostgresSession::BeginWrite(const std::vector<TableName>& tables,
+                                                          const std::vector<Prerequisite>& types) {
+  for (const Prerequisite& type : types) {
+    // A user who may not alter the type still gets every row that has no new label.
+    connection_.Begin("");
+    connection_.TryRun(type.growth);
+    connection_.Commit();
+  }
+  return std::make_unique<Transaction>(connection_, access_, dialect_, loader_, run_lock_, budget_, tables);
 }
 
 }  // namespace dbsync::postgres

@@ -5,8 +5,8 @@
 #include <cctype>
 
 #include "core/strings.h"
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/postgres/dialect.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::postgres {
 namespace {

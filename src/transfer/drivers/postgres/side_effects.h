@@ -5,7 +5,7 @@
 #include <string>
 
 #include "transfer/drivers/common/text_rows.h"
-#include "transfer/drivers/driver.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::postgres {
 

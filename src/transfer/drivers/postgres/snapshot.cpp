@@ -78,23 +78,31 @@ std::string IdentifyTables(const TextQuery& query, const std::vector<TableName>&
       .at(0)[0];
 }
 
-bool IsReplica(const TextQuery& query) {
-  return query("select pg_is_in_recovery() or exists (select from pg_subscription_rel)").at(0).Flag(0);
-}
-
 std::string OpenTransactions::Query() { return kOpen; }
 
-OpenTransactions::OpenTransactions(const TextRow& before, const TextRow& after)
-    : oldest_(after.Number(0)), next_(after.Number(2)) {
+OpenTransactions::OpenTransactions(TextQuery query, const TextRow& before, const TextRow& after)
+    : query_(std::move(query)), oldest_(after.Number(0)), next_(after.Number(2)) {
   const std::string ids = before[1] + " " + after[1];
   for (const std::string_view id : text::Split(ids, ' ')) virtual_ids_.emplace(id);
   virtual_ids_.erase("");
 }
 
-std::string OpenTransactions::Encode() const { return fmt::format("{} {}", next_, Join(virtual_ids_, " ")); }
+OpenTransactions OpenTransactions::On(TextQuery query) const {
+  OpenTransactions copy = *this;
+  copy.query_ = std::move(query);
+  return copy;
+}
 
-bool OpenTransactions::Outlasts(const std::string& encoded) const {
-  const std::vector<std::string_view> words = text::Split(encoded, ' ');
+// The rows of a standby and of a subscriber come from transactions on another server.
+bool OpenTransactions::AreAllVisible() {
+  return !query_("select pg_is_in_recovery() or exists (select from pg_subscription_rel)").at(0).Flag(0);
+}
+
+std::string OpenTransactions::Encode() { return fmt::format("{} {}", next_, Join(virtual_ids_, " ")); }
+
+bool OpenTransactions::HaveEnded(const std::string& writers, const Scope& /*scope*/, const Column& /*cursor*/,
+                                 const std::string& /*window*/) {
+  const std::vector<std::string_view> words = text::Split(writers, ' ');
   return oldest_ >= text::ToInteger(words.front()).value_or(0) &&
          std::ranges::none_of(words, [&](std::string_view id) { return virtual_ids_.contains(std::string(id)); });
 }

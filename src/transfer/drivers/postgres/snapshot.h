@@ -7,6 +7,7 @@
 
 #include "transfer/drivers/postgres/connection.h"
 #include "transfer/model/schema.h"
+#include "transfer/ports/session.h"
 
 // What a snapshot does not hide or does not show.
 
@@ -19,26 +20,28 @@ std::vector<TableName> FindRelations(Connection& connection, const std::vector<s
 /// The server finds a table's name, file and partitions by the newest catalog, and only its rows by the snapshot.
 void CheckRelations(const TextQuery& query);
 
-/// `Session::Identify`. A schema can be renamed however its tables are locked.
+/// `Catalog::Identify`. A schema can be renamed however its tables are locked.
 std::string IdentifyTables(const TextQuery& query, const std::vector<TableName>& tables);
 
-/// True on a standby and on a subscriber, whose rows come from transactions on another server.
-bool IsReplica(const TextQuery& query);
-
 /// The transactions that were open when a snapshot was taken, including those that had yet to write.
-class OpenTransactions {
+class OpenTransactions final : public OpenWriters {
  public:
   /// To be run just before the snapshot, and again as its first query.
   static std::string Query();
 
   OpenTransactions() = default;
-  OpenTransactions(const TextRow& before, const TextRow& after);
+  OpenTransactions(TextQuery query, const TextRow& before, const TextRow& after);
 
-  std::string Encode() const;
-  /// Had all those that were encoded ended before this snapshot?
-  bool Outlasts(const std::string& encoded) const;
+  /// The same, for another session that shares the snapshot.
+  OpenTransactions On(TextQuery query) const;
+
+  bool AreAllVisible() override;
+  std::string Encode() override;
+  bool HaveEnded(const std::string& writers, const Scope& scope, const Column& cursor,
+                 const std::string& window) override;
 
  private:
+  TextQuery query_;
   std::int64_t oldest_ = 0;  ///< Transaction ids.
   std::int64_t next_ = 0;
   std::set<std::string> virtual_ids_;

@@ -170,10 +170,10 @@ std::vector<ForeignKey> ListForeignKeys(const TextQuery& query) {
 
 // Among the synced tables the source decides, and its own orphans are copied like any row. A key that crosses to rows
 // outside of the contract is the destination's to enforce.
-bool EnforceKeysIfNeeded(const TextQuery& query, const std::vector<TableName>& tables, const ExpectedWrites& writes) {
+bool EnforceKeysIfNeeded(const TextQuery& query, const LockRequest& request) {
   const bool crosses = std::ranges::any_of(ListForeignKeys(query), [&](const ForeignKey& key) {
-    return Contains(tables, key.child) != Contains(tables, key.parent) ||
-           (Contains(writes.deleting, key.parent) && Contains(writes.keeping, key.child));
+    return Contains(request.tables, key.child) != Contains(request.tables, key.parent) ||
+           (Contains(request.deleting, key.parent) && Contains(request.keeping, key.child));
   });
   query(fmt::format("pragma foreign_keys = {}", crosses));
   return crosses;

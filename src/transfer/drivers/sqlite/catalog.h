@@ -2,15 +2,12 @@
 
 #include <vector>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/sqlite/connection.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::sqlite {
 
 std::vector<Listing::Entry> ListTables(const TextQuery& query);
-inline std::vector<Listing::Entry> ListTables(Connection& connection) {
-  return ListTables(std::bind_front(&Connection::Run, &connection));
-}
 
 /// How the file stores text: UTF-8, UTF-16le or UTF-16be.
 std::string EncodingOf(Connection& connection);
@@ -21,8 +18,8 @@ std::vector<Table> DescribeTables(Connection& connection, const std::vector<Tabl
 /// All of the file's, with names as their tables spell them.
 std::vector<ForeignKey> ListForeignKeys(const TextQuery& query);
 
-/// Turns the connection's foreign keys on or off for a run that syncs `tables`. True if they are on.
-bool EnforceKeysIfNeeded(const TextQuery& query, const std::vector<TableName>& tables, const ExpectedWrites& writes);
+/// Turns the connection's foreign keys on or off for this run. True if they are on.
+bool EnforceKeysIfNeeded(const TextQuery& query, const LockRequest& request);
 
 /// `definition` is the table's CREATE statement.
 void AddChecksAndExpressions(Table& table, const std::string& definition);

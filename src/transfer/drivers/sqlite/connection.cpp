@@ -7,9 +7,9 @@
 #include "core/error.h"
 #include "core/task_group.h"
 #include "core/text.h"
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/model/refusal.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::sqlite {
 namespace {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "transfer/drivers/sqlite/catalog.h"
 #include "transfer/drivers/sqlite/dialect.h"
 #include "transfer/drivers/sqlite/session.h"
 #include "transfer/model/digest.h"
+#include "transfer/ports/queries.h"
 #include "transfer/ports/session_pool.h"
 
 namespace dbsync::sqlite {
@@ -18,16 +18,15 @@ class ReadingDetector final : public ChangeDetector {
   ReadingDetector(const Dialect& dialect, const Scope& scope, const KeyHashing& hashing)
       : dialect_(dialect), scope_(scope), hashing_(hashing) {}
 
-  std::string Method() const override { return "XXH3 sums of the file's rows"; }
-  double Speed() const override { return 3e8; }
+  Traits traits() const override { return {"XXH3 sums of the file's rows", 3e8}; }
   std::uint64_t Hash(Row row) const override { return FastHash(row.bytes()); }
 
   BucketSet Changed(SessionPool& pool, const std::string& part, const BucketChecksums& checksums,
                     const std::string& /*then*/, const std::string& /*now*/) const override {
     BucketChecksums now(checksums.size(), true);
-    pool.ForEachSlice(scope_, part, [&](Session& session, const std::string& slice) {
+    ForEachSlice(pool, scope_, part, [&](Session& session, const std::string& slice) {
       KeyHasher hasher(hashing_);
-      const Codec codec = dialect_.codec();
+      const Codec codec = dialect_.traits().codec;
       ForEachRow(*session.Read(dialect_.Select(scope_, scope_.columns, slice), scope_.columns),
                  [&](Row row) { now.Add(hasher.Of(row, scope_, codec), 1, Hash(row)); });
     });
@@ -47,21 +46,10 @@ class SqliteDatabase final : public Database {
   SqliteDatabase(Endpoint endpoint, Access access) : endpoint_(std::move(endpoint)), access_(std::move(access)) {}
 
   const Dialect& dialect() const override { return dialect_; }
-  bool IsParallel() const override { return false; }
-  /// A new table is made inside the run's one transaction, where nobody sees it.
-  TableName WorkName(const TableName& table) const override { return table; }
+  Traits traits() const override { return {.parallel = false, .has_work_tables = false}; }
 
   std::unique_ptr<Session> Connect(const std::stop_token& stop) override {
     return std::make_unique<SqliteSession>(endpoint_, access_, dialect_, stop);
-  }
-
-  Listing List(Session& session, const std::vector<std::string>& /*schemas*/) override {
-    dialect_.SetEncoding(EncodingOf(ConnectionOf(session)));
-    return {.identity = IdentityOf(endpoint_.database), .path = {""}, .tables = ListTables(ConnectionOf(session))};
-  }
-
-  std::vector<Table> Describe(Session& session, const std::vector<TableName>& tables) override {
-    return DescribeTables(ConnectionOf(session), tables);
   }
 
   std::unique_ptr<ChangeDetector> DetectChanges(const Scope& scope, const KeyHashing& hashing,

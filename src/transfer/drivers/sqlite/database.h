@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "transfer/drivers/driver.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::sqlite {
 

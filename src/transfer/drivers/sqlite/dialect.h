@@ -10,12 +10,13 @@ struct sqlite3;
 
 namespace dbsync::sqlite {
 
-class SqliteDialect final : public Dialect {
+class SqliteDialect final : public Dialect, public SqlKeyHasher {
  public:
-  std::string family() const override { return kFamily; }
-  Codec codec() const override { return TaggedCodec(); }
+  SqliteDialect() : Dialect({.family = kFamily, .codec = TaggedCodec(), .locks_rows = false}) {}
+
+  const SqlKeyHasher* key_hasher() const override { return this; }
   std::string Literal(const Value& value, const Type& type) const override;
-  std::string ForUpdate() const override { return {}; }
+  std::optional<TextHash> OwnTextHash() const override { return std::nullopt; }
   void MapTypes(Table& table) const override;
   std::optional<std::string> Slot(const Scope& scope, const KeyHashing& hashing) const override;
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/sqlite/connection.h"
+#include "transfer/ports/database.h"
 
 namespace dbsync::sqlite {
 

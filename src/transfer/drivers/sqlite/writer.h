@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "transfer/drivers/driver.h"
 #include "transfer/drivers/sqlite/connection.h"
+#include "transfer/ports/database.h"
 #include "transfer/ports/dialect.h"
 
 namespace dbsync::sqlite {

@@ -1,12 +1,7 @@
-#include "transfer/drivers/driver.h"
+#include "transfer/ports/database.h"
 
 #include <fmt/format.h>
-
-#include "core/error.h"
-#include "transfer/drivers/mysql/database.h"
-#include "transfer/drivers/odbc/database.h"
-#include "transfer/drivers/postgres/database.h"
-#include "transfer/drivers/sqlite/database.h"
+#include <algorithm>
 #include "transfer/model/digest.h"
 
 namespace dbsync {
@@ -27,21 +22,14 @@ RowBatch ReadAll(Session& session, const std::string& sql, const std::vector<Col
 }
 
 TableName Database::WorkName(const TableName& table) const {
+  if (!traits().has_work_tables) return table;
   return {table.schema, std::string(kWorkPrefix) + Signature(table.name).substr(0, 16)};
 }
 
-std::unique_ptr<Database> OpenDatabase(const Endpoint& endpoint, const Access& access) {
-  switch (endpoint.engine) {
-    case Engine::kPostgres:
-      return postgres::Open(endpoint, access);
-    case Engine::kMysql:
-      return mysql::Open(endpoint, access);
-    case Engine::kSqlite:
-      return sqlite::Open(endpoint, access);
-    case Engine::kOdbc:
-      break;
-  }
-  return odbc::Open(endpoint, access);
+const Driver& DriverFor(const Endpoint& endpoint, std::span<const Driver> drivers) {
+  const auto found = std::ranges::find(drivers, endpoint.engine, &Driver::engine);
+  if (found == drivers.end()) throw Error(ErrorKind::kContract, "there is no driver for " + endpoint.Display());
+  return *found;
 }
 
 }  // namespace dbsync

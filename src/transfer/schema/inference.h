@@ -2,11 +2,12 @@
 
 #include <vector>
 
-#include "transfer/drivers/driver.h"
+#include "transfer/ports/database.h"
+#include "transfer/ports/session.h"
 
-namespace dbsync::sqlite {
+namespace dbsync {
 
 /// Reads all rows, and changes each column's type to one that holds its values, unless the declared one does.
 void InferTypes(Session& session, const Dialect& dialect, Scope& scope, const std::vector<std::size_t>& columns);
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync

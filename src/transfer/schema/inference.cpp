@@ -1,9 +1,8 @@
-#include "transfer/drivers/sqlite/survey.h"
+#include "transfer/schema/inference.h"
 
-#include "transfer/drivers/sqlite/types.h"
 #include "transfer/model/lossless_cast.h"
 
-namespace dbsync::sqlite {
+namespace dbsync {
 namespace {
 
 /// The types that a column may still have, the best first.
@@ -32,14 +31,14 @@ struct Candidates {
   }
 };
 
-void InferFromRows(RowReader& rows, const std::vector<Type*>& types) {
+void InferFromRows(RowReader& rows, const Codec& codec, const std::vector<Type*>& types) {
   std::vector<Candidates> columns;
   for (const Type* type : types) columns.emplace_back(*type);
   LosslessCast caster;
   Buffer unused;
   ForEachRow(rows, [&](Row row) {
     for (std::size_t i = 0; i < types.size(); ++i) {
-      if (const Cell cell = row.Take()) columns[i].Admit(TaggedCodec().decode(*cell, *types[i], unused), caster);
+      if (const Cell cell = row.Take()) columns[i].Admit(codec.decode(*cell, *types[i], unused), caster);
     }
   });
   for (std::size_t i = 0; i < types.size(); ++i) {
@@ -48,7 +47,7 @@ void InferFromRows(RowReader& rows, const std::vector<Type*>& types) {
       std::erase_if(columns[i].types, [](const Type& type) { return type.kind == Kind::kBytes; });
     const bool unknown = columns[i].types.empty() || (!columns[i].has_values && types[i]->kind == Kind::kNull);
     Type found = unknown ? Type{.kind = Kind::kText} : columns[i].types.front();
-    found.family = kFamily;
+    found.family = types[i]->family;
     found.name = types[i]->name;
     found.wire = types[i]->wire;
     found.dynamic = true;
@@ -65,7 +64,7 @@ void InferTypes(Session& session, const Dialect& dialect, Scope& scope, const st
     read.push_back(scope.columns[index]);
     types.push_back(&scope.columns[index].type);
   }
-  InferFromRows(*session.Read(dialect.Select(scope, read, ""), read), types);
+  InferFromRows(*session.Read(dialect.Select(scope, read, ""), read), dialect.traits().codec, types);
 }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync

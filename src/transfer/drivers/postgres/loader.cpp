@@ -1,3 +1,5 @@
+#include "transfer/drivers/postgres/loader.h"
+
 #include <fmt/format.h>
 
 #include "core/strings.h"
@@ -5,8 +7,8 @@
 #include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/postgres/catalog_sql.h"
 #include "transfer/drivers/postgres/dialect.h"
-#include "transfer/drivers/postgres/session.h"
 #include "transfer/drivers/postgres/types.h"
+#include "transfer/drivers/postgres/writing.h"
 #include "transfer/model/digest.h"
 
 namespace dbsync::postgres {
@@ -55,7 +57,7 @@ std::string AddSequence(const Dialect& dialect, const TableName& table, const Co
 
 }  // namespace
 
-std::string PostgresSession::Definition(const Column& column) {
+std::string Loader::Definition(const Column& column) {
   CheckLength(column.name);
   std::string text = dialect_.Quote(column.name) + " " + column.type.name;
   if (!column.collation.empty() &&
@@ -69,7 +71,7 @@ std::string PostgresSession::Definition(const Column& column) {
 }
 
 /// A type of the same name that was there before may round the values, or read their bytes as something else.
-void PostgresSession::CheckType(const Column& column) {
+void Loader::CheckType(const Column& column) {
   if (column.prerequisites.empty() || catalog_.DefinitionOf(column.type.name) == column.type.definition) return;
   throw Error(
       ErrorKind::kData,
@@ -77,7 +79,7 @@ void PostgresSession::CheckType(const Column& column) {
       "Nothing was changed. Make the two alike, or give the column another type with transform.");
 }
 
-void PostgresSession::Create(const Table& table, bool shared, const Notify& /*notify*/) {
+void Loader::Create(const Table& table, bool shared, const Notify& /*notify*/) {
   CheckLength(table.name.name);
   const std::string work = dialect_.Name(database_.WorkName(table.name));
   const std::string columns = Join(table.columns, ", ", [&](const Column& column) { return Definition(column); });
@@ -86,30 +88,33 @@ void PostgresSession::Create(const Table& table, bool shared, const Notify& /*no
   if (!before.empty()) connection_.Run(before);
   for (const Column& column : table.columns) CheckType(column);
   // A subscriber would stop at the rows of a table that it does not have, and publications leave out unlogged ones.
-  creating_ = Begin(fmt::format("{0}; drop table if exists {1}; create {2}table {1} ({3})", kUnhurried, work,
-                                lister_.IsPublished(table.name.schema) ? "unlogged " : "", columns));
-  if (shared) KeepLoaded();
+  creating_ = BeginWriting(connection_, access_,
+                           fmt::format("{0}; drop table if exists {1}; create {2}table {1} ({3})", kUnhurried, work,
+                                       lister_.IsPublished(table.name.schema) ? "unlogged " : "", columns));
+  if (shared) Commit();
 }
 
-std::string PostgresSession::Load(const Scope& scope, RowReader& rows) {
+TransactionIds Loader::Load(const Scope& work, RowReader& rows, const std::function<void()>& before_commit) {
   // In the transaction that made the table, rows can be written frozen, which spares every later reader a write.
-  std::string stamp = creating_ ? *creating_ : Begin(kUnhurried);
-  Copy(fmt::format("{} ({})", dialect_.Name(scope.table.name), dialect_.Names(scope.columns)), scope.columns, rows,
-       creating_.has_value());
-  return stamp;
+  const std::uint64_t id = creating_ ? *creating_ : BeginWriting(connection_, access_, kUnhurried);
+  CopyRows(connection_, dialect_, fmt::format("{} ({})", dialect_.Name(work.table.name), dialect_.Names(work.columns)),
+           work.columns, rows, creating_.has_value());
+  before_commit();
+  Commit();
+  return {id};
 }
 
-void PostgresSession::KeepLoaded() {
+void Loader::Commit() {
   connection_.Commit();
   creating_.reset();
 }
 
-void PostgresSession::AwaitWriters(const TableName& work) {
+void Loader::AwaitWriters(const TableName& work) {
   // Several statements in one message are a transaction, which LOCK TABLE needs.
   connection_.Run("lock table " + dialect_.Name(work) + " in share mode; select");
 }
 
-void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
+void Loader::CreateIndexes(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   for (const Index& index : table.indexes) {
     const std::string wanted = QuoteText(SharedIndexName(table, index));
@@ -128,7 +133,7 @@ void PostgresSession::CreateIndexes(const Table& table, const Notify& notify) {
   }
 }
 
-void PostgresSession::Complete(const Table& table, const Notify& notify) {
+void Loader::Complete(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   const std::string settings = fmt::format(
       "{}; select set_config('maintenance_work_mem', '256MB', true)"
@@ -147,19 +152,12 @@ void PostgresSession::Complete(const Table& table, const Notify& notify) {
   }
   AddExtras(
       dialect_, table, work, [&](const std::string& sql) { return connection_.TryRun(sql); }, notify);
-  KeepLoaded();
+  Commit();
 }
 
-void PostgresSession::Discard(const TableName& work) { connection_.Run("drop table if exists " + dialect_.Name(work)); }
+void Loader::Discard(const TableName& work) { connection_.Run("drop table if exists " + dialect_.Name(work)); }
 
-void PostgresSession::Grow(const Prerequisite& type) {
-  // A user who may not alter the type still gets every row that has no new label.
-  connection_.Begin("");
-  connection_.TryRun(type.growth);
-  connection_.Commit();
-}
-
-void PostgresSession::AddColumn(const TableName& table, const Column& column) {
+void Loader::AddColumn(const TableName& table, const Column& column) {
   const std::string sql = fmt::format(
       "set local lock_timeout = '{}s'; {} alter table {} add {}; set local lock_timeout = '{}s'", kBriefWait.count(),
       EnsureTypes(column), dialect_.Name(table), Definition(column), kLockTimeout.count());
@@ -168,7 +166,7 @@ void PostgresSession::AddColumn(const TableName& table, const Column& column) {
 }
 
 /// The server names an extra's index after the work table, and from version 18 on each NOT NULL too.
-void PostgresSession::RenameParts(const Table& table) {
+void Loader::RenameParts(const Table& table) {
   const TextRows statements = connection_.Run(
       fmt::format("select format(statement, name, replace(name, {1}, {2})) from ("
                   "select 'alter index ' || relnamespace::regnamespace || '.%I rename to %I', relname::text from "
@@ -181,7 +179,7 @@ void PostgresSession::RenameParts(const Table& table) {
   for (const TextRow& statement : statements) connection_.TryRun(statement[0]);
 }
 
-void PostgresSession::Publish(const std::vector<const Table*>& created, const Notify& notify) {
+void Loader::Publish(const std::vector<const Table*>& created, LockBudget& budget, const Notify& notify) {
   // A table with deferred triggers to run cannot be altered.
   std::string sql = "set constraints all immediate;";
   for (const Table* table : created) {
@@ -189,11 +187,11 @@ void PostgresSession::Publish(const std::vector<const Table*>& created, const No
                        dialect_.Name(database_.WorkName(table->name)), dialect_.Quote(table->name.name));
     if (!lister_.IsPublished(table->name.schema)) continue;
     connection_.Run(std::exchange(sql, ""));  // The table is rewritten, which takes several locks.
-    budget_.Step();
+    budget.Step();
   }
   if (!sql.empty()) connection_.Run(sql);
   for (const Table* table : created) {
-    budget_.Step();
+    budget.Step();
     if (!table->extras.empty() || connection_.version() >= 18'00'00) RenameParts(*table);
     const std::string alter = "alter table " + dialect_.Name(table->name);
     for (const Column& column : table->columns) {
@@ -210,7 +208,7 @@ void PostgresSession::Publish(const std::vector<const Table*>& created, const No
   }
 }
 
-void PostgresSession::AdvanceSequence(const Table& table, const Column& column) {
+void Loader::AdvanceSequence(const Table& table, const Column& column) {
   if (column.type.kind != Kind::kInteger && column.type.kind != Kind::kDecimal) return;
   const TextRows sequences = connection_.Run(
       fmt::format("select seqrelid::regclass, seqincrement > 0, seqmin, seqmax from pg_attribute, lateral ({}) q"

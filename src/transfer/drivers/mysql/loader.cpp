@@ -1,13 +1,13 @@
+#include "transfer/drivers/mysql/loader.h"
+
 #include <fmt/format.h>
 #include <mysqld_error.h>
 
 #include "core/strings.h"
-#include "transfer/drivers/common/brief_waits.h"
 #include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/legacy_text.h"
-#include "transfer/drivers/mysql/session.h"
 #include "transfer/model/text.h"
 
 namespace dbsync::mysql {
@@ -90,7 +90,7 @@ class Portions final : public RowReader {
 
 }  // namespace
 
-std::string MysqlSession::Definition(const Column& column) {
+std::string Loader::Definition(const Column& column) {
   std::string text = dialect_.Quote(column.name) + " " + column.type.name;
   if (column.type.kind == Kind::kText) {
     const bool mariadb = connection_.flavour() == Flavour::kMariaDb;
@@ -109,7 +109,7 @@ std::string MysqlSession::Definition(const Column& column) {
   return text + (column.nullable ? " null" : " not null");
 }
 
-void MysqlSession::Create(const Table& table, bool /*shared*/, const Notify& notify) {
+void Loader::Create(const Table& table, bool /*shared*/, const Notify& notify) {
   constexpr unsigned kMysqlRequiresPrimaryKey = 3750;
   const TableName work = database_.WorkName(table.name);
   for (const Column& column : table.columns) {
@@ -133,7 +133,7 @@ void MysqlSession::Create(const Table& table, bool /*shared*/, const Notify& not
   CreateInSteps(table, key, notify);
 }
 
-void MysqlSession::CreateInSteps(const Table& table, const std::string& key, const Notify& notify) {
+void Loader::CreateInSteps(const Table& table, const std::string& key, const Notify& notify) {
   const std::string work = dialect_.Name(database_.WorkName(table.name));
   std::vector<Column> columns = table.columns;
   const auto bare = [&](const Column& column) { return Definition(column) + CountingClause(table, column); };
@@ -157,32 +157,32 @@ void MysqlSession::CreateInSteps(const Table& table, const std::string& key, con
   }
 }
 
-std::string MysqlSession::Load(const Scope& scope, RowReader& rows) {
+TransactionIds Loader::Load(const Scope& work, RowReader& rows, const std::function<void()>& before_commit) {
   // LOAD DATA holds a table's auto-increment lock to its end, which would make the loaders take turns.
   const bool counts_up =
-      std::ranges::any_of(scope.columns, [&](const Column& column) { return CountsUp(scope.table, column); });
+      std::ranges::any_of(work.columns, [&](const Column& column) { return CountsUp(work.table, column); });
   std::uint64_t loaded = 0;
   try {
     for (Portions portions(rows); portions.Advance();) {
       connection_.Run("begin");  // It commits the portion before.
-      loaded += inserter_.Insert(dialect_.Name(scope.table.name), scope.columns, portions,
+      loaded += inserter_.Insert(dialect_.Name(work.table.name), work.columns, portions,
                                  counts_up ? Inserter::Loading::kForLargeValues : Inserter::Loading::kAlways);
     }
   } catch (Error& error) {
     if (error.row()) error.AtRow(loaded + *error.row());
     throw;
   }
+  before_commit();
+  connection_.Run("commit");
   return {};
 }
 
-void MysqlSession::KeepLoaded() { connection_.Run("commit"); }
-
-void MysqlSession::AwaitWriters(const TableName& work) {
+void Loader::AwaitWriters(const TableName& work) {
   connection_.Run("lock tables " + dialect_.Name(work) + " write");
   connection_.Run("unlock tables");
 }
 
-void MysqlSession::Complete(const Table& table, const Notify& notify) {
+void Loader::Complete(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   std::vector<const Index*> indexes;
   for (const Index& index : table.indexes) {
@@ -205,23 +205,13 @@ void MysqlSession::Complete(const Table& table, const Notify& notify) {
   connection_.TryRun("analyze table " + dialect_.Name(work));
 }
 
-void MysqlSession::Discard(const TableName& work) {
+void Loader::Discard(const TableName& work) {
   connection_.Run("set foreign_key_checks = 0");
   connection_.Run("drop table if exists " + dialect_.Name(work));
   connection_.Run("set foreign_key_checks = 1");
 }
 
-void MysqlSession::AddColumn(const TableName& table, const Column& column) {
-  const std::string sql = fmt::format("alter table {} add {}", dialect_.Name(table), Definition(column));
-  connection_.TryRun("set session innodb_strict_mode = 0");
-  connection_.Run(fmt::format("set lock_wait_timeout = {}", kBriefWait.count()));
-  InBriefWaits([&] { return connection_.TryRun(sql); });
-  undo_.push_back(fmt::format("alter table {} drop {}", dialect_.Name(table), dialect_.Quote(column.name)));
-  connection_.Run(fmt::format("set lock_wait_timeout = {}", kLockTimeout.count()));
-  BeginWrite(written_);  // The statement has committed, which is why no rows may be written before it.
-}
-
-void MysqlSession::Publish(const std::vector<const Table*>& created, const Notify& notify) {
+void Loader::Publish(const std::vector<const Table*>& created, const Notify& notify) {
   connection_.Run("set foreign_key_checks = 0");  // With checks on, adding a key copies the table.
   for (const Table* table : created) {
     for (const ForeignKey& key : table->foreign_keys) {

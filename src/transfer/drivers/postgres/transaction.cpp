@@ -1,35 +1,15 @@
+#include "transfer/drivers/postgres/transaction.h"
+
 #include <fmt/format.h>
 
 #include "core/strings.h"
 #include "transfer/drivers/common/staging.h"
-#include "transfer/drivers/postgres/dialect.h"
-#include "transfer/drivers/postgres/session.h"
+#include "transfer/drivers/postgres/writing.h"
 
 namespace dbsync::postgres {
 namespace {
 
 using Action = Change::Action;
-
-void AppendBinary(const RowBatch& batch, std::size_t columns, Buffer& out) {
-  for (const Row row : batch) {
-    out.AppendBigEndian(static_cast<std::int16_t>(columns));
-    out.Append(row.bytes());
-  }
-}
-
-void AppendLines(const RowBatch& batch, const std::vector<Column>& columns, const Dialect& dialect, Buffer& out) {
-  Buffer scratch;
-  Buffer text;
-  for (Row row : batch) {
-    for (const Column& column : columns) {
-      const Cell cell = row.Take();
-      text.Clear();
-      if (cell) AppendInputText(dialect.Decode(cell, column.type, scratch), text);
-      cell ? AppendEscaped(text.view(), out) : out.Append("\\N");
-      out.Append(&column == &columns.back() ? '\n' : '\t');
-    }
-  }
-}
 
 /// Rows are told apart by their bytes, as some types have no equality and others a loose one.
 std::string DeleteCopies(const Dialect& dialect, const Scope& scope, const std::vector<Column>& staged,
@@ -56,54 +36,27 @@ bool ShouldUseIndex(const Change& change) {
 
 }  // namespace
 
-std::string PostgresSession::Begin(const std::string& first, TextRows* answer) {
-  const auto limit = access_.write_timeout.value_or(std::chrono::seconds(0));
-  const std::vector<TextRows> answers = connection_.Begin(
-      fmt::format("{}; set local statement_timeout = '{}s'; select txid_current()", first, limit.count()));
-  if (answer != nullptr) *answer = answers.front();
-  return " " + answers.back().at(0)[0];
-}
-
-std::string PostgresSession::BeginWrite(const std::vector<TableName>& tables) {
+Transaction::Transaction(Connection& connection, const Access& access, const Dialect& dialect, Loader& loader,
+                         RunLock& run_lock, LockBudget& budget, const std::vector<TableName>& tables)
+    : connection_(connection), dialect_(dialect), loader_(loader), run_lock_(run_lock), budget_(budget) {
   const std::string locks = Join(tables, "", [&](const TableName& table) {
     return "lock table " + dialect_.Name(table) + " in row exclusive mode;";
   });
   TextRows counts;
-  std::string stamp =
-      Begin(locks + "set constraints all deferred; set local work_mem = '64MB';" + WriteAudit::Query(), &counts);
+  id_ =
+      BeginWriting(connection, access,
+                   locks + "set constraints all deferred; set local work_mem = '64MB';" + WriteAudit::Query(), &counts);
   audit_ = WriteAudit(counts);
-  stages_ = {};
-  return stamp;
 }
 
-std::uint64_t PostgresSession::Copy(const std::string& target, const std::vector<Column>& columns, RowReader& rows,
-                                    bool freeze) {
-  constexpr std::string_view kHeader("PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19);
-  const bool binary =
-      std::ranges::none_of(columns, [](const Column& column) { return column.type.kind == Kind::kOther; });
-  RowBatch batch;
-  bool first = true;
-  const auto fill = [&](Buffer& out) {
-    if (binary && std::exchange(first, false)) out.Append(kHeader);
-    if (!rows.Next(batch)) {
-      if (binary) out.AppendBigEndian(std::int16_t{-1});
-      return false;
-    }
-    binary ? AppendBinary(batch, columns.size(), out) : AppendLines(batch, columns, dialect_, out);
-    return true;
-  };
-  return connection_.CopyIn(
-      fmt::format("copy {} from stdin (format {}, freeze {})", target, binary ? "binary" : "text", freeze), fill);
-}
-
-std::string PostgresSession::Stage(const Change& change, std::size_t number) {
+std::string Transaction::Stage(const Change& change, std::size_t number) {
   const std::string stage = Stages::Name(number);
   const Scope& scope = *change.scope;
   const std::vector<Column> staged = StagedColumns(change);
   // The columns keep their own names for the load, so that the server's errors name them.
   const std::vector<Column> loaded(scope.columns.begin(), scope.columns.begin() + std::ssize(staged));
   connection_.Run(stages_.Prepare(number, dialect_, scope.table, loaded));
-  Copy(stage, staged, *change.open(), false);
+  CopyRows(connection_, dialect_, stage, staged, *change.open());
   // The subquery hides the system columns, which a filter may name.
   const std::string from = fmt::format("(table {}) {} ({})", stage, kStage, dialect_.Names(staged));
   if (change.action == Action::kInsert) {
@@ -123,12 +76,12 @@ std::string PostgresSession::Stage(const Change& change, std::size_t number) {
                      SameKey(dialect_, scope));
 }
 
-void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) {
+void Transaction::Apply(std::span<const Change> changes, bool /*circular*/) {
   const Change& first = changes.front();
   if (changes.size() == 1 && first.action == Action::kInsert) {
     const std::string target =
         fmt::format("{} ({})", dialect_.Name(first.scope->table.name), dialect_.Names(first.scope->columns));
-    ExpectAffected(first, Copy(target, first.scope->columns, *first.open(), false));
+    ExpectAffected(first, CopyRows(connection_, dialect_, target, first.scope->columns, *first.open()));
   } else {
     std::vector<std::string> statements;
     for (const Change& change : changes) statements.push_back(Stage(change, statements.size()));
@@ -154,21 +107,20 @@ void PostgresSession::Apply(std::span<const Change> changes, bool /*circular*/) 
     audit_.Expect(change);
     budget_.Step();
     for (const Column& column : change.scope->columns) {
-      if (column.identity && change.action == Action::kInsert) AdvanceSequence(change.scope->table, column);
+      if (column.identity && change.action == Action::kInsert) loader_.AdvanceSequence(change.scope->table, column);
     }
   }
 }
 
-SideEffects PostgresSession::FindSideEffects() {
+SideEffects Transaction::FindSideEffects() {
   return audit_.Compare(connection_.Run("set constraints all immediate;" + WriteAudit::Query()));
 }
 
-void PostgresSession::Rollback() { connection_.Rollback(); }
-
-void PostgresSession::Commit(const std::vector<const Table*>& created, const Notify& notify) {
-  if (!created.empty()) Publish(created, notify);
+TransactionIds Transaction::Commit(const std::vector<const Table*>& created, const Notify& notify) {
+  if (!created.empty()) loader_.Publish(created, budget_, notify);
   run_lock_.Confirm();
   connection_.Commit();
+  return {id_};
 }
 
 }  // namespace dbsync::postgres

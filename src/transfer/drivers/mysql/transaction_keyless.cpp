@@ -3,8 +3,8 @@
 #include "core/strings.h"
 #include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/mysql/dialect.h"
-#include "transfer/drivers/mysql/session.h"
 #include "transfer/drivers/mysql/stage.h"
+#include "transfer/drivers/mysql/transaction.h"
 #include "transfer/drivers/mysql/typed_json.h"
 
 // A row has no address here. So the copies of a synced row are told apart by the destination's other columns, and
@@ -51,7 +51,7 @@ std::uint64_t ThinOut(Connection& connection, const std::string& table, const st
 
 }  // namespace
 
-std::uint64_t MysqlSession::DeleteAndPutBack(const Scope& whole, const std::string& twins) {
+std::uint64_t Transaction::DeleteAndPutBack(const Scope& whole, const std::string& twins) {
   const std::vector<Column> staged = StagedColumns({.scope = &whole});
   const std::string names = dialect_.Names(whole.columns);
   CreateStage(connection_, dialect_, {kStage, whole, staged});
@@ -65,7 +65,7 @@ std::uint64_t MysqlSession::DeleteAndPutBack(const Scope& whole, const std::stri
                                        dialect_.Names(staged), kStage));
 }
 
-std::uint64_t MysqlSession::DeleteCopies(const Scope& scope, const std::vector<Column>& staged) {
+std::uint64_t Transaction::DeleteCopies(const Scope& scope, const std::vector<Column>& staged) {
   constexpr std::int64_t kFewSets = 100;
   const auto hash = [&](const std::vector<Column>& columns) {
     return HashOf(dialect_, columns, connection_.flavour());

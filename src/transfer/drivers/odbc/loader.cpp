@@ -1,3 +1,5 @@
+#include "transfer/drivers/odbc/loader.h"
+
 #include <fmt/format.h>
 
 #include <random>
@@ -5,7 +7,7 @@
 #include "core/strings.h"
 #include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/odbc/commands.h"
-#include "transfer/drivers/odbc/session.h"
+#include "transfer/drivers/odbc/writer.h"
 #include "transfer/model/refusal.h"
 
 namespace dbsync::odbc {
@@ -23,26 +25,26 @@ std::string WithoutNoAction(std::string clause) {
 
 }  // namespace
 
-void OdbcSession::Settle() {
-  if (!holds_file_) connection_->Commit();
+void Loader::Commit() {
+  if (!quirks_.embedded) connection_.Commit();
 }
 
-std::optional<std::string> OdbcSession::TryRun(const std::string& sql) {
+std::optional<std::string> Loader::TryRun(const std::string& sql) {
   if (dialect_.RollsBackDefinitions()) {
-    const auto refusal = Try([&] { connection_->Run(sql); });
+    const auto refusal = connection_.Try([&] { connection_.Run(sql); });
     return refusal ? std::optional(refusal->cause()) : std::nullopt;
   }
-  auto refusal = TryExecute([&] { connection_->Run(sql); });
+  auto refusal = TryExecute([&] { connection_.Run(sql); });
   // An unknown product may keep definitions in a transaction, and go no further in one that has had an error.
-  if (!quirks_.engine) refusal ? connection_->Rollback() : connection_->Commit();
+  if (!quirks_.engine) refusal ? connection_.Rollback() : connection_.Commit();
   return refusal;
 }
 
-void OdbcSession::SetChecks(bool on) {
-  if (!quirks_.skip_checks.empty()) connection_->Run(fmt::format(fmt::runtime(quirks_.skip_checks), on ? 1 : 0));
+void Loader::SetChecks(bool on) {
+  if (!quirks_.skip_checks.empty()) connection_.Run(fmt::format(fmt::runtime(quirks_.skip_checks), on ? 1 : 0));
 }
 
-std::string OdbcSession::Definition(const Table& table, const Column& column, const Notify& notify) const {
+std::string Loader::Definition(const Table& table, const Column& column, const Notify& notify) const {
   const bool plain =
       column.type.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_ (,)") == std::string::npos;
   std::string sql = dialect_.Quote(column.name) + " " + (plain ? column.type.name : dialect_.Quote(column.type.name));
@@ -55,7 +57,7 @@ std::string OdbcSession::Definition(const Table& table, const Column& column, co
   return sql + (column.nullable ? "" : " not null");
 }
 
-void OdbcSession::Create(const Table& table, bool /*shared*/, const Notify& notify) {
+void Loader::Create(const Table& table, bool /*shared*/, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   std::vector<std::string> parts;
   for (const Column& column : table.columns) parts.push_back(Definition(table, column, notify));
@@ -66,19 +68,19 @@ void OdbcSession::Create(const Table& table, bool /*shared*/, const Notify& noti
   } else {
     Discard(work);
   }
-  if (dialect_.HasSchemas() && !work.schema.empty()) TryRun("create schema " + dialect_.Quote(work.schema));
-  connection_->Run(
-      fmt::format("create table {} ({}){}", dialect_.Name(work), Join(parts, ", "), quirks_.table_options));
-  Settle();
+  if (dialect_.traits().has_schemas && !work.schema.empty()) TryRun("create schema " + dialect_.Quote(work.schema));
+  connection_.Run(fmt::format("create table {} ({}){}", dialect_.Name(work), Join(parts, ", "), quirks_.table_options));
+  Commit();
 }
 
-std::string OdbcSession::Load(const Scope& scope, RowReader& rows) {
-  Write(LoadCommand(dialect_, scope), rows);
-  Settle();
+TransactionIds Loader::Load(const Scope& work, RowReader& rows, const std::function<void()>& before_commit) {
+  WriteRows(connection_, LoadCommand(dialect_, work), rows);
+  before_commit();
+  Commit();
   return {};
 }
 
-void OdbcSession::Complete(const Table& table, const Notify& notify) {
+void Loader::Complete(const Table& table, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   for (const Index& index : table.indexes) {
     const std::string name = Unique(SharedIndexName(table, index));
@@ -86,29 +88,23 @@ void OdbcSession::Complete(const Table& table, const Notify& notify) {
       if (const auto refusal = TryRun(CreateIndex(dialect_, index, name, work)))
         notify(LeftOut(table, DescribeIndex(index), *refusal));
     } else if (!table.clustered) {
-      connection_->Run(fmt::format("alter table {} add constraint {} primary key ({})", dialect_.Name(work),
-                                   dialect_.Quote(name), dialect_.Names(index.Columns())));
+      connection_.Run(fmt::format("alter table {} add constraint {} primary key ({})", dialect_.Name(work),
+                                  dialect_.Quote(name), dialect_.Names(index.Columns())));
     }
   }
   AddExtras(
       dialect_, table, work, [&](const std::string& sql) { return TryRun(sql); }, notify);
-  Settle();
+  Commit();
 }
 
-void OdbcSession::Discard(const TableName& work) {
+void Loader::Discard(const TableName& work) {
   SetChecks(false);
   TryRun("drop table " + dialect_.Name(work));
   SetChecks(true);
-  Settle();
+  Commit();
 }
 
-void OdbcSession::AddColumn(const TableName& table, const Column& column) {
-  const std::string alter = "alter table " + dialect_.Name(table);
-  connection_->Run(alter + " add " + Definition({}, column, {}));
-  if (!dialect_.RollsBackDefinitions()) undo_.push_back(alter + " drop column " + dialect_.Quote(column.name));
-}
-
-void OdbcSession::Publish(const std::vector<const Table*>& created, const Notify& notify) {
+void Loader::Publish(const std::vector<const Table*>& created, const Notify& notify) {
   const auto work = [&](const TableName& name) {
     const bool is_new = std::ranges::any_of(created, [&](const Table* table) { return table->name == name; });
     return dialect_.Name(is_new ? database_.WorkName(name) : name);
@@ -125,9 +121,9 @@ void OdbcSession::Publish(const std::vector<const Table*>& created, const Notify
   for (const Table* table : created) Rename(database_.WorkName(table->name), table->name);
 }
 
-void OdbcSession::Rename(const TableName& from, const TableName& to) {
+void Loader::Rename(const TableName& from, const TableName& to) {
   const std::string usual = fmt::format("alter table {} rename to {}", dialect_.Name(from), dialect_.Quote(to.name));
-  if (quirks_.engine) return static_cast<void>(connection_->Run(usual));
+  if (quirks_.engine) return static_cast<void>(connection_.Run(usual));
   // The standard has no words for it.
   const auto refusal = TryRun(usual);
   if (!refusal || !TryRun(fmt::format("alter table {} rename {}", dialect_.Name(from), dialect_.Name(to))) ||

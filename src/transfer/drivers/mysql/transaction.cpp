@@ -1,10 +1,13 @@
+#include "transfer/drivers/mysql/transaction.h"
+
 #include <fmt/format.h>
 
 #include "core/strings.h"
+#include "transfer/drivers/common/brief_waits.h"
 #include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/mysql/extras.h"
-#include "transfer/drivers/mysql/session.h"
 #include "transfer/drivers/mysql/side_effects.h"
+#include "transfer/drivers/mysql/snapshot.h"
 #include "transfer/drivers/mysql/stage.h"
 #include "transfer/model/text.h"
 
@@ -78,27 +81,50 @@ Error Explained(const Error& error, const Change& change) {
 
 }  // namespace
 
-std::string MysqlSession::BeginWrite(const std::vector<TableName>& tables) {
-  if (access_.write_timeout && connection_.flavour() == Flavour::kMariaDb) {
-    connection_.Run(fmt::format("set max_statement_time = {}", access_.write_timeout->count()));
-  }
-  written_ = tables;
-  connection_.Run("set transaction " + IsolationToWrite(query_));
-  connection_.Run("begin");
-  connection_.Run(PinQuery(tables));
-  return {};
+Transaction::Transaction(Connection& connection, const Dialect& dialect, CatalogReader& catalog, Loader& loader,
+                         std::vector<TableName> tables, bool shares_tables)
+    : connection_(connection),
+      dialect_(dialect),
+      catalog_(catalog),
+      loader_(loader),
+      written_(std::move(tables)),
+      shares_tables_(shares_tables) {
+  Begin();
 }
 
-std::uint64_t MysqlSession::Insert(const Change& change, const std::string& table, const std::vector<Column>& columns,
-                                   Inserter::Loading loading) {
+Transaction::~Transaction() {
   try {
-    return inserter_.Insert(table, columns, *change.open(), loading);
+    if (!undo_.empty()) Rollback();
+  } catch (const Error&) {  // The added columns stay, empty, and the next run fills them.
+  }
+}
+
+void Transaction::Begin() {
+  connection_.Run("set transaction " + IsolationToWrite(std::bind_front(&Connection::Run, &connection_)));
+  connection_.Run("begin");
+  connection_.Run(PinQuery(dialect_, written_));
+}
+
+void Transaction::AddColumn(const TableName& table, const Column& column) {
+  const std::string sql = fmt::format("alter table {} add {}", dialect_.Name(table), loader_.Definition(column));
+  connection_.TryRun("set session innodb_strict_mode = 0");
+  connection_.Run(fmt::format("set lock_wait_timeout = {}", kBriefWait.count()));
+  InBriefWaits([&] { return connection_.TryRun(sql); });
+  undo_.push_back(fmt::format("alter table {} drop {}", dialect_.Name(table), dialect_.Quote(column.name)));
+  connection_.Run(fmt::format("set lock_wait_timeout = {}", kLockTimeout.count()));
+  Begin();  // The statement has committed, which is why no rows may be written before it.
+}
+
+std::uint64_t Transaction::Insert(const Change& change, const std::string& table, const std::vector<Column>& columns,
+                                  Inserter::Loading loading) {
+  try {
+    return loader_.inserter().Insert(table, columns, *change.open(), loading);
   } catch (const Error& error) {
     throw Explained(error, change);
   }
 }
 
-MysqlSession::Pairs MysqlSession::Stage(const Change& change) {
+Transaction::Pairs Transaction::Stage(const Change& change) {
   const Scope& scope = *change.scope;
   const std::vector<Column> staged = StagedColumns(change);
   const std::string index = StageIndex(change, staged, shares_tables_);
@@ -112,13 +138,13 @@ MysqlSession::Pairs MysqlSession::Stage(const Change& change) {
           " where " + SameKey(dialect_, scope), !index.empty()};
 }
 
-std::uint64_t MysqlSession::Count(const Pairs& pairs) {
+std::uint64_t Transaction::Count(const Pairs& pairs) {
   return static_cast<std::uint64_t>(
       connection_.Run("select count(*) from " + pairs.join + pairs.where).at(0).Number(0));
 }
 
-std::string MysqlSession::UpdateOf(const Scope& scope, const Pairs& pairs,
-                                   std::map<std::string, std::string> values) const {
+std::string Transaction::UpdateOf(const Scope& scope, const Pairs& pairs,
+                                  std::map<std::string, std::string> values) const {
   const auto qualified = [&](const std::string& name) {
     return dialect_.Quote(scope.alias) + "." + dialect_.Quote(name);
   };
@@ -138,7 +164,7 @@ std::string MysqlSession::UpdateOf(const Scope& scope, const Pairs& pairs,
       pairs.where);
 }
 
-bool MysqlSession::ReachesIndex(const Change& change, const Pairs& pairs) {
+bool Transaction::ReachesIndex(const Change& change, const Pairs& pairs) {
   const Scope& scope = *change.scope;
   if (change.action == Action::kDelete) return !scope.table.indexes.empty();
   const std::vector<Column> staged = StagedColumns(change);
@@ -155,8 +181,8 @@ bool MysqlSession::ReachesIndex(const Change& change, const Pairs& pairs) {
   return !tests.empty() && Count({pairs.join, pairs.where + " and not (" + Join(tests, " and ") + ")"}) > 0;
 }
 
-std::uint64_t MysqlSession::Watched(const Change& change, const Pairs& pairs,
-                                    const std::function<std::uint64_t()>& write) {
+std::uint64_t Transaction::Watched(const Change& change, const Pairs& pairs,
+                                   const std::function<std::uint64_t()>& write) {
   const Grants& grants = catalog_.grants();
   if (grants.SeesAllForeignKeys() || !ReachesIndex(change, pairs)) return write();
   std::uint64_t written = 0;
@@ -165,7 +191,7 @@ std::uint64_t MysqlSession::Watched(const Change& change, const Pairs& pairs,
   return written;
 }
 
-std::uint64_t MysqlSession::ChangeByKey(const Change& change, const Pairs& pairs) {
+std::uint64_t Transaction::ChangeByKey(const Change& change, const Pairs& pairs) {
   const Scope& scope = *change.scope;
   if (change.action == Action::kDelete)
     return connection_.Write(fmt::format("delete {} from {}{}", dialect_.Quote(scope.alias), pairs.join, pairs.where));
@@ -177,7 +203,7 @@ std::uint64_t MysqlSession::ChangeByKey(const Change& change, const Pairs& pairs
   return !pairs.scans_table || matched == change.count ? matched : Count(pairs);
 }
 
-void MysqlSession::ApplyOne(const Change& change) {
+void Transaction::ApplyOne(const Change& change) {
   const Scope& scope = *change.scope;
   if (change.action == Action::kInsert)
     return ExpectAffected(change, Insert(change, dialect_.Name(scope.table.name), scope.columns, LoadingFor(scope)));
@@ -193,12 +219,12 @@ void MysqlSession::ApplyOne(const Change& change) {
   }
 }
 
-void MysqlSession::Apply(std::span<const Change> changes, bool circular) {
+void Transaction::Apply(std::span<const Change> changes, bool circular) {
   if (circular) return ApplyCircular(changes);
   for (const Change& change : changes) ApplyOne(change);
 }
 
-SideEffects MysqlSession::FindSideEffects() {
+SideEffects Transaction::FindSideEffects() {
   if (written_.empty()) return {};
   SideEffects effects = FindTriggersWrites(connection_, catalog_, written_);
   effects.unseen_cascades = unseen_cascades_;
@@ -206,16 +232,17 @@ SideEffects MysqlSession::FindSideEffects() {
   return effects;
 }
 
-void MysqlSession::Rollback() {
+void Transaction::Rollback() {
   connection_.Run("rollback");
   connection_.Run("set foreign_key_checks = 1");
   for (const std::string& sql : std::exchange(undo_, {})) connection_.Run(sql);
 }
 
-void MysqlSession::Commit(const std::vector<const Table*>& created, const Notify& notify) {
+TransactionIds Transaction::Commit(const std::vector<const Table*>& created, const Notify& notify) {
   undo_.clear();
   connection_.Run("commit");
-  if (!created.empty()) Publish(created, notify);
+  if (!created.empty()) loader_.Publish(created, notify);
+  return {};
 }
 
 }  // namespace dbsync::mysql

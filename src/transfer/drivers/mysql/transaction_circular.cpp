@@ -4,7 +4,7 @@
 
 #include "core/strings.h"
 #include "transfer/drivers/common/definition.h"
-#include "transfer/drivers/mysql/session.h"
+#include "transfer/drivers/mysql/transaction.h"
 #include "transfer/model/refusal.h"
 
 // InnoDB checks a foreign key row by row, so some changes pass in no order. With its checks off, nothing guards the
@@ -84,13 +84,13 @@ std::vector<std::string> Detachable(const Change& change, std::span<const Change
 
 }  // namespace
 
-void MysqlSession::ApplyUnchecked(const std::vector<Change>& changes) {
+void Transaction::ApplyUnchecked(const std::vector<Change>& changes) {
   connection_.Run("set foreign_key_checks = 0");
   for (const Change& change : changes) ApplyOne(change);
   connection_.Run("set foreign_key_checks = 1");
 }
 
-void MysqlSession::Detach(const Change& change, std::span<const Change> group) {
+void Transaction::Detach(const Change& change, std::span<const Change> group) {
   const std::vector<std::string> names = Detachable(change, group);
   if (names.empty() || change.scope->key_size == 0) return;
   std::map<std::string, std::string> values;
@@ -101,7 +101,7 @@ void MysqlSession::Detach(const Change& change, std::span<const Change> group) {
 }
 
 /// Each round deletes the rows that no other refers to any more.
-void MysqlSession::DeleteInRounds(std::vector<Change> changes) {
+void Transaction::DeleteInRounds(std::vector<Change> changes) {
   for (bool progress = true; progress;) {
     progress = false;
     std::erase_if(changes, [&](const Change& change) {
@@ -116,7 +116,7 @@ void MysqlSession::DeleteInRounds(std::vector<Change> changes) {
   for (const Change& change : changes) ApplyOne(change);  // The server says what holds the rest.
 }
 
-void MysqlSession::ApplyChecked(std::span<const Change> changes) {
+void Transaction::ApplyChecked(std::span<const Change> changes) {
   std::map<Action, std::vector<Change>> by_action;
   for (const Change& change : changes) {
     by_action[change.action].push_back(change);
@@ -129,7 +129,7 @@ void MysqlSession::ApplyChecked(std::span<const Change> changes) {
   });
 }
 
-void MysqlSession::ApplyCircular(std::span<const Change> changes) {
+void Transaction::ApplyCircular(std::span<const Change> changes) {
   const auto is_about_keys = [](const Error& error) { return HasSubstring(Lower(error.cause()), "foreign key"); };
   connection_.Run("savepoint checked");
   try {

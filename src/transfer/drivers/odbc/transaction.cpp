@@ -1,0 +1,140 @@
+#include "transfer/drivers/odbc/transaction.h"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "core/strings.h"
+#include "transfer/drivers/odbc/commands.h"
+#include "transfer/model/digest.h"
+#include "transfer/model/spool.h"
+
+namespace dbsync::odbc {
+namespace {
+
+using Action = Change::Action;
+
+constexpr std::size_t kSpoolBytes = std::size_t{4} << 20U;
+
+}  // namespace
+
+Transaction::~Transaction() {
+  try {
+    if (!undo_.empty()) Rollback();
+  } catch (const Error&) {  // The added columns stay, empty, and the next run fills them.
+  }
+}
+
+void Transaction::AddColumn(const TableName& table, const Column& column) {
+  const std::string alter = "alter table " + dialect_.Name(table);
+  connection_.Run(alter + " add " + loader_.Definition({}, column, {}));
+  if (!dialect_.RollsBackDefinitions()) undo_.push_back(alter + " drop column " + dialect_.Quote(column.name));
+}
+
+Command Transaction::CommandFor(const Change& change) {
+  const Scope& scope = *change.scope;
+  if (change.action == Action::kDelete) return DeleteCommand(dialect_, scope);
+  const std::string on_conflict = quirks_.embedded ? ConflictClause(connection_, scope.table.name) : "";
+  return (change.action == Action::kInsert ? InsertCommand : UpdateCommand)(dialect_, scope, on_conflict);
+}
+
+std::uint64_t Transaction::DeleteCopies(const Change& change) {
+  constexpr std::size_t kRowsPerScan = 200'000;
+  Scope addresses{.table = change.scope->table, .alias = change.scope->alias, .key_size = quirks_.row_address.size()};
+  for (const std::string_view name : quirks_.row_address)
+    addresses.columns.push_back({.name = std::string(name), .type = dialect_.types().Of({})});
+  Scope scope = *change.scope;
+  scope.columns.insert(scope.columns.begin(), addresses.columns.begin(), addresses.columns.end());
+
+  std::unordered_map<std::string, std::uint64_t> to_delete;
+  std::uint64_t deleted = 0;
+  const auto scan = [&] {
+    SpillSpace space(kSpoolBytes);
+    Spool found(space);
+    ForEachRow(*session_.Scan(dialect_, scope, ""), [&](Row row) {
+      const Row address = row.Prefix(addresses.key_size);
+      const auto copies = to_delete.find(Signature(row.bytes().substr(address.bytes().size())));
+      if (copies == to_delete.end()) return;
+      found.Add(address);
+      if (--copies->second == 0) to_delete.erase(copies);
+    });
+    deleted += WriteRows(connection_, DeleteCommand(dialect_, addresses), *found.Read());
+    to_delete.clear();
+  };
+  ForEachRow(*change.open(), [&](Row row) {
+    ++to_delete[Signature(row.bytes())];
+    if (to_delete.size() == kRowsPerScan) scan();
+  });
+  if (!to_delete.empty()) scan();
+  return deleted;
+}
+
+std::uint64_t Transaction::WriteInAnyOrder(const Command& command, RowReader& rows) {
+  SpillSpace space(kSpoolBytes);
+  Spool refused(space);
+  std::optional<Error> refusal;
+  const auto put_off = [&](Row row, const Error& error) {
+    refused.Add(row);
+    refusal = error;
+  };
+  std::uint64_t affected = WriteRows(connection_, command, rows, put_off);
+  while (!refused.empty()) {
+    const Spool last = std::exchange(refused, Spool(space));
+    affected += WriteRows(connection_, command, *last.Read(), put_off);
+    if (refused.size() == last.size()) throw Error(*refusal);
+  }
+  return affected;
+}
+
+void Transaction::AdvanceSequences(const Scope& scope) {
+  const std::string table = dialect_.Name(scope.table.name);
+  for (const Column& column : scope.columns) {
+    if (!column.identity || column.type.kind != Kind::kInteger || quirks_.advance.empty()) continue;
+    connection_.Run(fmt::format(fmt::runtime(quirks_.advance), table, dialect_.Quote(column.name),
+                                dialect_.QuoteText(table), dialect_.QuoteText(column.name)));
+  }
+}
+
+void Transaction::Apply(std::span<const Change> changes, bool circular) {
+  if (circular && !quirks_.defer_checks.empty()) connection_.Run(std::string(quirks_.defer_checks));
+  for (const Change& change : changes) {
+    const Scope& scope = *change.scope;
+    if (change.action == Action::kDelete && scope.key_size == 0 && !quirks_.row_address.empty()) {
+      ExpectAffected(change, DeleteCopies(change));
+      if (watch_) watch_->Note(change, change.count);
+      continue;
+    }
+    const Command command = CommandFor(change);
+    const std::uint64_t affected =
+        circular ? WriteInAnyOrder(command, *change.open()) : WriteRows(connection_, command, *change.open());
+    // Some products do not count a row that stays as it was, and the engine reads back what it has written. Nor is a
+    // row counted that a cascade has deleted first.
+    const bool is_exact = change.action == Action::kDelete && !circular;
+    ExpectAffected(change, is_exact ? affected : std::max(affected, change.count));
+    if (watch_) watch_->Note(change, affected);
+    if (change.action == Action::kInsert) AdvanceSequences(scope);
+  }
+}
+
+SideEffects Transaction::FindSideEffects() {
+  return watch_ ? watch_->FindSideEffects() : SideEffects{.anywhere = true};
+}
+
+void Transaction::Rollback() {
+  quirks_.embedded ? static_cast<void>(connection_.Run("rollback to dbsync_apply")) : connection_.Rollback();
+  for (const std::string& sql : std::exchange(undo_, {})) loader_.TryRun(sql);
+}
+
+TransactionIds Transaction::Commit(const std::vector<const Table*>& created, const Notify& notify) {
+  if (quirks_.embedded) {
+    connection_.Run("commit");
+    return {};
+  }
+  if (!dialect_.RollsBackDefinitions()) connection_.Commit();
+  undo_.clear();
+  if (!created.empty()) loader_.Publish(created, notify);
+  connection_.Commit();
+  return {};
+}
+
+}  // namespace dbsync::odbc

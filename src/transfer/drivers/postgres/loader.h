@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include "transfer/drivers/postgres/catalog.h"
+#include "transfer/drivers/postgres/listing.h"
+#include "transfer/drivers/postgres/locks.h"
+#include "transfer/ports/database.h"
+
+namespace dbsync::postgres {
+
+/// Defines tables and columns on one connection, and fills new tables.
+class Loader final : public BulkLoader {
+ public:
+  Loader(Connection& connection, const Access& access, const Database& database, const Lister& lister,
+         CatalogReader& catalog)
+      : connection_(connection),
+        access_(access),
+        database_(database),
+        dialect_(database.dialect()),
+        lister_(lister),
+        catalog_(catalog) {}
+
+  void Create(const Table& table, bool shared, const Notify& notify) override;
+  TransactionIds Load(const Scope& work, RowReader& rows, const std::function<void()>& before_commit) override;
+  void Complete(const Table& table, const Notify& notify) override;
+  void AwaitWriters(const TableName& work) override;
+  void Discard(const TableName& work) override;
+
+  // These work inside the transaction that changes existing tables.
+  void AddColumn(const TableName& table, const Column& column);
+  void Publish(const std::vector<const Table*>& created, LockBudget& budget, const Notify& notify);
+  void AdvanceSequence(const Table& table, const Column& column);
+
+ private:
+  void CheckType(const Column& column);
+  std::string Definition(const Column& column);
+  void CreateIndexes(const Table& table, const Notify& notify);
+  void RenameParts(const Table& table);
+  void Commit();
+
+  Connection& connection_;
+  const Access& access_;
+  const Database& database_;
+  const Dialect& dialect_;
+  const Lister& lister_;
+  CatalogReader& catalog_;
+  std::optional<std::uint64_t> creating_;  ///< The open transaction that makes and loads a table.
+};
+
+}  // namespace dbsync::postgres
