@@ -195,7 +195,7 @@ int main(int argc, char** argv) {
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // Its statistics put one lock around every allocation.
   dbsync::cli::OpenLog();
   const int status = dbsync::cli::Main(argc, argv);
-  if (dbsync::JoinAbandonedCalls(std::chrono::milliseconds(250))) return status;
+  if (dbsync::JoinAbandonedCalls(std::chrono::milliseconds(20))) return status;
 
   // Returning would wait until the client library gives up, and the user has asked to stop.
   spdlog::debug("a database server does not answer, so its connection is left to the system");

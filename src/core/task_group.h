@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <condition_variable>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -35,6 +37,27 @@ class TaskGroup {
   std::mutex mutex_;
   /// The thread on which the first failure travels up, gaining context as it goes. Guarded by mutex_.
   std::optional<std::thread::id> bearer_;
+};
+
+/// A latch that a stop opens.
+class Rendezvous {
+ public:
+  explicit Rendezvous(std::size_t threads) : missing_(threads) {}
+
+  /// Returns when all threads have arrived and the last has run `then`, or after `patience`.
+  void ArriveAndWait(std::chrono::seconds patience, const std::stop_token& stop,
+                     const std::function<void()>& then = {}) {
+    std::unique_lock lock(mutex_);
+    if (missing_ == 1 && then) then();
+    if (--missing_ == 0) complete_.notify_all();
+    complete_.wait_for(lock, stop, patience, [&] { return missing_ == 0; });
+    ThrowIfStopped(stop);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any complete_;
+  std::size_t missing_;  // Guarded by mutex_.
 };
 
 }  // namespace dbsync

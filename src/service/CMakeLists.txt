@@ -5,13 +5,12 @@ find_package(SQLite3 3.35 REQUIRED)
 pkg_check_modules(pqxx REQUIRED IMPORTED_TARGET libpqxx)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(uriparser REQUIRED IMPORTED_TARGET liburiparser)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 dbsync_room(service)
 target_link_libraries(dbsync_service
   PUBLIC dbsync::core dbsync::transfer
   PRIVATE Boost::headers CURL::libcurl OpenSSL::Crypto PkgConfig::pqxx PkgConfig::prometheus PkgConfig::uriparser
-          PkgConfig::xxhash SQLite::SQLite3 nlohmann_json::nlohmann_json spdlog::spdlog)
+          SQLite::SQLite3 nlohmann_json::nlohmann_json spdlog::spdlog)
 
 # The dashboard is compiled in.
 foreach(kind html css js)

@@ -12,4 +12,5 @@ foreach(source ${fuzzers})
   # The engine takes long to build, so it is linked only where it is used.
   file(STRINGS ${source} uses_engine REGEX "#include \"transfer/")
   target_link_libraries(${name} PRIVATE $<IF:$<BOOL:${uses_engine}>,dbsync::transfer,dbsync::core>)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endforeach()

@@ -7,14 +7,14 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "transfer/capture/bucket_state.h"
+#include "transfer/capture/stored_state.h"
 #include "transfer/drivers/mysql/types.h"
 #include "transfer/drivers/postgres/connection.h"
 #include "transfer/drivers/postgres/types.h"
 #include "transfer/model/lossless_cast.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 struct Wire {
@@ -80,13 +80,14 @@ void TryAll(const std::uint8_t* data, std::size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data) + 2, size - 2);
   MayRefuse([&] { TryAsCell(bytes, wires[data[0] % wires.size()], wires[data[1] % wires.size()]); });
   MayRefuse([&] { TryAsCopyMessage(bytes, data[0] % 2 == 0, data[1] % 4); });
-  if (const auto entry = BucketState::Decode(bytes)) Require(BucketState::Decode(entry->Encode()).has_value());
+  if (const auto entry = capture::BucketState::Decode(bytes))
+    Require(capture::BucketState::Decode(entry->Encode()).has_value());
 }
 
 }  // namespace
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  dbsync::postgres::TryAll(data, size);
+  dbsync::drivers::postgres::TryAll(data, size);
   return 0;
 }

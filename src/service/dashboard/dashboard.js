@@ -117,7 +117,8 @@ function bindAction(button, label, collection, id) {
  * @type {(job: Job) => number}
  */
 function chunksToCome({ Items, Progress: { Pct } }) {
-  const finished = Items.reduce((sum, { Status }) => sum + (Status === "done" ? 1 : Status === "running" ? 0.5 : 0), 0);
+  // One that has changed rows stays running until the commit, so all but the last are taken for finished.
+  const finished = Items.filter(({ Status }) => Status !== "queued").length - 0.5;
   if (Pct < 1) return 0;
   return Math.min(Math.max(0, Math.floor((100 * finished) / Pct) - Items.length), MOST_CHUNKS_TO_COME);
 }
@@ -134,7 +135,7 @@ function drawChunks(row, job) {
   const [done, running, queued] = ["done", "running", "queued"].map((wanted) =>
     formatCount(states.filter((state) => state === wanted).length),
   );
-  const legend = `Chunks: ${done} done, ${running} running, about ${queued} to come`;
+  const legend = `Chunks: ${done} done, ${running} running or uncommitted, about ${queued} to come`;
   canvas.setAttribute("aria-label", legend);
   setText(find(".legend", row), legend);
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));

@@ -1,14 +1,12 @@
 #include "service/store/stored_memory.h"
-
-#include <xxhash.h>
+#include "core/digest.h"
 
 namespace dbsync::service::store {
 namespace {
 
 // It covers the key too, so that a damaged index cannot pass one entry off as another.
 std::int64_t Checksum(std::string_view key, std::string_view value) {
-  return static_cast<std::int64_t>(
-      XXH3_64bits_withSeed(value.data(), value.size(), XXH3_64bits(key.data(), key.size())));
+  return static_cast<std::int64_t>(FastHash(value, FastHash(key)));
 }
 
 }  // namespace

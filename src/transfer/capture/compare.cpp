@@ -1,178 +1,126 @@
 #include "transfer/capture/compare.h"
 
-#include <algorithm>
-
 #include "transfer/capture/diff_classifier.h"
-#include "transfer/capture/lookup.h"
 #include "transfer/capture/pass.h"
 #include "transfer/capture/range_splitter.h"
 
-namespace dbsync {
+namespace dbsync::capture {
 namespace {
 
-constexpr double kRowsPerBucket = 32;
-/// Until the scan has told, so many of the buckets are taken to have changed.
-constexpr double kUsualShare = 0.03;
+using Task = TransferablePool::Task;
 
-double ShareOf(const BucketSet& buckets) {
-  return static_cast<double>(std::ranges::count(buckets, true)) / static_cast<double>(buckets.size());
-}
+/// Finds and books the differences of one pair of parts.
+void MatchPart(const Comparison& comparison, const Spool& source, const Spool& dest, Task& task) {
+  const TableSides& table = comparison.table;
+  const Scope& scope = table.plan.dest;
+  ChecksumRecorder* checksums = comparison.scan.checksums.get();
+  KeyHasher hasher(table.plan.hashing);
+  const auto record = [&](const RowChange& change, bool was_in_scope) {
+    const Row row = change.new_row ? *change.new_row : *change.old_row;
+    task.Change(row, !change.old_row ? &Counts::inserted : !change.new_row ? &Counts::deleted : &Counts::updated);
+    comparison.on_change(change);
+    if (checksums == nullptr) return;
+    const std::uint32_t slot = hasher.Of(row, scope, table.dest.dialect().traits().codec);
+    if (change.old_row && was_in_scope) checksums->ApplyDelta(*change.old_row, slot, -1);
+    if (change.new_row) checksums->ApplyDelta(*change.new_row, slot, 1);
+  };
 
-/// Picking rows out costs more than reading as many in a run.
-double FetchWork(const TableRun& table, double share) { return table.ReadingWork() * std::min(4 * share, 1.0); }
-
-/// Books the differences of one pair of parts.
-class Recorder {
- public:
-  Recorder(TableRun& table, RowCounters::Chunk chunk)
-      : table_(table), chunk_(std::move(chunk)), hasher_(table.hashing), missing_keys_(space_) {}
-
-  void Run(const Spool& source, const Spool& dest, bool by_key) {
-    // A row that is missing from the destination's scope may be there all the same, outside of it.
-    const Scope& scope = table_.plan.dest;
-    const bool may_hide =
-        by_key || (!table_.plan.create && !scope.filter.empty() && scope.key_size > 0 && scope.KeyIsUnique());
-    DiffClassifier classifier(
-        table_, table_.Deletes(),
-        [&](std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
-          may_hide && !old_row ? missing_keys_.Add(*new_row) : Record(old_row, new_row, changed, true);
-        });
-    Match(source, dest, RulesFor(table_), classifier);
-    if (!missing_keys_.empty()) LookForStrangers(by_key);
-    chunk_.Flush();
-    table_.differences.Expect(static_cast<std::uint64_t>(table_.accounts.Total().Changed()));
-  }
-
- private:
-  void LookForStrangers(bool by_key) {
+  // A row that is missing from the destination's scope may be there all the same, outside of it.
+  const bool may_hide = comparison.rows.by_key ||
+                        (!table.plan.create && !scope.filter.empty() && scope.key_size > 0 && scope.KeyIsUnique());
+  SpillSpace space(std::size_t{4} << 20U);
+  Spool missing(space);
+  DiffClassifier in_scope(table, table.plan.deletes, [&](const RowChange& change) {
+    may_hide && !change.old_row ? missing.Add(*change.new_row) : record(change, true);
+  });
+  Match(source, dest, RulesFor(table), in_scope);
+  if (!missing.empty()) {
     std::uint64_t recorded = 0;
-    DiffClassifier classifier(
-        table_, false, [&](std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed) {
-          Record(old_row, new_row, changed, false);
-          ++recorded;
-        });
-    const std::int64_t found = LookUp(table_, missing_keys_, classifier);
-    if (by_key) chunk_.Count({.dest = found});
+    DiffClassifier anywhere(table, false, [&](const RowChange& change) {
+      record(change, false);
+      ++recorded;
+    });
+    const std::int64_t found = LookUp(table, missing, anywhere);
+    if (comparison.rows.by_key) task.Count({.dest = found});
     // A row that stays outside of the scope has no checksum, so a change to it would go unseen.
-    if (recorded < missing_keys_.size() && table_.ledger.IsActive()) table_.ledger.Invalidate();
+    if (recorded < missing.size() && checksums != nullptr) checksums->Invalidate();
   }
+  task.Report();
+  if (comparison.on_matched) comparison.on_matched(source, dest);
+}
 
-  void Record(std::optional<Row> old_row, std::optional<Row> new_row, const std::vector<bool>& changed,
-              bool was_in_scope) {
-    const Row row = new_row ? *new_row : *old_row;
-    chunk_.Change(row, !old_row ? &Counts::inserted : !new_row ? &Counts::deleted : &Counts::updated);
-    table_.differences.Add(old_row, new_row, changed);
-    if (!table_.ledger.IsActive()) return;
-    const std::uint32_t slot = hasher_.Of(row, table_.plan.dest, table_.context.dest.dialect().traits().codec);
-    if (old_row && was_in_scope) table_.ledger.ApplyDelta(*old_row, slot, -1);
-    if (new_row) table_.ledger.ApplyDelta(*new_row, slot, 1);
-  }
+Pass PassOver(const Comparison& comparison, Selection rows, double share, std::size_t threads) {
+  const auto on_read = [&comparison](const Counts& read) {
+    if (comparison.on_read) comparison.on_read(read.source + read.dest);
+  };
+  return {comparison.table, std::move(rows), share, threads, comparison.scan.checksums.get(), on_read};
+}
 
-  TableRun& table_;
-  RowCounters::Chunk chunk_;
-  KeyHasher hasher_;
-  SpillSpace space_{std::size_t{4} << 20U};
-  Spool missing_keys_;
-};
-
-/// Compares `share` of the table in one pass. That is one Transferable or, with several `pieces`, one for each
-/// part into which the rows fall by their keys, and one for the rows that need not be read.
-void CompareChunk(TableRun& table, const Selection& selection, double share, std::size_t threads,
-                  ProgressEstimator::Step& step, double step_share, std::size_t pieces = 1) {
-  constexpr double kReadingShare = 0.85;
-  const Counts skipped = table.ledger.IsActive() ? table.ledger.Skipped() : Counts();
-  std::optional<RowCounters::Chunk> whole;
-  if (pieces == 1 || skipped != Counts()) whole = table.accounts.Open();
-  const double rows = share * static_cast<double>(table.plan.source.table.rows + table.plan.dest.table.rows) + 1;
-  const auto on_rows = [&](const Counts& read) {
-    step.Advance(step_share * kReadingShare * std::min(static_cast<double>(read.source + read.dest) / rows, 1.0));
-    if (pieces > 1) return;
-    RowCounters::Chunk mine = *whole;
+/// Makes all of the pass one Transferable.
+void CompareAsOne(const Comparison& comparison, Pass pass, Task& task) {
+  task.Report();
+  pass.on_read = [&task, on_read = pass.on_read](const Counts& read) {
+    Task mine = task;
     mine.Count(read);
-    mine.Flush();
+    mine.Report();
+    on_read(read);
   };
-  const auto on_parts = [&](const Spool& source, const Spool& dest, double part) {
-    RowCounters::Chunk chunk = pieces > 1 ? table.accounts.Open() : *whole;
-    Recorder(table, chunk).Run(source, dest, selection.by_key);
-    if (table.expected) table.Expect(source);
-    step.Advance(step_share * (1 - kReadingShare) * part);
-    if (pieces == 1) return;
-    chunk.Count({.source = static_cast<std::int64_t>(source.size()), .dest = static_cast<std::int64_t>(dest.size())});
-    chunk.Flush(Status::kDone);
-  };
-  const auto bytes = static_cast<std::uint64_t>(share * static_cast<double>(table.plan.Bytes()));
-  Pass{table, selection, bytes, threads, true, on_rows, on_parts, pieces > 1 ? pieces : 0}.Run();
-  if (!whole) return;
-  whole->Count(skipped);
-  whole->Flush(Status::kDone);
+  const PairedParts parts(pass);
+  pass.table.tasks.ForEach(parts.source.size(), pass.threads, [&](std::size_t i) {
+    Task mine = task;
+    MatchPart(comparison, parts.source[i], parts.dest[i], mine);
+  });
 }
 
-/// How many Transferables the contract's chunk size makes of a table with so many rows.
-std::size_t PiecesOf(const TableRun& table, std::int64_t rows) {
-  constexpr std::int64_t kMostPieces = 256;
-  const auto size = table.plan.spec->chunk_size;
-  return static_cast<std::size_t>(size ? std::clamp<std::int64_t>((rows + *size - 1) / *size, 1, kMostPieces) : 1);
+void CompareRanges(const Comparison& comparison, double share, TransferablePool& pool) {
+  RangeSplitter splitter(comparison.table);
+  pool.Drain(comparison.threads, [&]() -> TransferablePool::Work {
+    const std::optional<Selection> range = splitter.Next();
+    if (!range) return nullptr;
+    const Selection rows{AllOf({comparison.rows.source, range->source}), AllOf({comparison.rows.dest, range->dest})};
+    return [&, rows](Task& task) { CompareAsOne(comparison, PassOver(comparison, rows, share, 1), task); };
+  });
 }
 
-void CompareBuckets(TableRun& table, const BucketSet& changed, std::size_t threads, ProgressEstimator::Step& step) {
-  if (ShareOf(changed) == 0) {
-    RowCounters::Chunk chunk = table.accounts.Open();
-    chunk.Count(table.ledger.Skipped());
-    return chunk.Flush(Status::kDone);
+/// Reads once, and makes as many Transferables as the contract's chunk size asks for. The skipped rows are one more.
+void CompareParts(const Comparison& comparison, const ChangedBuckets& wanted, TransferablePool& pool) {
+  constexpr std::int64_t kMostParts = 256;
+  const TablePlan& plan = comparison.table.plan;
+  const auto size = wanted.share > 0 ? plan.spec->chunk_size : std::nullopt;
+  const std::int64_t rows = std::max(plan.source.table.rows, wanted.skipped.source);
+  const std::int64_t count = size ? std::clamp<std::int64_t>((rows + *size - 1) / *size, 1, kMostParts) : 1;
+  Pass pass = PassOver(comparison, wanted.rows, wanted.share, comparison.threads);
+  if (count == 1 || wanted.skipped != Counts()) {
+    pool.Run([&](Task& task) {
+      task.Count(wanted.skipped);
+      if (count == 1 && (wanted.share > 0 || wanted.rows.by_key)) CompareAsOne(comparison, pass, task);
+    });
   }
-  const Selection selection = table.ledger.SelectChanged(table.selection);
-  if (table.plan.key_size() == 0)
-    table.doomed_scope.emplace(table.plan.dest).filter = AllOf({table.plan.dest.filter, selection.dest});
-  CompareChunk(table, selection, ShareOf(changed), threads, step, 1,
-               PiecesOf(table, std::max(table.plan.source.table.rows, table.ledger.Skipped().source)));
-}
-
-void CompareAll(TableRun& table, std::size_t threads, ProgressEstimator::Step& step) {
-  const Selection& selection = table.selection;
-  const auto rows = static_cast<double>(table.plan.source.table.rows);
-  const double share = static_cast<double>(RangeSplitter::ChunkRows(table.plan)) / std::max(rows, 1.0);
-  if (selection.by_key || (share >= 1 && !table.plan.spec->chunk_size) || !RangeSplitter::CanCut(table.plan)) {
-    return CompareChunk(table, selection, selection.by_key ? 0 : 1, threads, step, 1);
-  }
-  RangeSplitter splitter(table);
-  table.context.tasks.ForEach(threads, threads, [&](std::size_t /*thread*/) {
-    while (const auto range = splitter.Next()) {
-      const Selection chunk{AllOf({selection.source, range->source}), AllOf({selection.dest, range->dest})};
-      CompareChunk(table, chunk, std::min(share, 1.0), 1, step, std::min(share, 1.0));
-    }
+  if (count == 1) return;
+  pass.parts = static_cast<std::size_t>(count);
+  const PairedParts parts(pass);
+  pool.Run(pass.parts, pass.threads, [&](std::size_t i, Task& task) {
+    task.Count({.source = static_cast<std::int64_t>(parts.source[i].size()),
+                .dest = static_cast<std::int64_t>(parts.dest[i].size())});
+    MatchPart(comparison, parts.source[i], parts.dest[i], task);
   });
 }
 
 }  // namespace
 
-double CompareWork(const TableRun& table) {
-  const double scan = table.ledger.IsActive() ? table.ledger.ExpectedScan().count() : 0;
-  return scan > 0 ? scan + FetchWork(table, kUsualShare) : table.ReadingWork();
-}
-
-void Compare(TableRun& table, std::size_t threads) {
-  ProgressEstimator& meter = table.context.meter;
-  table.Select();
-  const Seconds scan = table.ledger.IsActive() ? table.ledger.ExpectedScan() : Seconds();
-  double reading = CompareWork(table) - scan.count();
-  const auto expect_reading = [&](double work) { meter.Correct(work - std::exchange(reading, work)); };
-  std::optional<BucketSet> changed;
-  if (table.ledger.IsActive()) {
-    const std::uint64_t guess = table.ledger.Mark();
-    table.differences.Expect(guess);
-    expect_reading(std::max(reading, FetchWork(table, kRowsPerBucket * static_cast<double>(guess) /
-                                                          static_cast<double>(table.plan.source.table.rows + 1))));
-    const ProgressEstimator::Step step(meter, scan.count(), scan);
-    changed = table.ledger.FindChanged(table.selection);
-    expect_reading(changed ? FetchWork(table, ShareOf(*changed)) : table.ReadingWork());
+ChangeSet::Hints Compare(const Comparison& comparison, TransferablePool& pool) {
+  const TablePlan& plan = comparison.table.plan;
+  const std::optional<ChangedBuckets>& changed = comparison.scan.changed;
+  const double share =
+      static_cast<double>(RangeSplitter::ChunkRows(plan)) / std::max(static_cast<double>(plan.source.table.rows), 1.0);
+  if (!changed && !comparison.rows.by_key && (share < 1 || plan.spec->chunk_size) && RangeSplitter::CanCut(plan)) {
+    CompareRanges(comparison, std::min(share, 1.0), pool);
+  } else {
+    CompareParts(comparison, changed.value_or(ChangedBuckets{comparison.rows, comparison.rows.by_key ? 0.0 : 1.0}),
+                 pool);
   }
-  // A second reading would cost as much again, and a query may give other rows each time.
-  if (!changed && !table.selection.by_key && table.MayBeVerified()) table.expected.emplace(table.context.space);
-  ProgressEstimator::Step step(meter, reading);
-  changed ? CompareBuckets(table, *changed, threads, step) : CompareAll(table, threads, step);
-  table.differences.Close();
-  // The driver chooses its joins by this, and statistics may lag.
-  table.plan.dest.table.rows = std::max(table.plan.dest.table.rows, table.accounts.Total().dest);
+  // Without a key, the rows to delete are found by a scan.
+  return {pool.Total().dest, changed && plan.key_size() == 0 ? changed->rows.dest : ""};
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::capture

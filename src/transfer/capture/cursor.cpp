@@ -2,18 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-
-#include "core/error.h"
-#include "core/strings.h"
-#include "transfer/capture/state_key.h"
+#include "core/text.h"
+#include "transfer/capture/diff_classifier.h"
+#include "transfer/capture/pass.h"
+#include "transfer/capture/row_pipeline.h"
+#include "transfer/capture/stored_state.h"
 #include "transfer/model/calendar.h"
-#include "transfer/model/lossless_cast.h"
-#include "transfer/model/sql_text.h"
-#include "transfer/plan/columns.h"
 #include "transfer/ports/queries.h"
 
-namespace dbsync {
+namespace dbsync::capture {
 namespace {
 
 constexpr std::int64_t kDefaultSeconds = 300;
@@ -51,20 +48,35 @@ Value WithOverlap(Value value, const Type& type, std::optional<std::int64_t> ove
   return value;
 }
 
+/// Does the destination have these rows of the source? A transform may give another value each time, so its column
+/// proves nothing.
+bool AreCopied(const TableSides& table, RowBatch& rows) {
+  RowPipeline(table).FromSource(rows);
+  SpillSpace space(RowBatch::kFullBytes);
+  Spool wanted(space);
+  wanted.Add(rows);
+  bool are_copied = true;
+  DiffClassifier classifier(table, false, [&](const RowChange& change) {
+    for (std::size_t i = 0; i < change.changed.size(); ++i)
+      are_copied = are_copied && change.old_row && !(change.changed[i] && table.plan.source.columns[i].sql.empty());
+  });
+  LookUp(table, wanted, classifier);
+  return are_copied;
+}
+
 }  // namespace
 
-Cursor::Cursor(const TablePlan& plan, const RunContext& context)
-    : plan_(plan),
-      context_(context),
-      column_(ResolveColumn(plan.source, plan.spec->source_pseudo_columns, plan.spec->cursor, context.source)),
-      key_(KeyOf(plan)) {
-  if (plan.key_size() == 0)
-    throw Error(ErrorKind::kData, "a cursor needs a key, to tell a changed row from a new one", "Set idColumns.");
+Cursor::Cursor(const TableSides& table, PoolSnapshot& snapshot, StateCache& cache, bool full)
+    : plan_(table.plan),
+      table_(table),
+      snapshot_(snapshot),
+      cache_(cache),
+      column_(plan_.cursor->column),
+      key_(KeyOf(plan_)) {
   // A column that is added must be filled in every row.
-  if (context.options.memory == nullptr || context.options.full || plan.create || !plan.added.empty() || IsMasked())
-    return;
+  if (full || plan_.create || !plan_.added.empty() || plan_.cursor->is_masked) return;
   // The format, then three literals or words, which hold no NUL.
-  const std::string stored = context.options.memory->Load(key_).value_or("");
+  const std::string stored = cache.Load(key_).value_or("");
   const std::vector<std::string_view> parts = text::Split(stored, '\0');
   if (parts.size() != 4 || parts[0] != kFormat) return;
   bound_ = parts[1];
@@ -72,43 +84,27 @@ Cursor::Cursor(const TablePlan& plan, const RunContext& context)
   writers_ = parts[3];
 }
 
-bool Cursor::IsMasked() const {
-  return std::ranges::any_of(plan_.spec->mask, [&](const auto& entry) {
-    return entry.second.kind != Mask::Kind::kKeep &&
-           (entry.first == column_.name || RefersTo(column_.sql, entry.first));
-  });
-}
-
-std::string Cursor::Since(const std::string& bound) const {
-  return context_.source.dialect().Range(column_, bound, "");
-}
-
-bool Cursor::IsSafe() const {
-  return plan_.spec->cursor_overlap || IsMasked() || context_.source.Labelled([&] {
-    OpenWriters* writers = context_.source_snapshot.Of(context_.source.main()).open_writers();
-    return writers != nullptr && writers->AreAllVisible();
-  });
-}
+std::string Cursor::Since(const std::string& bound) const { return table_.source.dialect().Range(column_, bound, ""); }
 
 RowBatch Cursor::NthHighest(const std::vector<Column>& columns, const std::string& condition, std::int64_t skip) const {
-  const Dialect& dialect = context_.source.dialect();
+  const Dialect& dialect = table_.source.dialect();
   const std::string sql = column_.sql.empty() ? dialect.Quote(plan_.source.alias) + "." + dialect.Quote(column_.name)
                                               : dialect.Sql(column_);
   const std::string select = dialect.Select(plan_.source, columns, AllOf({sql + " is not null", condition}));
-  return Fetch(context_.source, select + " order by " + sql + " desc" + Dialect::OneRow(skip), columns);
+  return Fetch(table_.source, select + " order by " + sql + " desc" + Dialect::OneRow(skip), columns);
 }
 
-bool Cursor::BoundHolds(const std::string& part, const CopyTest& is_copied) const {
-  if (!HasRows(context_.source, plan_.source, Since(bound_)) || !HasRows(context_.dest, plan_.dest)) return false;
+bool Cursor::BoundHolds() const {
+  if (!HasRows(table_.source, plan_.source, Since(bound_)) || !HasRows(table_.dest, plan_.dest)) return false;
   if (bound_.empty()) return true;
   // Of the rows that the window leaves out, the highest was copied last.
-  RowBatch last =
-      NthHighest(plan_.source.columns, AllOf({part, context_.source.dialect().Range(column_, "", bound_)}), 0);
-  return is_copied(last);
+  RowBatch last = NthHighest(plan_.source.columns,
+                             AllOf({plan_.shard_rows.source, table_.source.dialect().Range(column_, "", bound_)}), 0);
+  return AreCopied(table_, last);
 }
 
 std::optional<std::string> Cursor::Ranked(const std::string& condition, std::int64_t skip) const {
-  const Dialect& dialect = context_.source.dialect();
+  const Dialect& dialect = table_.source.dialect();
   const RowBatch rows = NthHighest({column_}, AllOf({Since(bound_), condition}), skip);
   if (rows.empty()) return std::nullopt;
   Buffer scratch;
@@ -122,7 +118,7 @@ std::optional<std::string> Cursor::NextBound() const {
   using std::chrono::hours;
   const Type& type = column_.type;
   if (type.kind != Kind::kTimestamp && type.kind != Kind::kDate) return Ranked("", kRowsAhead);
-  const Dialect& dialect = context_.source.dialect();
+  const Dialect& dialect = table_.source.dialect();
   const auto clock = [&](hours offset) {
     return dialect.LiteralIfFits(ClockFace(offset, type.kind), type).value_or("");
   };
@@ -133,52 +129,48 @@ std::optional<std::string> Cursor::NextBound() const {
   return recent ? recent : Ranked(dialect.Range(column_, "", surely_past), 0);
 }
 
-void Cursor::Settle() {
+/// Lets the waiting bound take effect if its writers have ended. One that `is_new` waits for those that are open now.
+void Cursor::Settle(bool is_new) {
   if (waiting_.empty()) return;
-  const std::string passed = context_.source.dialect().Range(column_, bound_, waiting_);
-  if (context_.source.Labelled([&] {
-        const SessionPool::Lease session = context_.source.Take();
-        OpenWriters* writers = context_.source_snapshot.Of(*session).open_writers();
-        return writers == nullptr || writers->HaveEnded(writers_, plan_.source, column_, passed);
-      })) {
-    bound_ = std::exchange(waiting_, "");
-  }
+  const SessionPool::Lease session = table_.source.Take();
+  OpenWriters* open = snapshot_.Of(*session).open_writers();
+  const std::string passed = table_.source.dialect().Range(column_, bound_, waiting_);
+  table_.source.Labelled([&] {
+    if (is_new) writers_ = open == nullptr ? "" : open->Encode();
+    if (open == nullptr || open->HaveEnded(writers_, plan_.source, column_, passed))
+      bound_ = std::exchange(waiting_, "");
+  });
 }
 
-std::string Cursor::Window(const std::string& part, const CopyTest& is_copied) {
-  if (IsMasked()) return {};
-  if (!(bound_.empty() && waiting_.empty()) && !BoundHolds(part, is_copied)) {
+std::string Cursor::Window() {
+  if (plan_.cursor->is_masked) return {};
+  if (!(bound_.empty() && waiting_.empty()) && !BoundHolds()) {
     bound_.clear();
     waiting_.clear();
   }
   std::string window = Since(bound_);
-  if (!window.empty() && column_.nullable) window += " or " + context_.source.dialect().Sql(column_) + " is null";
-  Settle();
+  if (!window.empty() && column_.nullable) window += " or " + table_.source.dialect().Sql(column_) + " is null";
+  Settle(false);
   if (const auto next = waiting_.empty() ? NextBound() : std::nullopt) {
     waiting_ = *next;
-    writers_ = context_.source.Labelled([&] {
-      const SessionPool::Lease session = context_.source.Take();
-      OpenWriters* writers = context_.source_snapshot.Of(*session).open_writers();
-      return writers == nullptr ? "" : writers->Encode();
-    });
-    Settle();
+    Settle(true);
   }
   return window;
 }
 
-void Cursor::Remember(MemoryEntries& entries) const {
-  entries.emplace_back(key_, std::string(kFormat) + '\0' + bound_ + '\0' + waiting_ + '\0' + writers_);
-  if (!IsMasked()) return;
+void Cursor::Remember() const {
+  cache_.Stage(key_, std::string(kFormat) + '\0' + bound_ + '\0' + waiting_ + '\0' + writers_);
+  if (!plan_.cursor->is_masked) return;
   // A run from before the masks has left one of the column's values.
   TablePlan clear = plan_;
   std::ranges::fill(clear.masks, nullptr);
-  entries.emplace_back(KeyOf(clear), "");
+  cache_.Stage(KeyOf(clear), "");
 }
 
 std::string Cursor::KeyOf(const TablePlan& plan) const {
   return StateKey(
-      fmt::format("cursor 1 {} {} {}", column_.name, column_.type.name, plan.spec->cursor_overlap.value_or(-1)), plan,
-      context_);
+      fmt::format("cursor 1 {} {} {}", column_.name, column_.type.name, plan.spec->cursor_overlap.value_or(-1)),
+      {{table_.source, table_.dest, table_.tasks}, plan});
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::capture

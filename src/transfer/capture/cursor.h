@@ -1,14 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
-#include <utility>
 
-#include "transfer/model/table_plan.h"
-#include "transfer/run/run_context.h"
+#include "transfer/ports/session_pool.h"
+#include "transfer/ports/state_cache.h"
 
-namespace dbsync {
+namespace dbsync::capture {
 
 /// Limits a run to the source's rows at or near the highest value that an earlier run saw in one column.
 ///
@@ -16,21 +14,14 @@ namespace dbsync {
 /// transactions that were open when it was seen have ended.
 class Cursor {
  public:
-  Cursor(const TablePlan& plan, const RunContext& context);
+  /// The table's plan has a cursor, and `snapshot` is the source's. With `full`, it starts anew.
+  Cursor(const TableSides& table, PoolSnapshot& snapshot, StateCache& cache, bool full);
 
-  /// False if a row could commit below the bound unseen, and the contract has chosen no overlap to cover that.
-  bool IsSafe() const;
+  /// The condition on the rows to read; empty for all rows.
+  std::string Window();
 
-  /// Says whether the destination has these rows of the source.
-  using CopyTest = std::function<bool(RowBatch&)>;
-  /// The condition on the rows to read, inside the source's snapshot; empty for all rows. `part` is the run's share.
-  std::string Window(const std::string& part, const CopyTest& is_copied);
-
-  /// A masked column's values must not reach the store, so every run then reads all rows.
-  bool IsMasked() const;
-
-  /// Adds what to store after the commit.
-  void Remember(MemoryEntries& entries) const;
+  /// Stages what the store should keep.
+  void Remember() const;
 
  private:
   std::string KeyOf(const TablePlan& plan) const;
@@ -38,21 +29,23 @@ class Cursor {
   /// Reads `columns` of the row that follows the `skip` highest among those that meet `condition`.
   RowBatch NthHighest(const std::vector<Column>& columns, const std::string& condition, std::int64_t skip) const;
   /// False if a side has gone back, as a restored one does, since the bound was true of it.
-  bool BoundHolds(const std::string& part, const CopyTest& is_copied) const;
+  bool BoundHolds() const;
   /// The value that follows the `skip` highest from the bound on, less the overlap, as a literal.
   std::optional<std::string> Ranked(const std::string& condition, std::int64_t skip) const;
 
   /// A higher bound that no row dated ahead has raised; nullopt if there is none yet.
   std::optional<std::string> NextBound() const;
-  void Settle();
+  void Settle(bool is_new);
 
   const TablePlan& plan_;
-  const RunContext& context_;
-  Column column_;
+  const TableSides& table_;
+  PoolSnapshot& snapshot_;
+  StateCache& cache_;
+  const Column& column_;
   std::string key_;
   std::string bound_;    ///< A literal; empty for none.
   std::string waiting_;  ///< The next bound, if there is one.
   std::string writers_;  ///< What it waits for.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::capture

@@ -2,20 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "core/error.h"
-#include "transfer/convert/format_key.h"
+#include "transfer/convert/messages.h"
 
-namespace dbsync {
+namespace dbsync::capture {
 
-DiffClassifier::DiffClassifier(const TableRun& table, bool deletes, Verdict verdict)
+DiffClassifier::DiffClassifier(const TableSides& table, bool deletes, ChangeSink sink)
     : table_(table),
       deletes_(deletes),
       updates_(table.plan.spec->mode != Mode::kAppend),
-      verdict_(std::move(verdict)),
-      converter_(table.plan, table.context),
+      sink_(std::move(sink)),
+      converter_(table),
       changed_(table.plan.masks.size()) {}
 
-void DiffClassifier::OnlyInSource(Row row) { verdict_(std::nullopt, row, changed_); }
+void DiffClassifier::OnlyInSource(Row row) { sink_({std::nullopt, row, changed_}); }
 
 void DiffClassifier::OnlyInDest(Row row) {
   if (!deletes_) return;
@@ -26,7 +25,7 @@ void DiffClassifier::OnlyInDest(Row row) {
                 fmt::format("the destination has a row whose key {} is NULL", table_.plan.dest.columns[i].name),
                 "Nothing was changed. Remove that row, or choose other idColumns.");
   }
-  verdict_(row, std::nullopt, changed_);
+  sink_({row, std::nullopt, changed_});
 }
 
 void DiffClassifier::Differ(Row dest, Row source) {
@@ -38,14 +37,14 @@ void DiffClassifier::Differ(Row dest, Row source) {
     changed_[i] = !converter_.AreEquivalent(i, old_cells.Take(), new_cells.Take());
     any = any || changed_[i];
   }
-  if (any) verdict_(dest, source, changed_);
+  if (any) sink_({dest, source, changed_});
 }
 
 void DiffClassifier::Repeated(Row row, bool in_source) {
-  const std::string key = FormatKey(row, table_.plan.dest, table_.context.dest.dialect(), table_.plan.masks);
+  const std::string key = convert::FormatKey(row, table_.plan.dest, table_.dest.dialect(), table_.plan.masks);
   throw Error(ErrorKind::kData,
               fmt::format("the {} has more than one row with {}", in_source ? "source" : "destination", key),
               "Nothing was changed. Choose idColumns that tell the rows apart.");
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::capture

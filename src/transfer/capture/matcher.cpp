@@ -1,12 +1,11 @@
 #include "transfer/capture/matcher.h"
 
-#include <algorithm>
 #include <bit>
 
+#include "core/digest.h"
 #include "core/task_group.h"
-#include "transfer/model/digest.h"
 
-namespace dbsync {
+namespace dbsync::capture {
 namespace {
 
 Row KeyOf(Row row, std::size_t key_size) { return key_size == 0 ? row : row.Prefix(key_size); }
@@ -161,4 +160,4 @@ std::uint64_t CountUnmatched(const Spool& rows, const Spool& others, const std::
   return counter.count;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::capture

@@ -8,7 +8,7 @@
 #include "transfer/model/row.h"
 #include "transfer/model/spool.h"
 
-namespace dbsync {
+namespace dbsync::capture {
 
 /// Hears how the rows of two sides pair up. Rows last for the call.
 class MatchListener {
@@ -57,4 +57,4 @@ void Match(const Spool& source, const Spool& dest, const MatchRules& rules, Matc
 /// How many of `rows` are left when each of `others` takes away one that equals it.
 std::uint64_t CountUnmatched(const Spool& rows, const Spool& others, const std::stop_token& stop);
 
-}  // namespace dbsync
+}  // namespace dbsync::capture

@@ -1,10 +1,8 @@
 #include "transfer/capture/range_splitter.h"
 
-#include <algorithm>
+#include "transfer/ports/queries.h"
 
-#include "transfer/ports/cuts.h"
-
-namespace dbsync {
+namespace dbsync::capture {
 
 bool RangeSplitter::CanCut(const TablePlan& plan) {
   if (plan.create || !plan.KeyIsTrusted() || !plan.source.table.transactional) return false;
@@ -32,8 +30,8 @@ std::int64_t RangeSplitter::ChunkRows(const TablePlan& plan) {
 std::optional<Selection> RangeSplitter::Next() {
   const std::lock_guard lock(mutex_);
   if (ended_) return std::nullopt;
-  SessionPool& pool = table_.context.source;
-  const Dialect& dest = table_.context.dest.dialect();
+  SessionPool& pool = table_.source;
+  const Dialect& dest = table_.dest.dialect();
   const Column& source_key = table_.plan.source.columns.front();
   const Column& dest_key = table_.plan.dest.columns.front();
   const RowBatch cut = pool.Labelled([&] {
@@ -52,4 +50,4 @@ std::optional<Selection> RangeSplitter::Next() {
                    dest.Range(dest_key, lower.dest, upper.dest)};
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::capture

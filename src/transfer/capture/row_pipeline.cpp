@@ -2,17 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/error.h"
-#include "core/strings.h"
-#include "transfer/convert/format_key.h"
+#include "transfer/convert/messages.h"
 
-namespace dbsync {
-
-RowPipeline::RowPipeline(TableRun& table, bool recorded)
-    : table_(table),
-      recorded_(recorded && table.ledger.IsActive()),
-      converter_(table.plan, table.context),
-      hasher_(table.hashing) {}
+namespace dbsync::capture {
 
 void RowPipeline::FindSlots(const RowBatch& rows, const Scope& scope, const Codec& codec) {
   slots_.clear();
@@ -20,9 +12,9 @@ void RowPipeline::FindSlots(const RowBatch& rows, const Scope& scope, const Code
 }
 
 void RowPipeline::FromSource(RowBatch& rows) {
-  const bool slotted = recorded_ || table_.context.options.shard.count > 1;
-  if (slotted) FindSlots(rows, table_.plan.source, table_.context.source.dialect().traits().codec);
-  if (recorded_) table_.ledger.SawSource(rows, slots_);
+  const bool slotted = checksums_ != nullptr || table_.plan.shard.count > 1;
+  if (slotted) FindSlots(rows, table_.plan.source, table_.source.dialect().traits().codec);
+  if (checksums_ != nullptr) checksums_->Saw(true, rows, slots_);
   if (converter_.IsIdentity()) return;
   converter_.Convert(rows, spare_);
   if (slotted) CheckSlots(rows, spare_);
@@ -37,30 +29,30 @@ void RowPipeline::CheckSlots(const RowBatch& rows, const RowBatch& converted) {
     const Type& to = plan.dest.columns[term.column].type;
     return from.kind == to.kind && !from.dynamic && !to.dynamic;
   };
-  if (std::ranges::all_of(table_.hashing.terms, keeps_slot)) return;
-  const Codec codec = table_.context.dest.dialect().traits().codec;
+  if (std::ranges::all_of(table_.plan.hashing.terms, keeps_slot)) return;
+  const Codec codec = table_.dest.dialect().traits().codec;
   auto slot = slots_.begin();
   auto original = rows.begin();
   for (const Row row : converted) {
     if (hasher_.Of(row, plan.dest, codec) != *slot++) {
-      if (table_.context.options.shard.count == 1) return table_.ledger.Abandon();
+      if (table_.plan.shard.count == 1) return checksums_->Abandon();
       throw Error(ErrorKind::kData,
-                  fmt::format("the destination respells {}, so that shards would not agree on it",
-                              FormatKey(*original, plan.source, table_.context.source.dialect(), plan.masks)),
-                  "Run without --shard, or spell the key as the destination does with a transform.");
+                  fmt::format("the destination stores {} in another form, so that shards would not agree on it",
+                              convert::FormatKey(*original, plan.source, table_.source.dialect(), plan.masks)),
+                  "Run without --shard, or give the key the destination's form with a transform.");
     }
     ++original;
   }
 }
 
 void RowPipeline::FromDest(const RowBatch& rows) {
-  if (!recorded_) return;
-  FindSlots(rows, table_.plan.dest, table_.context.dest.dialect().traits().codec);
-  table_.ledger.SawDest(rows, slots_);
+  if (checksums_ == nullptr) return;
+  FindSlots(rows, table_.plan.dest, table_.dest.dialect().traits().codec);
+  checksums_->Saw(false, rows, slots_);
 }
 
-void RowPipeline::Loading(const RowBatch& rows) {
-  if (recorded_ && !table_.ledger.MirrorsSource()) table_.ledger.SawDest(rows, slots_);
+void RowPipeline::Loading(const RowBatch& rows) const {
+  if (checksums_ != nullptr) checksums_->Saw(false, rows, slots_);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::capture

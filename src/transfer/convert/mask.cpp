@@ -1,11 +1,10 @@
 #include "transfer/convert/mask.h"
 
-#include "transfer/model/calendar.h"
+#include "core/digest.h"
 #include "transfer/model/decimal.h"
-#include "transfer/model/digest.h"
 #include "transfer/model/text.h"
 
-namespace dbsync {
+namespace dbsync::convert {
 namespace {
 
 // 16 characters of base 32 fit narrow columns, and their 80 bits keep a billion values apart.
@@ -44,4 +43,4 @@ Value ApplyMask(const Mask& mask, const std::string& key, const Value& value, Bu
   return Value::Of(Kind::kText, scratch.view());
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::convert

@@ -2,11 +2,11 @@
 
 #include <string>
 
+#include "core/buffer.h"
 #include "core/contract.h"
-#include "transfer/model/buffer.h"
 #include "transfer/model/value.h"
 
-namespace dbsync {
+namespace dbsync::convert {
 
 /// The most characters that a hash or email mask gives.
 inline constexpr int kMaskedLength = 32;
@@ -21,4 +21,4 @@ bool LooksHashed(const Value& value);
 /// alone, not on its engine, table or type, so joins still work. They leave NULL as it is.
 Value ApplyMask(const Mask& mask, const std::string& key, const Value& value, Buffer& scratch);
 
-}  // namespace dbsync
+}  // namespace dbsync::convert

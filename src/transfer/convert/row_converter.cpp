@@ -2,26 +2,25 @@
 
 #include <fmt/format.h>
 
-#include "core/error.h"
 #include "core/strings.h"
-#include "transfer/convert/format_key.h"
 #include "transfer/convert/mask.h"
-#include "transfer/convert/misfit.h"
+#include "transfer/convert/messages.h"
+#include "transfer/model/failures.h"
 #include "transfer/model/text.h"
 
-namespace dbsync {
+namespace dbsync::convert {
 
-RowConverter::RowConverter(const TablePlan& plan, const RunContext& context)
-    : plan_(plan),
-      context_(context),
-      from_(context.source.dialect().traits().codec),
-      to_(context.dest.dialect().traits().codec) {
-  for (std::size_t i = 0; i < plan.masks.size(); ++i) {
-    const Column& source = plan.source.columns[i];
-    const Column& dest = plan.dest.columns[i];
-    Step& step = steps_.emplace_back(Step{&source.type, &dest.type, dest.type, plan.masks[i]});
+RowConverter::RowConverter(const TableSides& table)
+    : plan_(table.plan),
+      table_(table),
+      from_(table.source.dialect().traits().codec),
+      to_(table.dest.dialect().traits().codec) {
+  for (std::size_t i = 0; i < plan_.masks.size(); ++i) {
+    const Column& source = plan_.source.columns[i];
+    const Column& dest = plan_.dest.columns[i];
+    Step& step = steps_.emplace_back(Step{&source.type, &dest.type, dest.type, plan_.masks[i]});
     step.raw = source.type == dest.type && !source.type.dynamic && step.mask == nullptr;
-    step.required = i < plan.key_size() || !dest.nullable;
+    step.required = i < plan_.key_size() || !dest.nullable;
     const bool is_valid_json = source.type.kind == Kind::kJson && !source.type.dynamic && step.mask == nullptr;
     if (is_valid_json && dest.type.kind == Kind::kJson && !dest.type.normalised) step.fit.kind = Kind::kText;
     identity_ = identity_ && step.raw && !(step.required && source.nullable);
@@ -43,7 +42,7 @@ void RowConverter::Convert(const RowBatch& rows, RowBatch& out) {
 Value RowConverter::Arriving(const Step& step, Cell cell) {
   decoded_.Clear();
   const Value value = cell ? from_.decode(*cell, *step.from, decoded_) : Value();
-  return step.mask == nullptr ? value : ApplyMask(*step.mask, context_.contract.mask_key, value, masked_);
+  return step.mask == nullptr ? value : ApplyMask(*step.mask, plan_.mask_key, value, masked_);
 }
 
 bool RowConverter::ConvertCell(std::size_t column, Cell cell, RowBatch& out) {
@@ -83,28 +82,28 @@ void RowConverter::Refuse(Row row, std::size_t column) {
   const Step& step = steps_[column];
   const std::string& name = plan_.source.columns[column].name;
   const Value value = Arriving(step, row.At(column));
-  const std::string place = fmt::format("{}.{} at {}", plan_.label, name,
-                                        FormatKey(row, plan_.source, context_.source.dialect(), plan_.masks));
+  const std::string place =
+      fmt::format("{}.{} at {}", plan_.label, name, FormatKey(row, plan_.source, table_.source.dialect(), plan_.masks));
   if (value.kind == Kind::kNull && column < plan_.key_size()) {
     throw Error(ErrorKind::kData, place + ": the key holds NULL",
                 "Nothing was changed. Choose idColumns that are never NULL.")
         .Placed();
   }
   const bool is_new = plan_.create || Contains(plan_.added, column);
-  if (is_new && step.from->dynamic) context_.redo.survey = true;
+
   const std::string type = step.to->name + (value.kind == Kind::kNull ? " not null" : "");
   const Column& source = plan_.source.columns[column];
   const bool is_bare = source.sql.empty() && text::IsWord(name) && Lower(name) == name;
-  const Misfit misfit = ExplainMisfit(value, *step.to, is_bare ? name : context_.source.dialect().Sql(source));
-  throw Error(
+  const Misfit misfit = ExplainMisfit(value, *step.to, is_bare ? name : table_.source.dialect().Sql(source));
+  Error error(
       ErrorKind::kData,
-      fmt::format("{}: {} does not fit {} in {}", place, FormatValue(value), type, context_.contract.dest.Display()),
+      fmt::format("{}: {} does not fit {} in {}", place, FormatValue(value), type, table_.dest.endpoint().Display()),
       fmt::format(
           "{}{}Nothing was changed. {}, or change the value: transform: {{{}: \"{}\"}}", misfit.reason,
           misfit.reason.empty() ? "" : " ",
           is_new ? "Create the column yourself with a type that holds it" : "Give the column a type that holds it",
-          name, text::ReplaceAll(misfit.transform, "\"", "\\\"")))
-      .Placed();
+          name, text::ReplaceAll(misfit.transform, "\"", "\\\"")));
+  throw NeedsPrecautions(error.Placed(), {.infer_types = is_new && step.from->dynamic});
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::convert

@@ -1,21 +1,18 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 #include <vector>
 
 #include "transfer/model/lossless_cast.h"
 #include "transfer/model/row.h"
-#include "transfer/model/table_plan.h"
-#include "transfer/ports/dialect.h"
-#include "transfer/run/run_context.h"
+#include "transfer/ports/session_pool.h"
 
-namespace dbsync {
+namespace dbsync::convert {
 
-/// Respells the source's rows as the destination will hold them, masks included. Use from one thread at a time.
+/// Encodes the source's rows as the destination will hold them, masks included. Use from one thread at a time.
 class RowConverter {
  public:
-  RowConverter(const TablePlan& plan, const RunContext& context);
+  explicit RowConverter(const TableSides& table);
 
   /// True if rows pass as they are, with nothing to check.
   bool IsIdentity() const { return identity_; }
@@ -43,7 +40,7 @@ class RowConverter {
   [[noreturn]] void Refuse(Row row, std::size_t column);
 
   const TablePlan& plan_;
-  const RunContext& context_;
+  const TableSides& table_;
   Codec from_;
   Codec to_;
   std::vector<Step> steps_;
@@ -53,4 +50,4 @@ class RowConverter {
   Buffer masked_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::convert

@@ -1,14 +1,13 @@
 #include "transfer/drivers/drivers.h"
 
 #include <array>
+
 #include "transfer/drivers/mysql/database.h"
-#include "transfer/drivers/mysql/eviction.h"
 #include "transfer/drivers/odbc/database.h"
 #include "transfer/drivers/postgres/database.h"
-#include "transfer/drivers/postgres/eviction.h"
 #include "transfer/drivers/sqlite/database.h"
 
-namespace dbsync {
+namespace dbsync::drivers {
 
 std::span<const Driver> AllDrivers() {
   static constexpr std::array kDrivers = {
@@ -20,4 +19,4 @@ std::span<const Driver> AllDrivers() {
   return kDrivers;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::drivers

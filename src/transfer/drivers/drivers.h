@@ -1,10 +1,11 @@
 #pragma once
 
 #include <span>
+
 #include "transfer/ports/database.h"
 
-namespace dbsync {
+namespace dbsync::drivers {
 
 std::span<const Driver> AllDrivers();
 
-}  // namespace dbsync
+}  // namespace dbsync::drivers

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "core/digest.h"
 #include "core/strings.h"
-#include "transfer/model/digest.h"
 #include "transfer/model/stored_value.h"
 #include "transfer/ports/queries.h"
 
-namespace dbsync {
+namespace dbsync::guards {
 namespace {
 
 /// One contract's rows in one table of a destination.
@@ -26,7 +26,7 @@ struct Claim {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, owner, table, only, sources, filter, alias, deletes)
 
 /// A database has two names: its server's word, which a restart changes, and its URL, which has many spellings.
-std::set<std::string> Digests(const Side& side, const Endpoint& endpoint, const std::vector<std::string>& facts) {
+std::set<std::string> Digests(const plan::Side& side, const Endpoint& endpoint, const std::vector<std::string>& facts) {
   std::set<std::string> digests;
   for (const std::string& name : {side.names.listing.identity, endpoint.Display()})
     digests.insert(Signature(Pack(std::tuple("claim 1", name, facts))));
@@ -35,7 +35,7 @@ std::set<std::string> Digests(const Side& side, const Endpoint& endpoint, const 
 
 std::string Spelled(const TableName& table) { return table.schema + "." + table.name; }
 
-Claim ClaimOf(const TablePlan& plan, const Contract& contract, const SyncOptions& options, const Side& source) {
+Claim ClaimOf(const TablePlan& plan, const Contract& contract, const SyncOptions& options, const plan::Side& source) {
   const Table& table = plan.source.table;
   // Where one filter serves both sides, two contracts of one table agree on every row that they share.
   const std::string rows = plan.spec->dest_where ? plan.source.filter : "";
@@ -94,7 +94,7 @@ void AddClaim(std::vector<Claim>& claims, const Claim& ours, const TableName& ta
 }  // namespace
 
 std::vector<Rivals> ClaimRows(const std::vector<TablePlan>& plans, const Contract& contract, const SyncOptions& options,
-                              const Side& source, Side& dest, bool writes) {
+                              const plan::Side& source, plan::Side& dest, bool writes) {
   Memory* memory = options.claims != nullptr ? options.claims : options.memory;
   std::vector<Rivals> rivals(plans.size());
   if (!options.is_active || memory == nullptr) return rivals;
@@ -120,4 +120,4 @@ std::vector<Rivals> ClaimRows(const std::vector<TablePlan>& plans, const Contrac
   return rivals;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::guards

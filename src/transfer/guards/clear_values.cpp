@@ -9,7 +9,7 @@
 #include "transfer/guards/copies.h"
 #include "transfer/ports/queries.h"
 
-namespace dbsync {
+namespace dbsync::guards {
 namespace {
 
 constexpr std::size_t kMemoryBytes = std::size_t{4} << 20U;
@@ -17,8 +17,8 @@ constexpr std::size_t kMemoryBytes = std::size_t{4} << 20U;
 /// Looks through one masked column of the destination.
 class ClearValueSearch {
  public:
-  ClearValueSearch(const TableRun& table, std::size_t column)
-      : table_(table), plan_(table.plan), context_(table.context), column_(column), converter_(plan_, context_) {
+  ClearValueSearch(const TableSides& table, const ChangeSet& changes, const TableHistory& history, std::size_t column)
+      : table_(table), plan_(table.plan), changes_(changes), history_(history), column_(column), converter_(table) {
     if (plan_.masks[column]->kind != Mask::Kind::kValue) return;
     RowBatch constant;
     constant.BeginRow();
@@ -31,17 +31,16 @@ class ClearValueSearch {
     ForEachClearRow(plan_.dest, condition, [&](Row row) { found.Add(Identity(row)); });
     if (found.empty()) return false;
     Spool written(space_);
-    for (const Spool* rows : {&table_.differences.updates(), &table_.differences.deletes()})
+    for (const Spool* rows : {&changes_.updates(), &changes_.deletes()})
       ForEachRow(*rows->Read(), [&](Row row) { written.Add(Identity(row)); });
-    return CountUnmatched(found, written, context_.tasks.stop()) > 0;
+    return capture::CountUnmatched(found, written, table_.tasks.stop()) > 0;
   }
 
   /// Did an earlier run copy the column as it is? Without a record of that, any row with the source's value proves it.
   bool WasCopiedInTheClear() const {
     const Column& column = plan_.source.columns[column_];
-    return table_.history.WasCopiedInTheClear(column.name) ||
-           FindOverlap(KeyAnd(column, plan_.source), KeyAnd(plan_.dest.columns[column_], plan_.dest), context_,
-                       constant_)
+    return history_.WasCopiedInTheClear(column.name) ||
+           FindOverlap(KeyAnd(column, plan_.source), KeyAnd(plan_.dest.columns[column_], plan_.dest), table_, constant_)
                    .shared > 0;
   }
 
@@ -49,7 +48,7 @@ class ClearValueSearch {
   bool FindsOneInAnyVersion() {
     Scope versions = plan_.dest;
     const Table& table = plan_.dest.table;
-    const Dialect& dialect = context_.dest.dialect();
+    const Dialect& dialect = table_.dest.dialect();
     versions.table.query =
         "select " + dialect.Names(table.columns) + " from " + dialect.Name(table.name) + table.all_versions;
     bool found = false;
@@ -63,30 +62,32 @@ class ClearValueSearch {
   template <typename Visit>
   void ForEachClearRow(Scope whole, const std::string& condition, const Visit& visit) {
     whole.filter.clear();
-    const Dialect& dialect = context_.dest.dialect();
-    const bool was_clear = table_.history.WasCopiedInTheClear(plan_.source.columns[column_].name);
+    const Dialect& dialect = table_.dest.dialect();
+    const bool was_clear = history_.WasCopiedInTheClear(plan_.source.columns[column_].name);
     Buffer scratch;
-    ReadRows(context_.dest, whole, AllOf({table_.shard.dest, condition}), [&](RowBatch& batch) {
+    ReadRows(table_.dest, whole, AllOf({table_.plan.shard_rows.dest, condition}), [&](RowBatch& batch) {
       for (const Row row : batch) {
         const Cell cell = row.At(column_);
         if (cell && cell != constant_ &&
-            (was_clear || !LooksHashed(dialect.Decode(cell, whole.columns[column_].type, scratch))))
+            (was_clear || !convert::LooksHashed(dialect.Decode(cell, whole.columns[column_].type, scratch))))
           visit(row);
       }
     });
   }
 
-  const TableRun& table_;
+  const TableSides& table_;
   const TablePlan& plan_;
-  const RunContext& context_;
+  const ChangeSet& changes_;
+  const TableHistory& history_;
   std::size_t column_;
-  RowConverter converter_;
+  convert::RowConverter converter_;
   std::optional<std::string> constant_;
   SpillSpace space_{kMemoryBytes};
 };
 
-bool HasClearValues(const TableRun& table, std::size_t column) {
-  ClearValueSearch search(table, column);
+bool HasClearValues(const TableSides& table, const ChangeSet& changes, const TableHistory& history,
+                    std::size_t column) {
+  ClearValueSearch search(table, changes, history, column);
   if (!table.plan.dest.table.all_versions.empty() && search.FindsOneInAnyVersion()) {
     throw Error(ErrorKind::kData,
                 table.plan.source.columns[column].name +
@@ -94,7 +95,7 @@ bool HasClearValues(const TableRun& table, std::size_t column) {
                 "Nothing was changed. Delete the rows there, then run DELETE HISTORY on the table.");
   }
   const std::string& filter = table.plan.dest.filter;
-  if (!table.Deletes() && search.FindsOneThatStays(filter)) return true;
+  if (!table.plan.deletes && search.FindsOneThatStays(filter)) return true;
   if (filter.empty()) return false;
   // Rows outside the filter may be the destination's own.
   return search.FindsOneThatStays(Unless(filter)) && search.WasCopiedInTheClear();
@@ -102,10 +103,11 @@ bool HasClearValues(const TableRun& table, std::size_t column) {
 
 }  // namespace
 
-void CheckClearValues(const TableRun& table) {
-  if (table.history.MasksAreInPlace()) return;
+void CheckClearValues(const TableSides& table, const ChangeSet& changes, const TableHistory& history) {
+  if (history.MasksAreInPlace()) return;
   for (std::size_t i = 0; i < table.plan.masks.size(); ++i) {
-    if (table.plan.masks[i] == nullptr || Contains(table.plan.added, i) || !HasClearValues(table, i)) continue;
+    if (table.plan.masks[i] == nullptr || Contains(table.plan.added, i) || !HasClearValues(table, changes, history, i))
+      continue;
     throw Error(
         ErrorKind::kData,
         fmt::format(
@@ -116,4 +118,4 @@ void CheckClearValues(const TableRun& table) {
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::guards

@@ -1,11 +1,11 @@
 #pragma once
+#include "transfer/guards/history.h"
+#include "transfer/model/change_set.h"
 
-#include "transfer/capture/table_run.h"
-
-namespace dbsync {
+namespace dbsync::guards {
 
 /// Throws if the run would leave values in a masked column that were copied before it had the mask: in rows that its
 /// mode keeps, or that lie outside its filter. It follows the compare, inside both snapshots.
-void CheckClearValues(const TableRun& table);
+void CheckClearValues(const TableSides& table, const ChangeSet& changes, const TableHistory& history);
 
-}  // namespace dbsync
+}  // namespace dbsync::guards

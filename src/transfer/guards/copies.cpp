@@ -4,7 +4,7 @@
 #include "transfer/convert/mask.h"
 #include "transfer/ports/queries.h"
 
-namespace dbsync {
+namespace dbsync::guards {
 namespace {
 
 void AddAsText(SessionPool& pool, const Scope& scope, Cell ignored, Spool& out) {
@@ -18,7 +18,7 @@ void AddAsText(SessionPool& pool, const Scope& scope, Cell ignored, Spool& out) 
       for (const Column& column : scope.columns) {
         const Cell cell = row.Take();
         if (!cell) continue;
-        AppendCanonical(pool.dialect().Decode(cell, column.type, scratch), text.BeginCell());
+        convert::AppendCanonical(pool.dialect().Decode(cell, column.type, scratch), text.BeginCell());
         text.EndCell();
       }
       out.Add(text.EndRow());
@@ -28,14 +28,14 @@ void AddAsText(SessionPool& pool, const Scope& scope, Cell ignored, Spool& out) 
 
 }  // namespace
 
-Overlap FindOverlap(const Scope& source, const Scope& dest, const RunContext& context, Cell ignored) {
+Overlap FindOverlap(const Scope& source, const Scope& dest, const Sides& sides, Cell ignored) {
   SpillSpace space(std::size_t{4} << 20U);
   Spool copies(space);
-  AddAsText(context.dest, dest, ignored, copies);
+  AddAsText(sides.dest, dest, ignored, copies);
   if (copies.empty()) return {};
   Spool originals(space);
-  AddAsText(context.source, source, {}, originals);
-  return {copies.size(), copies.size() - CountUnmatched(copies, originals, context.tasks.stop())};
+  AddAsText(sides.source, source, {}, originals);
+  return {copies.size(), copies.size() - capture::CountUnmatched(copies, originals, sides.tasks.stop())};
 }
 
 Scope KeyAnd(const Column& column, const Scope& scope) {
@@ -44,4 +44,4 @@ Scope KeyAnd(const Column& column, const Scope& scope) {
   return narrow;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::guards

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "transfer/run/run_context.h"
+#include "transfer/ports/session_pool.h"
 
-namespace dbsync {
+namespace dbsync::guards {
 
 struct Overlap {
   std::uint64_t rows = 0;    ///< In the destination's scope.
@@ -15,9 +15,9 @@ struct Overlap {
 };
 
 /// Compares two scopes of as many columns by their values' text. Rows that end in NULL, or in `ignored`, do not count.
-Overlap FindOverlap(const Scope& source, const Scope& dest, const RunContext& context, Cell ignored = {});
+Overlap FindOverlap(const Scope& source, const Scope& dest, const Sides& sides, Cell ignored = {});
 
 /// The scope's key and one more column, in all of the table's rows.
 Scope KeyAnd(const Column& column, const Scope& scope);
 
-}  // namespace dbsync
+}  // namespace dbsync::guards

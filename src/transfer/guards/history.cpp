@@ -2,16 +2,19 @@
 
 #include <fmt/format.h>
 
+#include "core/digest.h"
 #include "core/strings.h"
 #include "transfer/guards/copies.h"
-#include "transfer/model/digest.h"
 #include "transfer/model/stored_value.h"
 #include "transfer/plan/masks.h"
 #include "transfer/ports/queries.h"
 
-namespace dbsync {
-
+namespace dbsync::inline model {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, schema, name)
+}
+
+namespace dbsync::guards {
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableRecord, synced, omitted, created, masked, verified, mirrored, descendants,
                                    had_side_effects)
 
@@ -26,14 +29,9 @@ std::string WithoutUser(Endpoint endpoint) {
   return endpoint.Display();
 }
 
-std::string HistoryKey(const Contract& contract, std::vector<std::string> facts) {
-  facts.insert(facts.end(), {"history 1", WithoutUser(contract.source), WithoutUser(contract.dest)});
+std::string HistoryKey(const Sides& sides, std::vector<std::string> facts) {
+  facts.insert(facts.end(), {"history 1", WithoutUser(sides.source.endpoint()), WithoutUser(sides.dest.endpoint())});
   return Signature(Pack(facts));
-}
-
-template <typename Value>
-std::optional<Value> Recall(const SyncOptions& options, const std::string& key) {
-  return options.memory == nullptr ? std::nullopt : Unpack<Value>(options.memory->Load(key));
 }
 
 /// Stands in for a history that the store has lost.
@@ -71,11 +69,11 @@ bool IsDecided(const TablePlan& plan, const Column& column) {
 }
 
 void CheckLostTables(const std::string& pattern, const Matched& before, const std::set<TableName>& written,
-                     const Contract& contract, const Side& source, const Side& dest) {
+                     const Contract& contract, const plan::Side& source, const plan::Side& dest) {
   const std::set<TableName> present = dest.names.Tables();
   for (const auto& [from, to] : before) {
     if (written.contains(to) || !present.contains(to) || IsExcluded(contract, from, source.names)) continue;
-    const std::string label = Label(from, source.names);
+    const std::string label = plan::Label(from, source.names);
     if (source.names.Tables().contains(from)) {
       throw Error(ErrorKind::kData,
                   fmt::format("{} was synced by the pattern {}, and has become a partition, a view or unreadable",
@@ -89,7 +87,7 @@ void CheckLostTables(const std::string& pattern, const Matched& before, const st
 }
 
 /// Does `table` of the destination hold the rows that `plan` would load?
-bool IsCopyOf(const TablePlan& plan, const Table& table, const RunContext& context) {
+bool IsCopyOf(const TablePlan& plan, const Table& table, const Sides& sides) {
   Scope original{.table = plan.source.table, .alias = plan.source.alias};
   Scope copy{.table = table, .alias = table.name.name};
   // Backwards, so that a row ends in its key, which is never NULL.
@@ -100,13 +98,13 @@ bool IsCopyOf(const TablePlan& plan, const Table& table, const RunContext& conte
     original.columns.push_back(plan.source.columns[i]);
     copy.columns.push_back(table.columns[*there]);
   }
-  return !copy.columns.empty() && FindOverlap(original, copy, context).IsMostly();
+  return !copy.columns.empty() && FindOverlap(original, copy, sides).IsMostly();
 }
 
 /// With no record of what the pattern used to match, looks at the tables that it matches in the destination alone.
 void CheckUnrecordedTables(const std::string& pattern, const std::vector<const TablePlan*>& matched,
-                           const std::set<TableName>& written, const RunContext& context, const Side& source,
-                           Side& dest) {
+                           const std::set<TableName>& written, const Contract& contract, plan::Side& source,
+                           plan::Side& dest, const Notify& notify) {
   std::set<std::string> schemas;
   for (const TablePlan* plan : matched) schemas.insert(plan->dest.table.name.schema);
   std::vector<TableName> unsynced;
@@ -114,24 +112,24 @@ void CheckUnrecordedTables(const std::string& pattern, const std::vector<const T
     const TableName& name = entry.name;
     const auto has_name = [&](const Listing::Entry& other) { return other.name.name == name.name; };
     if (entry.ordinary && !written.contains(name) && schemas.contains(name.schema) &&
-        !name.name.starts_with(kWorkPrefix) && Matches(pattern, name, dest.names) &&
-        !IsExcluded(context.contract, name, dest.names) && std::ranges::none_of(source.names.listing.tables, has_name))
+        !name.name.starts_with(kWorkPrefix) && plan::Matches(pattern, name, dest.names) &&
+        !IsExcluded(contract, name, dest.names) && std::ranges::none_of(source.names.listing.tables, has_name))
       unsynced.push_back(name);
   }
   if (unsynced.empty()) return;
   const bool creates = std::ranges::any_of(matched, [](const TablePlan* plan) { return plan->create; });
   for (const Table& table : creates ? dest.Describe(unsynced) : std::vector<Table>()) {
     for (const TablePlan* plan : matched) {
-      if (!plan->create || !IsCopyOf(*plan, table, context)) continue;
-      const std::string label = Label(table.name, dest.names);
+      if (!plan->create || !IsCopyOf(*plan, table, plan::SidesOf(source, dest))) continue;
+      const std::string label = plan::Label(table.name, dest.names);
       throw Error(
           ErrorKind::kData,
           fmt::format("{} holds the rows of the source's {}, which looks like its new name", label, plan->label),
           LostTableAdvice(label));
     }
   }
-  context.job.Notice(fmt::format("the source does not show {}, which the destination keeps as its own",
-                                 Join(unsynced, ", ", [&](const TableName& name) { return Label(name, dest.names); })));
+  notify(fmt::format("the source does not show {}, which the destination keeps as its own",
+                     Join(unsynced, ", ", [&](const TableName& name) { return plan::Label(name, dest.names); })));
 }
 
 void CheckNewTables(const std::vector<const TablePlan*>& matched, const std::optional<Matched>& before,
@@ -151,34 +149,28 @@ void CheckNewTables(const std::vector<const TablePlan*>& matched, const std::opt
 
 }  // namespace
 
-TableHistory::TableHistory(const TablePlan& plan, const Contract& contract, const SyncOptions& options)
-    : plan_(plan),
-      contract_(contract),
-      shard_(fmt::format("{}/{}", options.shard.index, options.shard.count)),
-      key_(HistoryKey(contract, {plan.source.table.name.schema, plan.source.table.name.name, plan.source.table.query,
-                                 plan.dest.table.name.schema, plan.dest.table.name.name})),
-      stored_(Recall<TableRecord>(options, key_)),
+TableHistory::TableHistory(const TableSides& table, StateCache& cache)
+    : plan_(table.plan),
+      table_(table),
+      cache_(cache),
+      shard_(fmt::format("{}/{}", plan_.shard.index, plan_.shard.count)),
+      key_(HistoryKey(table, {plan_.source.table.name.schema, plan_.source.table.name.name, plan_.source.table.query,
+                              plan_.dest.table.name.schema, plan_.dest.table.name.name})),
+      stored_(Unpack<TableRecord>(cache.Load(key_))),
       record_(stored_.value_or(TableRecord())) {}
 
 bool TableHistory::HasMirrored() const {
   return record_.mirrored.contains(Signature("")) || record_.mirrored.contains(FilterDigest(plan_));
 }
 
-void TableHistory::NoteMirrored() {
-  constexpr std::size_t kMostFilters = 100;  // One with a variable in it may be new in every run.
-  if (HasMirrored()) return;
-  if (record_.mirrored.size() == kMostFilters) record_.mirrored.clear();
-  record_.mirrored.insert(plan_.create ? Signature("") : FilterDigest(plan_));
-}
-
-void TableHistory::Check(const Listing& source, const RunContext& context) const {
-  IsKnown() ? CheckLostColumns(source, context.job) : CheckUnrecordedColumns(context);
+void TableHistory::Check(const Listing& source, bool has_masks, const Notify& notify) const {
+  IsKnown() ? CheckLostColumns(source, notify) : CheckUnrecordedColumns(notify);
   CheckLostDescendants();
-  CheckNewColumns(context.dest);
-  CheckUnsyncedMasks(context.dest);
+  CheckNewColumns(has_masks);
+  CheckUnsyncedMasks();
 }
 
-void TableHistory::CheckUnrecordedColumns(const RunContext& context) const {
+void TableHistory::CheckUnrecordedColumns(const Notify& notify) const {
   if (plan_.create || !plan_.spec->columns.empty()) return;
   std::vector<Column> unsynced = plan_.dest.table.columns;
   std::erase_if(unsynced, [&](const Column& column) { return !HasNoSource(plan_, column); });
@@ -187,7 +179,7 @@ void TableHistory::CheckUnrecordedColumns(const RunContext& context) const {
     for (const std::size_t position : plan_.added) {
       const Column& added = plan_.source.columns[position];
       if (position < plan_.key_size() ||
-          !FindOverlap(KeyAnd(added, plan_.source), KeyAnd(old, plan_.dest), context).IsMostly())
+          !FindOverlap(KeyAnd(added, plan_.source), KeyAnd(old, plan_.dest), table_).IsMostly())
         continue;
       throw Error(ErrorKind::kData,
                   fmt::format("the column {} holds the values of the source's {}, which looks like its new name",
@@ -195,8 +187,8 @@ void TableHistory::CheckUnrecordedColumns(const RunContext& context) const {
                   LostColumnAdvice(old.name));
     }
   }
-  context.job.Notice(fmt::format("{}: the source does not show {}, which the destination keeps as its own", plan_.label,
-                                 Join(unsynced, ", ", [](const Column& column) { return column.name; })));
+  notify(fmt::format("{}: the source does not show {}, which the destination keeps as its own", plan_.label,
+                     Join(unsynced, ", ", [](const Column& column) { return column.name; })));
 }
 
 void TableHistory::CheckLostDescendants() const {
@@ -208,10 +200,11 @@ void TableHistory::CheckLostDescendants() const {
   }
 }
 
-void TableHistory::CheckUnsyncedMasks(SessionPool& dest) const {
+void TableHistory::CheckUnsyncedMasks() const {
+  SessionPool& dest = table_.dest;
   for (const std::string& name : record_.synced) {
     const auto there = FindColumn(plan_.dest.table.columns, name);
-    if (!there || plan_.dest.table.columns[*there].generated || !IsMasked(*plan_.spec, name) ||
+    if (!there || plan_.dest.table.columns[*there].generated || !plan::IsMasked(*plan_.spec, name) ||
         record_.masked.contains(name) || plan_.source.Position(name))
       continue;
     const Scope column{
@@ -227,7 +220,7 @@ bool TableHistory::IsNew(const Column& column) const {
   return !record_.synced.contains(column.name) && !record_.omitted.contains(column.name);
 }
 
-void TableHistory::CheckLostColumns(const Listing& source, Job& job) const {
+void TableHistory::CheckLostColumns(const Listing& source, const Notify& notify) const {
   if (plan_.create || !plan_.spec->columns.empty()) return;
   const bool may_live_on =
       source.incomplete.contains(plan_.source.table.name.schema) ||
@@ -237,8 +230,7 @@ void TableHistory::CheckLostColumns(const Listing& source, Job& job) const {
     if (!there || !HasNoSource(plan_, plan_.dest.table.columns[*there])) continue;
     // A column that the destination brought itself is its own again, if the source's was neither renamed nor hidden.
     if (!may_live_on && !record_.created.contains(name)) {
-      job.Notice(
-          fmt::format("{}: the source has dropped {}, which the destination keeps as its own", plan_.label, name));
+      notify(fmt::format("{}: the source has dropped {}, which the destination keeps as its own", plan_.label, name));
       continue;
     }
     throw Error(ErrorKind::kData, fmt::format("the column {} was synced, and the source no longer shows it", name),
@@ -246,19 +238,19 @@ void TableHistory::CheckLostColumns(const Listing& source, Job& job) const {
   }
 }
 
-void TableHistory::CheckNewColumns(SessionPool& dest) const {
+void TableHistory::CheckNewColumns(bool has_masks) const {
   // A column that was left out may be back under another name.
   const bool has_lost_one = std::ranges::any_of(record_.omitted, [&](const std::string& name) {
     return IsExcluded(plan_, name) && !FindColumn(plan_.source.table.columns, name);
   });
-  if (!HasMasks(contract_) && !has_lost_one) return;
+  if (!has_masks && !has_lost_one) return;
   std::vector<std::string> undecided;
   for (std::size_t i = 0; i < plan_.source.columns.size(); ++i) {
     const Column& column = plan_.source.columns[i];
     const bool is_new = IsKnown() ? IsNew(column) : Contains(plan_.added, i);
     if (is_new && !IsDecided(plan_, column)) undecided.push_back(column.name);
   }
-  if (undecided.empty() || !(IsKnown() || WasLoaded(plan_, dest))) return;
+  if (undecided.empty() || !(IsKnown() || WasLoaded(plan_, table_.dest))) return;
   throw Error(
       ErrorKind::kData,
       fmt::format("the source has the new column{} {}, and {}", undecided.size() == 1 ? "" : "s", Join(undecided, ", "),
@@ -287,11 +279,16 @@ bool TableHistory::WasCopiedInTheClear(const std::string& column) const {
   return record_.synced.contains(column) && !record_.masked.contains(column);
 }
 
-void TableHistory::Remember(MemoryEntries& entries) const {
+void TableHistory::Remember(std::optional<bool> had_side_effects) const {
   TableRecord next{.masked = Masked(),
                    .mirrored = record_.mirrored,
                    .descendants = plan_.descendants.in_scope,
-                   .had_side_effects = record_.had_side_effects};
+                   .had_side_effects = had_side_effects.value_or(record_.had_side_effects)};
+  if ((plan_.create || plan_.deletes) && !HasMirrored()) {
+    constexpr std::size_t kMostFilters = 100;  // One with a variable in it may be new in every run.
+    if (next.mirrored.size() == kMostFilters) next.mirrored.clear();
+    next.mirrored.insert(plan_.create ? Signature("") : FilterDigest(plan_));
+  }
   for (const Column& column : plan_.source.table.columns) {
     const auto position = plan_.source.Position(column.name);
     // Another contract may be syncing the columns that this one leaves out.
@@ -303,35 +300,34 @@ void TableHistory::Remember(MemoryEntries& entries) const {
   }
   if (next.masked == record_.masked) next.verified = record_.verified;
   if (!next.masked.empty()) next.verified.insert(shard_);
-  if (next != stored_) entries.emplace_back(key_, Pack(next));
+  if (next != stored_) cache_.Stage(key_, Pack(next));
 }
 
-MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const RunContext& context, const Side& source,
-                            Side& dest) {
-  const Contract& contract = context.contract;
+void CheckPatterns(const std::vector<TablePlan>& plans, const Contract& contract, plan::Side& source, plan::Side& dest,
+                   StateCache& cache, const Notify& notify) {
   const std::set<TableName> listed = source.names.Tables();
-  MemoryEntries entries;
+
   std::set<TableName> written;
   for (const TablePlan& plan : plans) written.insert(plan.dest.table.name);
   for (const TableSpec& entry : contract.tables) {
-    if (!IsPattern(entry.table)) continue;
-    const std::string key = HistoryKey(contract, {entry.table});
-    const std::optional<Matched> before = Recall<Matched>(context.options, key);
+    if (!plan::IsPattern(entry.table)) continue;
+    const std::string key = HistoryKey(plan::SidesOf(source, dest), {entry.table});
+    const std::optional<Matched> before = Unpack<Matched>(cache.Load(key));
     if (before) CheckLostTables(entry.table, *before, written, contract, source, dest);
     Matched now;
     std::vector<const TablePlan*> matched;
     for (const TablePlan& plan : plans) {
-      if (!plan.spec->query.empty() || !Matches(entry.table, plan.source.table.name, source.names)) continue;
+      if (!plan.spec->query.empty() || !plan::Matches(entry.table, plan.source.table.name, source.names)) continue;
       now.emplace(plan.source.table.name, plan.dest.table.name);
       matched.push_back(&plan);
     }
-    if (!before) CheckUnrecordedTables(entry.table, matched, written, context, source, dest);
+    if (!before) CheckUnrecordedTables(entry.table, matched, written, contract, source, dest, notify);
     const Matched known = before.value_or(Matched());
     // A table that was left out may be back under another name.
     if (std::ranges::any_of(known,
                             [&](const auto& pair) { return pair.second.name.empty() && !listed.contains(pair.first); }))
       CheckNewTables(matched, before, *dest.pool, "the source has lost one that the contract excludes");
-    if (HasMasks(contract))
+    if (plan::HasMasks(contract))
       CheckNewTables(matched, before, *dest.pool, "the contract has masks but does not decide on it");
     // Another contract may be syncing the tables that this one excludes.
     for (const auto& pair : known) {
@@ -339,13 +335,12 @@ MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const RunContex
     }
     for (const TableName& table : listed) {
       const auto names_it = [&](const std::string& name) {
-        return !IsPattern(name) && Matches(name, table, source.names);
+        return !plan::IsPattern(name) && plan::Matches(name, table, source.names);
       };
       if (std::ranges::any_of(contract.exclude, names_it)) now.emplace(table, TableName());
     }
-    if (now != before) entries.emplace_back(key, Pack(now));
+    if (now != before) cache.Stage(key, Pack(now));
   }
-  return entries;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::guards

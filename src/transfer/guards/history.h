@@ -4,13 +4,12 @@
 
 #include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "transfer/plan/planner.h"
-#include "transfer/run/run_context.h"
+#include "transfer/ports/state_cache.h"
 
-namespace dbsync {
+namespace dbsync::guards {
 
 /// What the store keeps of one pair of tables.
 struct TableRecord {
@@ -30,14 +29,13 @@ struct TableRecord {
 class TableHistory {
  public:
   /// The arguments must outlive it.
-  TableHistory(const TablePlan& plan, const Contract& contract, const SyncOptions& options);
+  TableHistory(const TableSides& table, StateCache& cache);
 
   /// True if a run has made the table, or has mirrored the rows in its scope.
   bool HasMirrored() const;
-  void NoteMirrored();
 
   /// Throws if a column or an inheriting table has left the source, or a column has appeared in a contract with masks.
-  void Check(const Listing& source, const RunContext& context) const;
+  void Check(const Listing& source, bool has_masks, const Notify& notify) const;
 
   /// True if the destination is known to hold only masked values where the contract has masks.
   bool MasksAreInPlace() const;
@@ -47,23 +45,23 @@ class TableHistory {
 
   /// True if a trigger or a cascade wrote to the table in the last run that wrote anything.
   bool HadSideEffects() const { return record_.had_side_effects; }
-  void NoteSideEffects(bool any) { record_.had_side_effects = any; }
 
-  /// Adds what the store should keep once the run has committed, unless it has that.
-  void Remember(MemoryEntries& entries) const;
+  /// Stages what the store should keep, unless it has that. `had_side_effects` is nullopt if the run wrote nothing.
+  void Remember(std::optional<bool> had_side_effects) const;
 
  private:
-  void CheckLostColumns(const Listing& source, Job& job) const;
-  void CheckUnrecordedColumns(const RunContext& context) const;
+  void CheckLostColumns(const Listing& source, const Notify& notify) const;
+  void CheckUnrecordedColumns(const Notify& notify) const;
   void CheckLostDescendants() const;
-  void CheckUnsyncedMasks(SessionPool& dest) const;
+  void CheckUnsyncedMasks() const;
   bool IsKnown() const { return stored_.has_value(); }
   bool IsNew(const Column& column) const;
-  void CheckNewColumns(SessionPool& dest) const;
+  void CheckNewColumns(bool has_masks) const;
   std::set<std::string> Masked() const;
 
   const TablePlan& plan_;
-  const Contract& contract_;
+  const TableSides& table_;
+  StateCache& cache_;
   std::string shard_;
   std::string key_;
   std::optional<TableRecord> stored_;
@@ -71,8 +69,8 @@ class TableHistory {
 };
 
 /// Throws if a table has left one of the contract's patterns, or has joined one in a contract with masks.
-/// Returns what the store should keep once the run has committed.
-MemoryEntries CheckPatterns(const std::vector<TablePlan>& plans, const RunContext& context, const Side& source,
-                            Side& dest);
+/// Stages what the store should keep.
+void CheckPatterns(const std::vector<TablePlan>& plans, const Contract& contract, plan::Side& source, plan::Side& dest,
+                   StateCache& cache, const Notify& notify);
 
-}  // namespace dbsync
+}  // namespace dbsync::guards

@@ -1,14 +1,15 @@
 #include "transfer/model/buckets.h"
 
 #include <atomic>
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 
+#include "core/digest.h"
 #include "transfer/model/calendar.h"
-#include "transfer/model/digest.h"
 #include "transfer/model/text.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 TextHash PortableTextHash() {
   return {"sha256", [](std::string_view bytes) { return static_cast<std::uint32_t>(Sha256Prefix(bytes) >> 36U); }};
@@ -81,4 +82,4 @@ void BucketChecksums::MarkDifferences(const BucketChecksums& other, BucketSet& c
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -2,17 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <vector>
 
-#include "transfer/model/buffer.h"
+#include "core/buffer.h"
 #include "transfer/model/lossless_cast.h"
 #include "transfer/model/row.h"
 #include "transfer/model/schema.h"
 #include "transfer/model/value.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 /// A hash of text that dbsync and both servers can compute.
 struct TextHash {
@@ -104,4 +103,4 @@ class BucketChecksums {
   std::vector<std::uint64_t> hashes_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -3,9 +3,12 @@
 #include <array>
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
 
-namespace dbsync {
+#include "transfer/model/value.h"
+
+namespace dbsync::inline model {
 namespace {
 
 constexpr std::chrono::sys_days kEpoch = std::chrono::year(2000) / 1 / 1;
@@ -163,4 +166,4 @@ std::optional<std::int64_t> ParseTimestamp(std::string_view text) {
   return scanner.Result(micros);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -4,12 +4,11 @@
 #include <optional>
 #include <string_view>
 
-#include "transfer/model/buffer.h"
-#include "transfer/model/value.h"
+#include "core/buffer.h"
 
 // ISO 8601 spellings of dates and times, in the units of `Value::integer`.
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 inline constexpr std::int64_t kFirstCommonDay = -730'119;  // 0001-01-01
 inline constexpr std::int64_t kLastCommonDay = 2'921'939;  // 9999-12-31
@@ -29,4 +28,4 @@ std::optional<std::int64_t> ParseTime(std::string_view text);
 /// A date alone is its midnight. A time with an offset or Z becomes UTC.
 std::optional<std::int64_t> ParseTimestamp(std::string_view text);
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -1,13 +1,13 @@
 #include "transfer/model/decimal.h"
-#include "core/text.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <string>
 
-namespace dbsync {
+#include "core/text.h"
+
+namespace dbsync::inline model {
 namespace {
 
 std::string_view LeadingDigits(std::string_view text) {
@@ -85,4 +85,4 @@ bool AppendWithoutExponent(std::string_view number, Buffer& out) {
   return true;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string_view>
 
-#include "transfer/model/buffer.h"
+#include "core/buffer.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 /// A view of a finite decimal's digits.
 struct Decimal {
@@ -38,4 +38,4 @@ void AppendPlainFloat(double value, bool single, Buffer& out);
 /// Rewrites a number that may have an exponent without it. False if the exponent is absurd.
 bool AppendWithoutExponent(std::string_view number, Buffer& out);
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

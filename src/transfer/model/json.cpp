@@ -1,17 +1,14 @@
 #include "transfer/model/json.h"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 #include <nlohmann/json.hpp>
+
 #include <optional>
-#include <string>
 #include <tuple>
-#include <vector>
 
 #include "transfer/model/decimal.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 namespace {
 
 using Json = nlohmann::json;
@@ -203,4 +200,4 @@ std::vector<JsonPatch> PatchJsonStrings(std::string_view text, const JsonStringP
   return std::move(finder.patches);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "transfer/model/buffer.h"
+#include "core/buffer.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 enum class JsonNumbers {
   kExact,    ///< Any number of digits.
@@ -37,4 +37,4 @@ using JsonStringPatcher = std::function<std::string(const std::string&)>;
 /// Asks `patcher` about each string in `text` that is no key, in their order.
 std::vector<JsonPatch> PatchJsonStrings(std::string_view text, const JsonStringPatcher& patcher);
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

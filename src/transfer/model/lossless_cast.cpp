@@ -1,6 +1,5 @@
 #include "transfer/model/lossless_cast.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/text.h"
@@ -9,7 +8,7 @@
 #include "transfer/model/json.h"
 #include "transfer/model/text.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 namespace {
 
 bool IsSpecial(std::string_view number) { return number == "NaN" || number == "Infinity" || number == "-Infinity"; }
@@ -219,4 +218,4 @@ bool LosslessCast::ToUuid(Value& value) {
   return true;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

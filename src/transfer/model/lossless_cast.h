@@ -1,9 +1,9 @@
 #pragma once
 
-#include "transfer/model/buffer.h"
+#include "core/buffer.h"
 #include "transfer/model/value.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 /// Turns values into the kind of a column, when that loses nothing. Use from one thread at a time.
 class LosslessCast {
@@ -26,4 +26,4 @@ class LosslessCast {
   Buffer second_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string_view>
 
-#include "transfer/model/buffer.h"
+#include "core/buffer.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 /// One value in the spelling of some driver's codec; nullopt is NULL.
 using Cell = std::optional<std::string_view>;
@@ -145,4 +145,4 @@ void ForEachRow(RowReader& reader, const Visit& visit) {
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

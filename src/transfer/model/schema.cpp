@@ -1,10 +1,11 @@
 #include "transfer/model/schema.h"
 
+#include <fmt/format.h>
+
 #include "core/strings.h"
 #include "transfer/model/decimal.h"
-#include "transfer/model/sql_text.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 namespace {
 
 std::optional<std::string> Unquote(std::string_view quoted) {
@@ -99,4 +100,20 @@ std::optional<std::size_t> FindColumn(const std::vector<Column>& columns, const 
   return alike.size() == 1 ? std::optional(alike.front()) : std::nullopt;
 }
 
-}  // namespace dbsync
+std::string LeftOut(const Table& table, const std::string& what, const std::string& why) {
+  return fmt::format("{}: left out {}: {}", table.name.name, what, why);
+}
+
+std::string DescribeCheck(const Check& check) {
+  return fmt::format("the check {}({})", check.name.empty() ? "" : check.name + " ", check.condition);
+}
+
+std::string DescribeIndex(const Index& index) {
+  return fmt::format("the {} on ({})", index.unique ? "unique key" : "index", Join(index.Columns(), ", "));
+}
+
+std::string DescribeForeignKey(const ForeignKey& key) {
+  return fmt::format("the foreign key from ({}) to {}", Join(key.columns, ", "), key.parent.name);
+}
+
+}  // namespace dbsync::inline model

@@ -8,9 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "transfer/model/sql_text.h"
 #include "transfer/model/value.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 struct TableName {
   std::string schema;  ///< Empty on an engine that has none.
@@ -159,4 +160,11 @@ struct Scope {
 /// The position of `name`: spelled the same or, failing that, as the only one that differs just in case.
 std::optional<std::size_t> FindColumn(const std::vector<Column>& columns, const std::string& name);
 
-}  // namespace dbsync
+// How notices name the parts of a table's definition.
+
+std::string LeftOut(const Table& table, const std::string& what, const std::string& why);
+std::string DescribeCheck(const Check& check);
+std::string DescribeIndex(const Index& index);
+std::string DescribeForeignKey(const ForeignKey& key);
+
+}  // namespace dbsync::inline model

@@ -10,7 +10,7 @@
 
 #include "core/error.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 namespace {
 
 [[noreturn]] void FailToSpill() {
@@ -134,4 +134,4 @@ void AddProjection(const Spool& rows, const std::vector<std::size_t>& positions,
   });
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

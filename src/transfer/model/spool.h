@@ -11,7 +11,7 @@
 #include "core/descriptor.h"
 #include "transfer/model/row.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 /// Room for the rows of many spools: memory up to a budget, then one nameless file under $TMPDIR, which goes with
 /// the process however that ends. Any thread may use it.
@@ -73,4 +73,4 @@ class Spool {
 /// Adds to `out` each of `rows` with only the cells at these positions.
 void AddProjection(const Spool& rows, const std::vector<std::size_t>& positions, Spool& out);
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -5,7 +5,7 @@
 #include "core/strings.h"
 #include "core/text.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 namespace {
 
 constexpr std::string_view kQuotes = "'\"`[";
@@ -103,4 +103,4 @@ std::vector<Check> FindChecks(const std::vector<Tokens>& parts) {
   return checks;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -6,7 +6,7 @@
 
 // Takes apart the SQL that a server prints, for what its catalog does not tell.
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 /// Whether a backslash in a string hides the next character.
 enum class Backslash { kPlain, kEscapes };
@@ -30,4 +30,4 @@ struct Check {
 
 std::vector<Check> FindChecks(const std::vector<Tokens>& parts);
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+
 #include <optional>
 #include <string>
 
-namespace dbsync {
+#include "transfer/model/value.h"
+
+namespace dbsync::inline model {
 
 template <typename Value>
 std::string Pack(const Value& value) {
@@ -24,4 +27,4 @@ std::optional<Value> Unpack(const std::optional<std::string>& bytes) {
   return std::nullopt;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -1,16 +1,36 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <memory>
-#include <set>
-#include "core/contract.h"
+#include "transfer/model/buckets.h"
+#include "transfer/model/options.h"
 #include "transfer/model/schema.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
+
+/// Tables of at least this size are worth more than one thread.
+inline constexpr std::int64_t kLargeTableBytes = std::int64_t{4} << 20U;
+
+/// Which of a scope's rows are read, as conditions in each side's SQL.
+struct Selection {
+  std::string source;
+  std::string dest;
+  /// The source's condition means nothing in the destination, so its rows are looked up there by their keys.
+  bool by_key = false;
+  /// That side finds the rows through an index, so reading it in slices would only repeat the search.
+  bool source_is_direct = false;
+  bool dest_is_direct = false;
+};
+
+struct CursorColumn {
+  Column column;
+  bool is_masked = false;  ///< Its values must not reach the store, so every run reads all rows.
+};
 
 /// The tables that inherit from the destination's.
 struct DestDescendants {
@@ -31,6 +51,13 @@ struct TablePlan {
   bool allow_empty_source = false;
   bool is_named = true;  ///< It has an entry of its own, and not just a pattern.
   DestDescendants descendants;
+  bool deletes = false;  ///< Rows that the source lacks are deleted.
+  KeyHashing hashing;
+  Shard shard;
+  Selection shard_rows;
+  std::optional<CursorColumn> cursor;  ///< Absent also if the contract has one that could miss rows.
+  std::optional<int> threads;          ///< If the user has chosen.
+  std::string mask_key;
   std::vector<std::string> warnings;  ///< For every run.
   std::vector<std::string> notices;   ///< For `check`, and for a run that makes the table or adds to it.
 
@@ -39,6 +66,12 @@ struct TablePlan {
   bool KeyIsTrusted() const;
   /// An estimate of the larger side.
   std::int64_t Bytes() const { return std::max(source.table.bytes, dest.table.bytes); }
+
+  /// How many threads may work on it. Unless the user has chosen, one for each core or else `wish`, up to 8.
+  std::size_t Threads(std::size_t wish = 0) const;
+
+  /// Is it worth all of them? Other tables are shared out among the threads.
+  bool IsLarge() const;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

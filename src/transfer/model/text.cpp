@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -10,7 +9,7 @@
 #include "transfer/model/calendar.h"
 #include "transfer/model/decimal.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 namespace {
 
 constexpr std::array<std::size_t, 5> kUuidGroups = {4, 2, 2, 2, 6};
@@ -164,4 +163,4 @@ std::string FormatValue(const Value& value) {
   return value.kind == Kind::kText ? "'" + text + "'" : text;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "transfer/model/buffer.h"
+#include "core/buffer.h"
 #include "transfer/model/value.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 std::size_t CountCharacters(std::string_view utf8);
 
@@ -34,4 +34,4 @@ std::optional<std::string> Printable(const Value& value);
 /// A short spelling for a message, with text in quotes.
 std::string FormatValue(const Value& value);
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "transfer/model/buffer.h"
+#include "core/buffer.h"
 
-namespace dbsync {
+namespace dbsync::inline model {
 
 enum class Kind : std::uint8_t {
   kNull,  ///< As a type: unknown, or a column that takes anything.
@@ -93,4 +93,4 @@ struct Codec {
   bool (*encode)(const Value& value, const Type& type, Buffer& out);
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::inline model

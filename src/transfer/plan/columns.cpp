@@ -3,16 +3,12 @@
 #include <fmt/format.h>
 
 #include <cctype>
-#include <set>
 
-#include <span>
-#include "core/error.h"
 #include "core/strings.h"
-#include "transfer/model/sql_text.h"
 #include "transfer/plan/masks.h"
 #include "transfer/ports/queries.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 using Positions = std::vector<std::size_t>;
@@ -255,11 +251,6 @@ std::string_view Alteration(const TablePlan& plan, const std::string& column) {
 
 }  // namespace
 
-bool TablePlan::KeyIsTrusted() const {
-  return key_size() > 0 && source.KeyIsUnique() &&
-         std::count(masks.begin(), masks.begin() + std::ssize(source.Key()), nullptr) == std::ssize(source.Key());
-}
-
 std::string ChooseAlias(const TableSpec& spec, const TableName& source) {
   std::string sql = spec.where + " " + spec.dest_where.value_or("");
   for (const auto* expressions : {&spec.transform, &spec.source_pseudo_columns, &spec.dest_pseudo_columns}) {
@@ -360,4 +351,4 @@ void KeepJsonTypes(TablePlan& plan, SessionPool& source, SessionPool& dest) {
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

@@ -5,10 +5,10 @@
 #include <string>
 
 #include "transfer/model/table_plan.h"
-#include "transfer/plan/described.h"
+#include "transfer/plan/names.h"
 #include "transfer/ports/session_pool.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 
 /// The contract's SQL may call the table `t` or by the source's name, and that on both sides.
 std::string ChooseAlias(const TableSpec& spec, const TableName& source);
@@ -36,4 +36,4 @@ Table DescribeQuery(std::string query, SessionPool& pool);
 /// if a document has any and a driver cannot carry them. The destination's columns must have their types.
 void KeepJsonTypes(TablePlan& plan, SessionPool& source, SessionPool& dest);
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 /// The entry's own keys that only one entry can decide, and that bear on the result.
@@ -93,4 +93,4 @@ TableSpec MergeEntries(const TableSpec* own, const std::vector<const TableSpec*>
   return spec;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

@@ -5,7 +5,7 @@
 
 #include "core/contract.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 
 /// The keys of a table that several entries match: its `own`, if it has one, and `patterns` in the contract's order.
 /// The narrowest entry decides, and the masks and excluded columns of all add up. Throws where that is ambiguous.
@@ -17,4 +17,4 @@ void InheritSecrets(TableSpec& spec, const TableSpec& wider);
 /// Does `name` fit a pattern with * and ?, in any letter case?
 bool FitsPattern(const std::string& pattern, const std::string& name);
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 using PairsByName = std::map<TableName, const DescribedPair*>;
@@ -112,4 +112,4 @@ void CheckExcludedPartitions(const std::vector<DescribedPair>& pairs, Table Desc
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

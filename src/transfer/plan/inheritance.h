@@ -1,9 +1,9 @@
 #pragma once
 
-#include "transfer/plan/described.h"
+#include "transfer/plan/names.h"
 #include "transfer/ports/dialect.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 
 /// Makes each row belong to one table of the run. A source's table brings the rows of its descendants, but for those
 /// that are synced on their own or excluded. Of the destination's descendants, only their namesakes are in scope,
@@ -21,4 +21,4 @@ void CheckSyncedPartitions(const std::vector<DescribedPair>& pairs);
 void CheckExcludedPartitions(const std::vector<DescribedPair>& pairs, Table DescribedPair::*side,
                              const Contract& contract, const Namespace& names, const DescribeTables& describe);
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

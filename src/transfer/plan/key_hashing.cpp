@@ -1,6 +1,6 @@
 #include "transfer/plan/key_hashing.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 using Form = KeyHashing::Term::Form;
@@ -55,4 +55,4 @@ KeyHashing ChooseKeyHashing(const TablePlan& plan, const Dialect& source, const 
   return hashing;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

@@ -8,7 +8,7 @@
 #include "core/strings.h"
 #include "transfer/plan/entries.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 using Masks = std::map<std::string, Mask>;
@@ -255,4 +255,4 @@ void ResolveMasks(std::vector<DescribedPair>& pairs, const Contract& contract, c
   if (HasMasks(contract)) MaskSpreader(pairs, contract, source_names, describe).Run();
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "transfer/plan/described.h"
+#include "transfer/plan/names.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 
 /// True if any entry hides a column's values.
 bool HasMasks(const Contract& contract);
@@ -16,4 +16,4 @@ bool IsMasked(const TableSpec& spec, const std::string& column);
 void ResolveMasks(std::vector<DescribedPair>& pairs, const Contract& contract, const Namespace& source_names,
                   const DescribeTables& describe);
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

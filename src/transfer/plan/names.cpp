@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <map>
-#include <set>
-
 #include "core/error.h"
 #include "core/strings.h"
 #include "transfer/plan/entries.h"
+#include "transfer/ports/database.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 std::string Qualified(const TableName& table) {
@@ -209,4 +207,4 @@ std::string Label(const TableName& table, const Namespace& side) {
   return Contains(side.listing.path, table.schema) ? table.name : Qualified(table);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "core/contract.h"
-#include "transfer/ports/database.h"
+#include "transfer/model/table_plan.h"
+#include "transfer/ports/catalog.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 
 /// One table of the source, and where it goes.
 struct Pairing {
@@ -45,4 +46,17 @@ bool IsExcluded(const Contract& contract, const TableName& table, const Namespac
 /// How jobs and messages call a table.
 std::string Label(const TableName& table, const Namespace& side);
 
-}  // namespace dbsync
+/// A pairing with what the two catalogs say of its tables. `dest` has no columns if it does not exist.
+struct DescribedPair {
+  Pairing pairing;
+  Table source;
+  Table dest;
+  std::string source_rows;  ///< Conditions that narrow each table, besides the contract's.
+  std::string dest_rows;
+  DestDescendants descendants;
+};
+
+/// Describes more of one side's tables.
+using DescribeTables = std::function<std::vector<Table>(const std::vector<TableName>&)>;
+
+}  // namespace dbsync::plan

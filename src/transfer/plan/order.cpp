@@ -1,11 +1,8 @@
 #include "transfer/plan/order.h"
 
-#include <algorithm>
-#include <map>
-
 #include "core/strings.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 /// Tarjan's strongly connected components, which come out with parents before children.
@@ -61,4 +58,4 @@ class Grouper {
 
 std::vector<TableGroup> OrderTables(const std::vector<TablePlan>& plans) { return Grouper(plans).Groups(); }
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

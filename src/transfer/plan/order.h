@@ -5,7 +5,7 @@
 
 #include "transfer/model/table_plan.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 
 /// Tables that are written together: one, or several whose foreign keys form a cycle.
 struct TableGroup {
@@ -16,4 +16,4 @@ struct TableGroup {
 /// Orders the plans by the destination's foreign keys, parents first.
 std::vector<TableGroup> OrderTables(const std::vector<TablePlan>& plans);
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

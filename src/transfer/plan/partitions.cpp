@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
-#include "core/error.h"
 #include "core/strings.h"
 #include "transfer/plan/columns.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 constexpr std::size_t kMostPartitions = 100'000;
@@ -136,4 +133,4 @@ RowBatch ReadGroups(SessionPool& pool, const Scope& scope, const std::vector<Col
                         columns);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

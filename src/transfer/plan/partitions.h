@@ -5,7 +5,7 @@
 #include "transfer/model/table_plan.h"
 #include "transfer/ports/session_pool.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 
 /// If the contract lists partitions by queries, narrows both scopes to them.
 void NarrowToListedPartitions(TablePlan& plan, SessionPool& source, SessionPool& dest);
@@ -17,4 +17,4 @@ std::string NewKeysOnly(const TablePlan& plan, SessionPool& source, SessionPool&
 RowBatch ReadGroups(SessionPool& pool, const Scope& scope, const std::vector<Column>& groups, const Column& aggregate,
                     const std::string& condition);
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

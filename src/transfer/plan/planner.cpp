@@ -1,18 +1,13 @@
 #include "transfer/plan/planner.h"
 
-#include <map>
-#include <set>
-
-#include "core/error.h"
 #include "core/strings.h"
-#include "transfer/model/sql_text.h"
 #include "transfer/plan/columns.h"
 #include "transfer/plan/inheritance.h"
+#include "transfer/plan/key_hashing.h"
 #include "transfer/plan/masks.h"
-#include "transfer/plan/names.h"
 #include "transfer/plan/partitions.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 void Connect(Side& side, const Contract& contract, const PlanRules& rules, bool is_dest, TaskGroup& tasks) {
@@ -123,6 +118,44 @@ void CheckFilter(const Scope& scope, SessionPool& pool, const std::string& advic
   }
 }
 
+std::optional<CursorColumn> ChooseCursor(TablePlan& plan, Side& source) {
+  const TableSpec& spec = *plan.spec;
+  SessionPool& pool = *source.pool;
+  const Column column = ResolveColumn(plan.source, spec.source_pseudo_columns, spec.cursor, pool);
+  if (plan.key_size() == 0)
+    throw Error(ErrorKind::kData, "a cursor needs a key, to tell a changed row from a new one", "Set idColumns.");
+  const bool is_masked = std::ranges::any_of(spec.mask, [&](const auto& entry) {
+    return entry.second.kind != Mask::Kind::kKeep && (entry.first == column.name || RefersTo(column.sql, entry.first));
+  });
+  OpenWriters* writers = source.snapshot->Of(pool.main()).open_writers();
+  if (spec.cursor_overlap || is_masked ||
+      (writers != nullptr && pool.Labelled([&] { return writers->AreAllVisible(); })))
+    return CursorColumn{column, is_masked};
+  plan.warnings.push_back(
+      plan.label +
+      ": the cursor is not used, since this source does not show all open transactions. Set cursorOverlap to outlast "
+      "them, or on a MySQL primary grant PROCESS");
+  return std::nullopt;
+}
+
+/// Decides how the table's rows are chosen and shared out.
+void PlanReading(TablePlan& plan, const PlanRules& rules, Side& source, const Dialect& dest) {
+  plan.deletes = plan.spec->mode == Mode::kMirror && (plan.spec->cursor.empty() || rules.full);
+  plan.threads = rules.threads ? rules.threads : plan.spec->threads;
+  plan.hashing = ChooseKeyHashing(plan, source.pool->dialect(), dest);
+  if (!plan.spec->cursor.empty()) plan.cursor = ChooseCursor(plan, source);
+  plan.shard = rules.shard;
+  if (plan.shard.count == 1) return;
+  if (plan.hashing.terms.empty()) {
+    throw Error(ErrorKind::kData, "--shard needs a key column that both sides can hash alike, and ODBC has none",
+                "Choose idColumns of an integer, text, uuid, bytes or date type.");
+  }
+  BucketSet own(static_cast<std::size_t>(plan.shard.count));
+  own[static_cast<std::size_t>(plan.shard.index)] = true;
+  plan.shard_rows = {source.pool->dialect().RowsInBuckets(plan.source, plan.hashing, own),
+                     dest.RowsInBuckets(plan.dest, plan.hashing, own)};
+}
+
 }  // namespace
 
 std::vector<Table> Side::Describe(const std::vector<TableName>& wanted) {
@@ -169,9 +202,15 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Ta
   // From here on rows are read.
   if (HasMasks(contract)) HideValues(plans, source, dest);
   for (TablePlan& plan : plans) Labelled(plan.label, [&] { NarrowToListedPartitions(plan, *source.pool, *dest.pool); });
-  DefineMissing(plans, *source.pool, dest.pool->dialect(), rules.definitions);
-  for (TablePlan& plan : plans) Labelled(plan.label, [&] { KeepJsonTypes(plan, *source.pool, *dest.pool); });
+  schema::DefineMissing(plans, *source.pool, dest.pool->dialect(), rules.definitions);
+  for (TablePlan& plan : plans) {
+    Labelled(plan.label, [&] {
+      KeepJsonTypes(plan, *source.pool, *dest.pool);
+      PlanReading(plan, rules, source, dest.pool->dialect());
+    });
+    plan.mask_key = contract.mask_key;
+  }
   return plans;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,7 +10,7 @@
 #include "transfer/ports/session_pool.h"
 #include "transfer/schema/definitions.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 
 /// One database and the run's sessions on it.
 struct Side {
@@ -24,11 +23,16 @@ struct Side {
   std::vector<Table> Describe(const std::vector<TableName>& wanted);
 };
 
+inline Sides SidesOf(Side& source, Side& dest) { return {*source.pool, *dest.pool, source.pool->tasks()}; }
+
 struct PlanRules {
   std::span<const Driver> drivers;
   bool write = false;
   std::string lock_part;  ///< See `LockRequest::part`.
-  DefinitionRules definitions;
+  schema::DefinitionRules definitions;
+  bool full = false;
+  Shard shard;
+  std::optional<int> threads;
 };
 
 /// Connects both sides, locks the destination's tables if it is to write, takes a snapshot of each side, and plans
@@ -36,4 +40,4 @@ struct PlanRules {
 std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, TaskGroup& tasks, Side& source,
                             Side& dest);
 
-}  // namespace dbsync
+}  // namespace dbsync::plan

@@ -3,9 +3,10 @@
 #include <map>
 #include <string>
 #include <vector>
+
 #include "transfer/model/schema.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 struct Listing {
   struct Entry {
@@ -53,4 +54,4 @@ class Catalog {
   virtual std::vector<std::string> MissingGrants(const std::vector<TableUse>& uses) = 0;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

@@ -2,10 +2,11 @@
 
 #include <optional>
 #include <string>
+
 #include "transfer/model/buckets.h"
 #include "transfer/ports/session.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 class SessionPool;
 
@@ -45,4 +46,4 @@ class ChangeDetector {
   virtual std::string Shortcut(SessionPool& /*pool*/, const BucketSet& /*buckets*/) const { return {}; }
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

@@ -1,10 +1,11 @@
 #include "transfer/ports/database.h"
 
 #include <fmt/format.h>
-#include <algorithm>
-#include "transfer/model/digest.h"
 
-namespace dbsync {
+#include "core/digest.h"
+#include "core/error.h"
+
+namespace dbsync::inline ports {
 
 void ExpectAffected(const Change& change, std::uint64_t affected) {
   if (affected == change.count) return;
@@ -32,4 +33,4 @@ const Driver& DriverFor(const Endpoint& endpoint, std::span<const Driver> driver
   return *found;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

@@ -5,12 +5,12 @@
 #include <optional>
 #include <span>
 #include <stop_token>
+
 #include "core/endpoint.h"
-#include "core/error.h"
 #include "transfer/ports/change_detector.h"
 #include "transfer/ports/session.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 inline constexpr std::chrono::seconds kConnectTimeout(15);
 inline constexpr std::chrono::seconds kLockTimeout(120);
@@ -72,4 +72,4 @@ struct Driver {
 
 const Driver& DriverFor(const Endpoint& endpoint, std::span<const Driver> drivers);
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
-#include "transfer/model/lossless_cast.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 std::string AllOf(std::initializer_list<std::string_view> conditions) {
   std::vector<std::string> parts;
@@ -153,4 +152,4 @@ std::string SqlKeyHasher::CombineTerms(const Scope& scope, const KeyHashing& has
   return slot;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

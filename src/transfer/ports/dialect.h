@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -13,7 +12,7 @@
 #include "transfer/model/schema.h"
 #include "transfer/model/value.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 /// Joins the conditions that are not empty. An empty condition holds for every row.
 std::string AllOf(std::initializer_list<std::string_view> conditions);
@@ -132,4 +131,4 @@ class Dialect {
   Traits traits_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

@@ -1,16 +1,17 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
+
+#include "transfer/ports/session.h"
 #include "transfer/ports/session_pool.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 // Reading through a pool's free sessions.
-
-/// Tables of at least this size are worth more than one thread.
-inline constexpr std::int64_t kLargeTableBytes = std::int64_t{4} << 20U;
 
 /// Conditions that share out the scope among the sessions. A small table has one.
 std::vector<std::string> Slices(SessionPool& pool, const Scope& scope);
@@ -31,4 +32,18 @@ std::int64_t CountRows(SessionPool& pool, const Scope& scope, std::string_view c
 void ReadRows(SessionPool& pool, const Scope& scope, std::string_view condition,
               const std::function<void(RowBatch&)>& take);
 
-}  // namespace dbsync
+// Sharing out a table by the values of one column.
+
+/// The condition for the slices from `first` up to, and without, `last`.
+std::string Between(const Dialect& dialect, const Cuts& cuts, std::size_t first, std::size_t last);
+
+/// The value of `column` that follows the literal `after`, if that is not empty, at a distance of `rows` rows in
+/// the scope. The batch is empty if the rows end before.
+RowBatch FindCut(Session& session, const Dialect& dialect, const Scope& scope, const Column& column,
+                 const std::string& after, std::int64_t rows);
+
+/// `Session::Cut` for a table whose rows lie in the order of `key`.
+Cuts CutAtKeys(Session& session, const Dialect& dialect, const Scope& scope, const Column& key,
+               const std::vector<double>& shares);
+
+}  // namespace dbsync::inline ports

@@ -1,10 +1,8 @@
 #include "transfer/ports/redactor.h"
 
-#include <algorithm>
-
 #include "core/strings.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 namespace {
 
 constexpr std::string_view kUsualWords =
@@ -74,4 +72,4 @@ Error Redactor::Redact(const Error& error) const {
   return Error(error.kind(), cause, is_whole ? error.advice() : why).AtRow(error.row());
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

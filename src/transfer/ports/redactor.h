@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -7,7 +8,7 @@
 #include "core/error.h"
 #include "transfer/model/schema.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 /// Keeps values out of a server's error text. A trigger or a function can put them anywhere in it, so only the words
 /// that servers usually use and the names of the schema pass.
@@ -30,4 +31,4 @@ class Redactor {
   std::set<std::string, std::less<>> words_;  ///< In lower case.
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

@@ -4,12 +4,14 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "transfer/model/row.h"
+#include "transfer/model/sql_text.h"
 #include "transfer/ports/catalog.h"
 #include "transfer/ports/dialect.h"
 #include "transfer/ports/writers.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 class Session;
 
@@ -107,4 +109,4 @@ class Session {
 /// Reads all rows of a short query.
 RowBatch ReadAll(Session& session, const std::string& sql, const std::vector<Column>& columns);
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

@@ -1,8 +1,6 @@
 #include "transfer/ports/session_pool.h"
 
-#include <utility>
-
-namespace dbsync {
+namespace dbsync::inline ports {
 
 SessionPool::SessionPool(std::unique_ptr<Database> database, const Endpoint& endpoint, TaskGroup& tasks,
                          const std::string& side)
@@ -84,4 +82,4 @@ void PoolSnapshot::End() {
   for (const auto& entry : std::exchange(snapshots_, {})) pool_.Labelled([&] { entry.second->End(); });
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

@@ -10,10 +10,11 @@
 
 #include "core/error.h"
 #include "core/task_group.h"
+#include "transfer/model/table_plan.h"
 #include "transfer/ports/database.h"
 #include "transfer/ports/redactor.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 /// The sessions of one side, lent to one thread each. Growing and shrinking need all leases back.
 class SessionPool {
@@ -102,6 +103,11 @@ struct Sides {
   TaskGroup& tasks;
 };
 
+/// The same, for one planned table.
+struct TableSides : Sides {
+  const TablePlan& plan;
+};
+
 /// Runs `call`, and names the table in its error, unless that starts with it.
 template <typename Call>
 void Labelled(const std::string& table, const Call& call) {
@@ -115,4 +121,4 @@ void Labelled(const std::string& table, const Call& call) {
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

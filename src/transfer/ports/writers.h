@@ -8,10 +8,11 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "transfer/model/row.h"
 #include "transfer/model/schema.h"
 
-namespace dbsync {
+namespace dbsync::inline ports {
 
 using Notify = std::function<void(std::string)>;
 
@@ -85,4 +86,4 @@ class ChangeWriter {
   virtual TransactionIds Commit(const std::vector<const Table*>& created, const Notify& notify) = 0;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::inline ports

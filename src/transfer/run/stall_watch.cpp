@@ -1,15 +1,14 @@
 #include "transfer/run/stall_watch.h"
 
 #include "core/alarm.h"
-#include "core/error.h"
 
-namespace dbsync {
+namespace dbsync::run {
 namespace {
 
 constexpr std::chrono::seconds kPatience(2);
 
 /// Asks as one more reader would, which needs no privilege on any engine.
-bool AreReadersQueued(const Side& source, const std::stop_token& stop) {
+bool AreReadersQueued(const plan::Side& source, const std::stop_token& stop) {
   const auto give_up = std::make_unique<std::stop_source>();  // On the stack, GCC 12 takes it for uninitialised.
   const std::stop_callback on_stop(stop, [&] { give_up->request_stop(); });
   try {
@@ -24,7 +23,7 @@ bool AreReadersQueued(const Side& source, const std::stop_token& stop) {
 
 }  // namespace
 
-void WatchForStall(const Side& source, Job& job, TaskGroup& tasks, const std::function<void()>& load) {
+void WatchForStall(const plan::Side& source, Job& job, TaskGroup& tasks, const std::function<void()>& load) {
   const auto loaded = std::make_unique<std::stop_source>();
   const std::stop_callback on_stop(tasks.stop(), [&] { loaded->request_stop(); });
   const auto rows = [&] { return job.Summary().progress.counts.inserted; };
@@ -42,4 +41,4 @@ void WatchForStall(const Side& source, Job& job, TaskGroup& tasks, const std::fu
       });
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::run

@@ -6,12 +6,9 @@
 
 #include "core/strings.h"
 #include "transfer/convert/mask.h"
-#include "transfer/model/lossless_cast.h"
-#include "transfer/model/notices.h"
-#include "transfer/schema/drift.h"
 #include "transfer/schema/inference.h"
 
-namespace dbsync {
+namespace dbsync::schema {
 namespace {
 
 constexpr const char* kNotAsTheyAre = "its columns do not arrive as they are";
@@ -41,9 +38,9 @@ Column Arriving(const TablePlan& plan, std::size_t position, const std::string& 
     const bool keeps_type =
         !hashed && (mask->kind == Mask::Kind::kNull ||
                     (!type.opaque && column.prerequisites.empty() && LosslessCast().Fit(constant, type)));
-    column = keeps_type
-                 ? Column{.name = column.name, .type = column.type, .prerequisites = column.prerequisites}
-                 : Column{.name = column.name, .type = {.kind = Kind::kText, .max_chars = hashed ? kMaskedLength : 0}};
+    column = keeps_type ? Column{.name = column.name, .type = column.type, .prerequisites = column.prerequisites}
+                        : Column{.name = column.name,
+                                 .type = {.kind = Kind::kText, .max_chars = hashed ? convert::kMaskedLength : 0}};
   }
   if (column.type.family != family) {
     column.prerequisites.clear();
@@ -206,6 +203,24 @@ void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dia
   for (Column& column : plan.dest.columns) column = *table.Find(column.name);
 }
 
+/// Adds notices for the columns of an existing table that the run does not fill, as after a rename in the source.
+void NoteDrift(TablePlan& plan) {
+  std::set<std::string_view> synced;
+  for (const Column& column : plan.dest.columns) synced.insert(column.name);
+  for (const Column& column : plan.dest.table.columns) {
+    if (synced.contains(column.name) || column.generated) continue;
+    if (!FindColumn(plan.source.table.columns, column.name)) {
+      plan.notices.push_back(
+          fmt::format("{}: {} stays as it is, since the source has no such column that its user may read", plan.label,
+                      column.name));
+    }
+    if (!column.nullable && !column.default_value && !column.identity && !plan.dest.table.has_triggers) {
+      plan.notices.push_back(fmt::format(
+          "{}: an insert may fail, since {} is not synced, is NOT NULL and has no default", plan.label, column.name));
+    }
+  }
+}
+
 void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dialect) {
   const Column arriving = Arriving(plan, position, dialect.traits().family);
   // It takes NULLs and has no default, since rows outside of the scope get no value.
@@ -235,4 +250,4 @@ void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dia
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::schema

@@ -5,7 +5,7 @@
 #include "transfer/model/table_plan.h"
 #include "transfer/ports/session_pool.h"
 
-namespace dbsync {
+namespace dbsync::schema {
 
 struct DefinitionRules {
   bool infer_all_types = false;  ///< Look at every value of a source whose declared types may be untrue.
@@ -17,4 +17,4 @@ struct DefinitionRules {
 void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest,
                    const DefinitionRules& rules);
 
-}  // namespace dbsync
+}  // namespace dbsync::schema

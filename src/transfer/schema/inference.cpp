@@ -1,8 +1,6 @@
 #include "transfer/schema/inference.h"
 
-#include "transfer/model/lossless_cast.h"
-
-namespace dbsync {
+namespace dbsync::schema {
 namespace {
 
 /// The types that a column may still have, the best first.
@@ -67,4 +65,4 @@ void InferTypes(Session& session, const Dialect& dialect, Scope& scope, const st
   InferFromRows(*session.Read(dialect.Select(scope, read, ""), read), dialect.traits().codec, types);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::schema

@@ -1,29 +1,28 @@
 #pragma once
 
-#include <deque>
-#include <vector>
+#include <set>
+#include <span>
 
-#include "transfer/capture/table_run.h"
 #include "transfer/plan/order.h"
+#include "transfer/write/target.h"
 
-namespace dbsync {
+namespace dbsync::write {
 
-/// Throws if the table's differences include an update that the destination forbids.
-void CheckUpdatable(const TableRun& table);
+/// Throws if the table's changes include an update that the destination forbids.
+void CheckUpdatable(const Target& table);
 
-/// True if `Apply` is expected to verify all of the table, and `KeepSourceRows` must come first.
-bool NeedsSourceRows(const TableRun& table);
+/// Tells the tables that `Apply` will write from any that may take their names before then.
+std::string IdentifyWritten(std::span<const Target> tables);
 
-/// The work that `Apply` will report to the meter.
-double ApplyWork(const std::deque<TableRun>& tables);
+struct Applied {
+  std::unique_ptr<ChangeWriter> transaction;  ///< It is still open.
+  std::set<TableName> reached;                ///< The tables that a trigger or a cascade may have written to.
+};
 
-/// Tells the destination's tables that `Apply` will write from any that may take their names before then.
-std::string IdentifyWritten(const std::deque<TableRun>& tables, const RunContext& context);
+/// Writes all tables' changes in one transaction on the destination's main session, which must be its only one, and
+/// verifies them. `identity` is from within the snapshot. It does not use the source: if it lacks `source_rows` to
+/// verify a table with, it throws `NeedsPrecautions`.
+Applied Apply(std::span<const Target> tables, std::vector<plan::TableGroup> groups, std::string identity,
+              const Notify& notify);
 
-/// Begins the destination's transaction, and writes all tables' differences in it. It does not commit.
-/// The destination's pool must be down to its main session. It does not use the source: if it lacks rows to verify
-/// a table with, it notes that in `context.redo` and throws. `identity` is from within the snapshot.
-std::unique_ptr<ChangeWriter> Apply(std::deque<TableRun>& tables, std::vector<TableGroup> groups,
-                                    const RunContext& context, std::string identity);
-
-}  // namespace dbsync
+}  // namespace dbsync::write

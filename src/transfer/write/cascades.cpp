@@ -3,16 +3,15 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
-#include "transfer/capture/lookup.h"
-#include "transfer/plan/names.h"
+#include "transfer/capture/pass.h"
 
-namespace dbsync {
+namespace dbsync::write {
 namespace {
 
 constexpr std::size_t kMemoryBytes = std::size_t{4} << 20U;
 
 /// `child` is null if it is not synced.
-Error Refusal(const TableRun& parent, const ForeignKey& key, const TableRun* child, bool deleting,
+Error Refusal(const Target& parent, const ForeignKey& key, const Target* child, bool deleting,
               const std::string& rows) {
   const bool is_near = key.child.schema == parent.plan.dest.table.name.schema;
   const std::string label =
@@ -23,7 +22,7 @@ Error Refusal(const TableRun& parent, const ForeignKey& key, const TableRun* chi
       "ON {} {}",
       write, deleting && key.on_delete == "cascade" ? "delete" : "change", rows, label, Join(key.columns, ", "),
       deleting ? "DELETE" : "UPDATE", deleting ? key.on_delete : key.on_update);
-  if (child != nullptr && child->Deletes() && child->plan.dest.filter.empty()) {
+  if (child != nullptr && child->plan.deletes && child->plan.dest.filter.empty()) {
     return {
         ErrorKind::kData, cause,
         fmt::format("Nothing was changed. The source still has those rows. If their parent is there under another key, "
@@ -39,25 +38,25 @@ Error Refusal(const TableRun& parent, const ForeignKey& key, const TableRun* chi
 
 /// True if the child's rows in other shards may go with their parents: the source's own foreign key says that it has no
 /// such rows, and their shards put back any that have moved to another parent, with nothing lost.
-bool MayPrecedeOtherShards(const TableRun& parent, const ForeignKey& key, const TableRun& child) {
+bool MayPrecedeOtherShards(const Target& parent, const ForeignKey& key, const Target& child) {
   const TablePlan& plan = child.plan;
   const auto is_same = [&](const ForeignKey& theirs) {
     return theirs.parent == parent.plan.source.table.name &&
            Lower(Join(theirs.columns, ",")) == Lower(Join(key.columns, ","));
   };
-  return !child.shard.dest.empty() && child.Deletes() && plan.dest.filter.empty() && plan.key_size() > 0 &&
+  return !child.plan.shard_rows.dest.empty() && child.plan.deletes && plan.dest.filter.empty() && plan.key_size() > 0 &&
          parent.plan.source.filter.empty() && std::ranges::any_of(plan.source.table.foreign_keys, is_same) &&
          std::ranges::all_of(plan.dest.table.columns,
                              [&](const Column& column) { return column.generated || plan.dest.Position(column.name); });
 }
 
 /// Calls `visit` with conditions that together find these rows of the parent: keys or, if it has none, whole rows.
-void ForEachCondition(const TableRun& parent, const ForeignKey& key, const Spool& rows,
+void ForEachCondition(const Target& parent, const ForeignKey& key, const Spool& rows,
                       const std::function<void(const std::string&)>& visit) {
   const Scope& scope = parent.plan.dest;
-  const Dialect& dialect = parent.context.dest.dialect();
+  const Dialect& dialect = parent.dest.dialect();
   const auto pass_on = [&](const RowBatch& /*rows*/, const std::string& condition) { visit(condition); };
-  if (scope.key_size > 0) return ForEachKeyBatch(rows, scope.Key(), dialect, pass_on);
+  if (scope.key_size > 0) return capture::ForEachKeyBatch(rows, scope.Key(), dialect, pass_on);
   std::vector<std::size_t> positions;
   std::vector<Column> columns;
   for (const std::string& name : key.parent_columns) {
@@ -69,7 +68,7 @@ void ForEachCondition(const TableRun& parent, const ForeignKey& key, const Spool
   SpillSpace space(kMemoryBytes);
   Spool values(space);
   AddProjection(rows, positions, values);
-  ForEachKeyBatch(values, columns, dialect, pass_on);
+  capture::ForEachKeyBatch(values, columns, dialect, pass_on);
 }
 
 /// A query for `columns` of the child's rows that refer to the parent's rows which meet `condition`.
@@ -96,36 +95,36 @@ const CascadeGuard::Child& CascadeGuard::ChildOf(const ForeignKey& key) {
   Child& child = entry->second;
   if (!is_new) return child;
   if (tables_.contains(key.child)) return child = {tables_.at(key.child)->plan.dest.table, tables_.at(key.child)};
-  SessionPool& pool = context_.dest;
+  SessionPool& pool = dest_;
   child.table = pool.Labelled([&] { return pool.main().catalog().DescribeTables({key.child}).front(); });
   for (const TableName& ancestor : child.table.ancestors) {
     const auto found = tables_.find(ancestor);
     if (found == tables_.end()) continue;
     const TablePlan& plan = found->second->plan;
     if (!Contains(plan.dest.table.descendants, key.child) || plan.descendants.in_scope.contains(key.child))
-      child.run = found->second;
+      child.target = found->second;
   }
   // A foreign key does not bind the tables that inherit from its child.
   child.table.only = !child.table.descendants.empty();
   return child;
 }
 
-std::uint64_t CascadeGuard::CountUnintended(const TableRun& parent, const ForeignKey& key, const Spool& rows,
+std::uint64_t CascadeGuard::CountUnintended(const Target& parent, const ForeignKey& key, const Spool& rows,
                                             Spool* in_other_shards) {
-  SessionPool& pool = context_.dest;
+  SessionPool& pool = dest_;
   const Dialect& dialect = pool.dialect();
   const Child& child = ChildOf(key);
   Scope from = parent.plan.dest;
   from.filter = from.KeyFilter();
-  Scope to = child.run == nullptr ? Scope{.alias = "dbsync_child"} : child.run->plan.dest;
+  Scope to = child.target == nullptr ? Scope{.alias = "dbsync_child"} : child.target->plan.dest;
   to.table = child.table;
-  if (child.run == nullptr)
+  if (child.target == nullptr)
     to.columns = {child.table.columns.at(FindColumn(child.table.columns, key.columns.front()).value_or(0))};
   if (to.key_size > 0) to.columns = to.Key();
   // Unless a key names one row, a row outside the filter could pass for one inside.
-  const std::string filter = child.run == nullptr         ? ""
-                             : in_other_shards != nullptr ? child.run->shard.dest
-                                                          : child.run->plan.dest.KeyFilter();
+  const std::string filter = child.target == nullptr      ? ""
+                             : in_other_shards != nullptr ? child.target->plan.shard_rows.dest
+                                                          : child.target->plan.dest.KeyFilter();
 
   SpillSpace space(kMemoryBytes);
   Spool reached(space);
@@ -146,28 +145,28 @@ std::uint64_t CascadeGuard::CountUnintended(const TableRun& parent, const Foreig
                    [&](Row row) { in_other_shards != nullptr ? in_other_shards->Add(row) : void(++outside); });
     });
   });
-  if (child.run == nullptr || reached.empty()) return outside + reached.size();
+  if (child.target == nullptr || reached.empty()) return outside + reached.size();
   Spool intended(space);
-  const Differences& differences = child.run->differences;
-  ForEachRow(*differences.deletes().Read(), [&](Row row) { intended.Add(row); });
+  const ChangeSet& changes = child.target->changes;
+  ForEachRow(*changes.deletes().Read(), [&](Row row) { intended.Add(row); });
   if (std::ranges::all_of(key.columns, [&](const std::string& name) {
-        return FindColumn(child.run->plan.dest.columns, name).has_value();
+        return FindColumn(child.target->plan.dest.columns, name).has_value();
       }))
-    ForEachRow(*differences.KeysChanging(key.columns).Read(), [&](Row row) { intended.Add(row); });
-  return outside + CountUnmatched(reached, intended, context_.tasks.stop());
+    ForEachRow(*changes.KeysChanging(key.columns).Read(), [&](Row row) { intended.Add(row); });
+  return outside + capture::CountUnmatched(reached, intended, dest_.tasks().stop());
 }
 
-void CascadeGuard::Check(const TableRun& parent, const ForeignKey& key, const Spool& rows, bool deleting, int depth) {
+void CascadeGuard::Check(const Target& parent, const ForeignKey& key, const Spool& rows, bool deleting, int depth) {
   if (rows.empty()) return;
   const Child& child = ChildOf(key);
-  if (child.run != nullptr && child.run->plan.create) return;
-  const auto allows = [](const TableRun* table) {
+  if (child.target != nullptr && child.target->plan.create) return;
+  const auto allows = [](const Target* table) {
     return table != nullptr && table->plan.spec->cascades == Cascades::kAllow;
   };
-  const bool is_allowed = allows(&parent) || allows(child.run);
-  if (child.run == nullptr && (!key.child_is_readable || child.table.columns.empty())) {
+  const bool is_allowed = allows(&parent) || allows(child.target);
+  if (child.target == nullptr && (!key.child_is_readable || child.table.columns.empty())) {
     if (is_allowed) return void(allowed_.insert(key.child));
-    Error error = Refusal(parent, key, child.run, deleting, "rows");
+    Error error = Refusal(parent, key, child.target, deleting, "rows");
     unread_.emplace(key.child, error.In(parent.plan.label));
     return;
   }
@@ -175,32 +174,32 @@ void CascadeGuard::Check(const TableRun& parent, const ForeignKey& key, const Sp
   SpillSpace space(kMemoryBytes);
   Spool in_other_shards(space);
   const bool may_precede =
-      deleting && child.run != nullptr && depth < kLongestChain && MayPrecedeOtherShards(parent, key, *child.run);
+      deleting && child.target != nullptr && depth < kLongestChain && MayPrecedeOtherShards(parent, key, *child.target);
   const std::uint64_t count = CountUnintended(parent, key, rows, may_precede ? &in_other_shards : nullptr);
   if (!in_other_shards.empty()) {
-    allowed_.insert(child.run->plan.dest.table.name);
-    for (const ForeignKey& next : child.run->plan.dest.table.referrers) {
+    allowed_.insert(child.target->plan.dest.table.name);
+    for (const ForeignKey& next : child.target->plan.dest.table.referrers) {
       const bool deletes = key.on_delete == "cascade";
       const bool is_nulled = std::ranges::any_of(next.parent_columns,
                                                  [&](const std::string& name) { return Contains(key.columns, name); });
       if (deletes ? next.ActsOnDelete() : next.ActsOnUpdate() && is_nulled)
-        Check(*child.run, next, in_other_shards, deletes, depth + 1);
+        Check(*child.target, next, in_other_shards, deletes, depth + 1);
     }
   }
   if (count == 0) return;
   if (!is_allowed)
-    throw Refusal(parent, key, child.run, deleting, fmt::format("{} row{}", count, count == 1 ? "" : "s"));
-  allowed_.insert(child.run == nullptr ? key.child : child.run->plan.dest.table.name);
+    throw Refusal(parent, key, child.target, deleting, fmt::format("{} row{}", count, count == 1 ? "" : "s"));
+  allowed_.insert(child.target == nullptr ? key.child : child.target->plan.dest.table.name);
 }
 
-void CascadeGuard::CheckWrites(const TableRun& parent) {
+void CascadeGuard::CheckWrites(const Target& parent) {
   for (const ForeignKey& key : parent.plan.dest.table.referrers) {
-    if (key.ActsOnDelete()) Check(parent, key, parent.differences.deletes(), true);
-    if (key.ActsOnUpdate()) Check(parent, key, parent.differences.KeysChanging(key.parent_columns), false);
+    if (key.ActsOnDelete()) Check(parent, key, parent.changes.deletes(), true);
+    if (key.ActsOnUpdate()) Check(parent, key, parent.changes.KeysChanging(key.parent_columns), false);
   }
 }
 
-void CascadeGuard::CheckParking(const TableRun& parent, const std::vector<std::size_t>& columns, const Spool& keys) {
+void CascadeGuard::CheckPlaceholders(const Target& parent, const std::vector<std::size_t>& columns, const Spool& keys) {
   const Scope& scope = parent.plan.dest;
   for (const ForeignKey& key : scope.table.referrers) {
     const std::vector<std::string> followed = scope.table.WithInputs(key.parent_columns);
@@ -242,4 +241,4 @@ std::set<TableName> CascadeGuard::Finish(const SideEffects& effects) const {
   return reached;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::write

@@ -1,21 +1,27 @@
 #pragma once
 
-#include <cstddef>
+#include "transfer/capture/checksum_recorder.h"
+#include "transfer/capture/transferable_pool.h"
+#include "transfer/write/load_plan.h"
 
-#include "transfer/capture/table_run.h"
+namespace dbsync::write {
 
-namespace dbsync {
+/// The filling of one new table under its work name.
+struct Load {
+  const TableSides& table;
+  std::size_t threads = 1;
+  std::optional<LoadPlan> resumed;  ///< If set, the work table is there, with the slices that are done.
+  capture::ChecksumRecorder* checksums = nullptr;
+  Notify notify;
+  std::function<void(std::int64_t rows)> on_rows;  ///< Any thread may call it.
+  /// If set, the load is made in rounds. It is called after each, when all rows so far are committed.
+  std::function<void(Session& idle, const LoadPlan& plan)> on_round;
+};
 
-/// The work that `Load` will report to the meter.
-double LoadWork(const TableRun& table);
+/// Has `pool` run one loader on each session that the destination can use.
+void Fill(const Load& load, capture::TransferablePool& pool);
 
-/// The sessions that `Load` can use on each side.
-std::size_t LoadSessions(const TableRun& table);
+/// Builds what `unbuilt` has of the loaded table's definition. It does not use the source.
+void BuildIndexes(const TableSides& table, const Table& unbuilt, Session& session, const Notify& notify);
 
-/// Makes a missing table under its work name, or resumes a killed run's, and fills it on up to `threads` threads.
-void Load(TableRun& table, std::size_t threads);
-
-/// Builds the loaded table's indexes. It does not use the source.
-void BuildIndexes(TableRun& table);
-
-}  // namespace dbsync
+}  // namespace dbsync::write

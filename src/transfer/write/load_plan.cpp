@@ -2,21 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "core/digest.h"
 #include "core/strings.h"
-#include "transfer/model/decimal.h"
-#include "transfer/model/digest.h"
 
-namespace dbsync {
+namespace dbsync::write {
 namespace {
 
 /// Each round costs a commit, a checkpoint and a few round trips.
 constexpr double kSmallestRoundBytes = 16 << 20U;
 
 /// Where the rounds end, as shares of the table. The last is 1.
-std::vector<double> RoundEnds(const TableRun& table, const LoadStyle& style) {
-  if (!IsResumable(table)) return {1};
+std::vector<double> RoundEnds(const TableSides& table, const LoadStyle& style) {
   const Table& source = table.plan.source.table;
   const auto bytes = static_cast<double>(source.bytes + 1);
   const auto chunk_rows = table.plan.spec->chunk_size;
@@ -30,13 +26,13 @@ std::vector<double> RoundEnds(const TableRun& table, const LoadStyle& style) {
   return ends;
 }
 
-Cuts Cut(const TableRun& table, const std::vector<double>& shares) {
-  SessionPool& pool = table.context.source;
+Cuts Cut(const TableSides& table, const std::vector<double>& shares) {
+  SessionPool& pool = table.source;
   return pool.Labelled([&] { return pool.Take()->Cut(table.plan.source, shares); });
 }
 
-/// What the ledger's key leaves out: all that `Session::Create` uses, and the order of the bounds.
-std::string Definition(const TableRun& table, const Cuts& cuts) {
+/// What the bucket index's key leaves out: all that `BulkLoader::Create` uses, and the order of the bounds.
+std::string Definition(const TableSides& table, const Cuts& cuts) {
   const auto spell = [](const Column& column) {
     const Default value = column.default_value.value_or(Default());
     return fmt::format("{} {} {} {} {} {} {} {}", column.name, column.type.name, column.collation, column.nullable,
@@ -45,7 +41,7 @@ std::string Definition(const TableRun& table, const Cuts& cuts) {
   return Signature(spell(cuts.column) + "\n" + Join(table.plan.dest.table.columns, "\n", spell));
 }
 
-/// A bookmark may have values of the source's primary key, which the store must not get if the destination does not.
+/// A checkpoint may have values of the source's primary key, which the store must not get if the destination does not.
 bool HidesPrimaryKey(const TablePlan& plan) {
   const Index* key = plan.source.table.PrimaryKey();
   if (key == nullptr || key->parts.empty()) return false;
@@ -55,38 +51,36 @@ bool HidesPrimaryKey(const TablePlan& plan) {
 
 }  // namespace
 
-bool IsResumable(const TableRun& table) {
-  const TableName& name = table.plan.dest.table.name;
+bool IsResumable(const TableSides& table) {
   // Rows that are kept cannot be booked on their partitions without reading them.
-  return table.IsLarge() && table.plan.source.table.stored && table.ledger.IsActive() &&
-         table.plan.spec->partition.columns.empty() && !HidesPrimaryKey(table.plan) &&
-         table.context.dest.database().WorkName(name) != name;
+  return table.plan.IsLarge() && table.plan.source.table.stored && table.plan.spec->partition.columns.empty() &&
+         !HidesPrimaryKey(table.plan) && table.dest.database().traits().has_work_tables;
 }
 
-LoadPlan PlanRoute(const TableRun& table, const LoadStyle& style, std::size_t readers) {
+LoadPlan PlanLoad(const TableSides& table, const LoadStyle& style, std::size_t readers, bool has_checkpoints) {
   std::vector<double> shares;
   double start = 0;
-  for (const double end : RoundEnds(table, style)) {
+  for (const double end : has_checkpoints ? RoundEnds(table, style) : std::vector{1.0}) {
     for (std::size_t i = 1; i <= readers; ++i)
       shares.push_back(start + (end - start) * static_cast<double>(i) / static_cast<double>(readers));
     start = end;
   }
   shares.pop_back();
-  return {table.IsLarge() && table.plan.source.table.stored ? Cut(table, shares) : Cuts()};
+  return {table.plan.IsLarge() && table.plan.source.table.stored ? Cut(table, shares) : Cuts()};
 }
 
-std::vector<std::string> Bookmark(const TableRun& table, const LoadPlan& route) {
-  std::vector<std::string> bookmark = {Definition(table, route.cuts), std::to_string(route.done)};
-  bookmark.insert(bookmark.end(), route.cuts.bounds.begin(), route.cuts.bounds.end());
-  return bookmark;
+std::vector<std::string> EncodePosition(const TableSides& table, const LoadPlan& load) {
+  std::vector<std::string> position = {Definition(table, load.cuts), std::to_string(load.done)};
+  position.insert(position.end(), load.cuts.bounds.begin(), load.cuts.bounds.end());
+  return position;
 }
 
-std::optional<LoadPlan> ReadBookmark(const TableRun& table, const std::vector<std::string>& bookmark) {
-  if (bookmark.size() < 2) return std::nullopt;
-  LoadPlan route{Cut(table, {}), static_cast<std::size_t>(text::ToInteger(bookmark[1]).value_or(0))};
-  route.cuts.bounds.assign(bookmark.begin() + 2, bookmark.end());
-  if (bookmark[0] != Definition(table, route.cuts) || route.done == 0) return std::nullopt;
-  return route;
+std::optional<LoadPlan> DecodePosition(const TableSides& table, const std::vector<std::string>& position) {
+  if (position.size() < 2) return std::nullopt;
+  LoadPlan load{Cut(table, {}), static_cast<std::size_t>(text::ToInteger(position[1]).value_or(0))};
+  load.cuts.bounds.assign(position.begin() + 2, position.end());
+  if (position[0] != Definition(table, load.cuts) || load.done == 0) return std::nullopt;
+  return load;
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::write

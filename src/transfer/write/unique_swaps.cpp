@@ -1,17 +1,13 @@
 #include "transfer/write/unique_swaps.h"
 
-#include <algorithm>
-
-#include "core/error.h"
+#include "core/digest.h"
 #include "core/strings.h"
-#include "transfer/model/digest.h"
-#include "transfer/model/lossless_cast.h"
 
-namespace dbsync {
+namespace dbsync::write {
 namespace {
 
 /// The `number`th of some values that the type holds and that real rows are unlikely to have.
-Value UnwantedValue(const Type& type, std::int64_t number, std::string& text) {
+Value PlaceholderValue(const Type& type, std::int64_t number, std::string& text) {
   constexpr std::int64_t kDayIn2037 = 13'800;
   std::int64_t largest = 1'000'000'000'000'000;
   switch (type.kind) {
@@ -51,7 +47,7 @@ bool IsFollowed(const Table& table, const Column& column) {
   });
 }
 
-/// The lower, the less likely a parked value is to be refused.
+/// The lower, the less likely a placeholder is to be refused.
 int Risk(const Table& table, const Column& column) {
   if (IsFollowed(table, column)) return 4;
   if (column.nullable) return 0;
@@ -63,11 +59,11 @@ int Risk(const Table& table, const Column& column) {
 
 }  // namespace
 
-std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool to_delete, Parking parking) {
+std::vector<std::size_t> ColumnsToVacate(const Target& table, bool to_delete, Placeholder placeholder) {
   const Scope& scope = table.plan.dest;
   std::set<std::size_t> chosen;
   for (const Index& index : scope.table.indexes) {
-    if (!index.unique || scope.key_size == 0 || (!to_delete && !table.differences.Changes(index.Columns()))) continue;
+    if (!index.unique || scope.key_size == 0 || (!to_delete && !table.changes.Changes(index.Columns()))) continue;
     std::vector<std::size_t> candidates;
     for (const std::string& name : scope.table.WithInputs(index.Columns())) {
       const auto position = scope.Position(name);
@@ -81,34 +77,35 @@ std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool to_delete, Pa
     if (!index.partial) std::ranges::stable_sort(candidates, [&](auto a, auto b) { return risk(a) < risk(b); });
     chosen.insert(candidates.front());
     for (const std::size_t position : candidates) {
-      if (index.partial && parking == Parking::kValues && risk(position) <= 1) chosen.insert(position);
+      if (index.partial && placeholder == Placeholder::kValues && risk(position) <= 1) chosen.insert(position);
     }
   }
   return {chosen.begin(), chosen.end()};
 }
 
-void Park(ChangeWriter& writer, const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys,
-          std::uint64_t first, Parking parking) {
+void Vacate(ChangeWriter& writer, const Target& table, const std::vector<std::size_t>& columns, const Spool& keys,
+            std::uint64_t first, Placeholder placeholder) {
   if (columns.empty() || keys.empty()) return;
   Scope scope = table.plan.dest;
   scope.columns.resize(scope.key_size);
   for (const std::size_t position : columns) scope.columns.push_back(table.plan.dest.columns[position]);
 
-  Spool rows(table.context.space);
+  SpillSpace space(std::size_t{1} << 20U);
+  Spool rows(space);
   RowBatch batch;
   LosslessCast caster;
   std::string text;
-  const Codec codec = table.context.dest.dialect().traits().codec;
+  const Codec codec = table.dest.dialect().traits().codec;
   ForEachRow(*keys.Read(), [&](Row key) {
     batch.Clear();
     batch.BeginRow();
     for (const Column& column : scope.columns) {
       const bool in_key = !key.bytes().empty();
-      if (in_key || (parking == Parking::kNulls && column.nullable && !IsFollowed(scope.table, column))) {
+      if (in_key || (placeholder == Placeholder::kNulls && column.nullable && !IsFollowed(scope.table, column))) {
         batch.AddCell(in_key ? key.Take() : std::nullopt);
         continue;
       }
-      Value value = UnwantedValue(column.type, static_cast<std::int64_t>(first + rows.size()), text);
+      Value value = PlaceholderValue(column.type, static_cast<std::int64_t>(first + rows.size()), text);
       const bool fits = caster.Fit(value, column.type);
       if (!fits && column.nullable && !IsFollowed(scope.table, column)) {
         batch.AddCell(std::nullopt);
@@ -116,15 +113,15 @@ void Park(ChangeWriter& writer, const TableRun& table, const std::vector<std::si
       }
       if (!fits || !codec.encode(value, column.type, batch.BeginCell())) {
         throw Error(ErrorKind::kData,
-                    "rows exchange unique values of " + column.name + ", which has no value to spare meanwhile",
+                    "rows exchange unique values of " + column.name + ", which can hold no placeholder meanwhile",
                     "Nothing was changed. Let the column be NULL, or make its unique key deferrable.");
       }
       batch.EndCell();
     }
     rows.Add(batch.EndRow());
   });
-  const Change change{Change::Action::kUpdate, &scope, rows.size(), [&] { return rows.Read(); }, scope.table.rows};
+  const Change change{Change::Action::kUpdate, &scope, rows.size(), [&] { return rows.Read(); }, RowsInScope(table)};
   writer.Apply({&change, 1}, false);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::write

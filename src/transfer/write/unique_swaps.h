@@ -3,22 +3,22 @@
 #include <cstddef>
 #include <vector>
 
-#include "transfer/capture/table_run.h"
+#include "transfer/write/target.h"
 
 // Servers check a unique key row by row, so rows cannot simply exchange values. They can once each has first
-// been moved to a value that nobody wants. Unlike deleting and inserting them, that fires no cascade.
+// been given a placeholder. Unlike deleting and inserting them, that fires no cascade.
 
-namespace dbsync {
+namespace dbsync::write {
 
 /// What such rows hold meanwhile. NULL is least likely to be refused, but not every index tells NULLs apart.
-enum class Parking { kNone, kNulls, kValues };
+enum class Placeholder { kNone, kNulls, kValues };
 
 /// One column of each unique index in which a row stands in another's way. `to_delete` says that rows which are
 /// to be deleted still hold their values when others are written.
-std::vector<std::size_t> ColumnsToPark(const TableRun& table, bool to_delete, Parking parking);
+std::vector<std::size_t> ColumnsToVacate(const Target& table, bool to_delete, Placeholder placeholder);
 
 /// Moves those columns of the rows with these keys out of the way. Values are numbered from `first` on.
-void Park(ChangeWriter& writer, const TableRun& table, const std::vector<std::size_t>& columns, const Spool& keys,
-          std::uint64_t first, Parking parking);
+void Vacate(ChangeWriter& writer, const Target& table, const std::vector<std::size_t>& columns, const Spool& keys,
+            std::uint64_t first, Placeholder placeholder);
 
-}  // namespace dbsync
+}  // namespace dbsync::write

@@ -2,51 +2,37 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "core/error.h"
-#include "core/strings.h"
 #include "transfer/capture/diff_classifier.h"
-#include "transfer/capture/lookup.h"
 #include "transfer/capture/pass.h"
 #include "transfer/capture/row_pipeline.h"
-#include "transfer/convert/format_key.h"
+#include "transfer/convert/messages.h"
 #include "transfer/model/text.h"
 #include "transfer/ports/queries.h"
 
-namespace dbsync {
+namespace dbsync::write {
 namespace {
 
-DiffClassifier Objector(const TableRun& table, bool deletes) {
-  return {
-      table, deletes, [&table](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& changed) {
-        const Scope& scope = table.plan.dest;
-        const Dialect& dialect = table.context.dest.dialect();
-        const std::string key = FormatKey(wanted ? *wanted : *found, scope, dialect, table.plan.masks);
-        std::string cause = fmt::format("{} at {}: the destination {} this row", table.plan.label, key,
-                                        wanted ? "would lose or change" : "would gain");
-        if (found && wanted) {
-          const auto column = static_cast<std::size_t>(std::ranges::find(changed, true) - changed.begin());
-          Buffer scratch;
-          const auto mention = [&](Row row) {
-            return FormatValue(dialect.Decode(row.At(column), scope.columns[column].type, scratch));
-          };
-          cause = fmt::format("{}.{} at {}: the destination stores {} as {}", table.plan.label,
-                              scope.columns[column].name, key, mention(*wanted),
-                              table.plan.masks[column] == nullptr ? mention(*found) : "something else");
-        }
-        throw Error(
-            ErrorKind::kData, cause,
-            fmt::format(
-                "Nothing was changed. Its type or expression, a trigger or a cascade does this: change that, or use "
-                "transform or excludeColumns.{}",
-                table.cursor ? " If the cursor has missed this row, run with --full." : ""));
-      }};
-}
-
-/// A side effect may reach rows that a cursor passes over.
-const Selection& VerifiedRows(const TableRun& table) {
-  return table.plan.spec->new_ids_only ? table.selection : table.shard;
+[[noreturn]] void Refuse(const TableSides& table, const RowChange& change) {
+  const auto& [found, wanted, changed] = change;
+  const Scope& scope = table.plan.dest;
+  const Dialect& dialect = table.dest.dialect();
+  const std::string key = convert::FormatKey(wanted ? *wanted : *found, scope, dialect, table.plan.masks);
+  std::string cause = fmt::format("{} at {}: the destination {} this row", table.plan.label, key,
+                                  wanted ? "would lose or change" : "would gain");
+  if (found && wanted) {
+    const auto column = static_cast<std::size_t>(std::ranges::find(changed, true) - changed.begin());
+    Buffer scratch;
+    const auto show = [&](Row row) {
+      return FormatValue(dialect.Decode(row.At(column), scope.columns[column].type, scratch));
+    };
+    cause = fmt::format("{}.{} at {}: the destination stores {} as {}", table.plan.label, scope.columns[column].name,
+                        key, show(*wanted), table.plan.masks[column] == nullptr ? show(*found) : "something else");
+  }
+  throw Error(
+      ErrorKind::kData, cause,
+      fmt::format("Nothing was changed. Its type or expression, a trigger or a cascade does this: change that, or use "
+                  "transform or excludeColumns.{}",
+                  table.plan.cursor ? " If the cursor has missed this row, run with --full." : ""));
 }
 
 }  // namespace
@@ -61,72 +47,64 @@ bool MayAlterRows(const TablePlan& plan) {
   return plan.dest.table.has_triggers || std::ranges::any_of(plan.dest.columns, std::mem_fn(&Column::generated));
 }
 
-void KeepSourceRows(TableRun& table) {
-  Spool& rows = table.expected.emplace(table.context.space);
-  RowPipeline pipeline(table, false);
-  ReadRows(table.context.source, table.plan.source, VerifiedRows(table).source, [&](RowBatch& batch) {
+bool NeedsSourceRows(const TablePlan& plan, const ChangeSet& changes) {
+  return plan.key_size() == 0 && !changes.inserts().empty() && MayAlterRows(plan);
+}
+
+void KeepSourceRows(const TableSides& table, const Selection& rows, Spool& out) {
+  capture::RowPipeline pipeline(table);
+  ReadRows(table.source, table.plan.source, rows.source, [&](RowBatch& batch) {
     pipeline.FromSource(batch);
-    rows.Add(batch);
+    out.Add(batch);
   });
-  rows.Flush();
+  out.Flush();
 }
 
-void VerifyWritten(TableRun& table) {
-  DiffClassifier objector = Objector(table, false);
-  objector.CheckUpdates();
-  LookUp(table, table.differences.inserts(), objector);
-  LookUp(table, table.differences.updates(), objector);
+void VerifyWritten(const Target& table) {
+  capture::DiffClassifier checker(table, false, [&](const RowChange& change) { Refuse(table, change); });
+  checker.CheckUpdates();
+  capture::LookUp(table, table.changes.inserts(), checker);
+  capture::LookUp(table, table.changes.updates(), checker);
 }
 
-void VerifyAll(TableRun& table, const TableName& name) {
+void VerifyAll(const TableSides& table, const Selection& rows, const Spool* source_rows) {
   TablePlan plan = table.plan;
-  plan.dest.table.name = name;
-  if (std::exchange(plan.create, false)) plan.dest.filter.clear();
-  TableRun again(plan, table.context);
-  const bool may_hide = VerifiedRows(table).by_key || (plan.key_size() > 0 && !plan.dest.filter.empty());
-  const auto on_parts = [&](const Spool& source, const Spool& dest, double /*share*/) {
+  if (std::exchange(plan.create, false)) {
+    plan.dest.table.name = table.dest.database().WorkName(plan.dest.table.name);
+    plan.dest.filter.clear();
+  }
+  const TableSides again{{table.source, table.dest, table.tasks}, plan};
+  const bool may_hide = rows.by_key || (plan.key_size() > 0 && !plan.dest.filter.empty());
+  const capture::PairedParts parts(
+      {.table = again, .rows = rows, .threads = plan.Threads(), .source_rows = source_rows});
+  table.tasks.ForEach(parts.source.size(), plan.Threads(), [&](std::size_t i) {
     SpillSpace space(0);
-    Spool missing_keys(space);
-    DiffClassifier objector = Objector(again, table.Deletes());
-    DiffClassifier classifier(
-        again, table.Deletes(),
-        [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
-          if (found) return wanted ? objector.Differ(*found, *wanted) : objector.OnlyInDest(*found);
-          may_hide ? missing_keys.Add(*wanted) : objector.OnlyInSource(*wanted);
-        });
-    Match(source, dest, RulesFor(again), classifier);
-    LookUp(again, missing_keys, objector);
-  };
-  Pass{again,
-       VerifiedRows(table),
-       static_cast<std::uint64_t>(plan.Bytes()),
-       table.Threads(),
-       false,
-       nullptr,
-       on_parts,
-       0,
-       table.expected ? &*table.expected : nullptr}
-      .Run();
+    Spool missing(space);
+    capture::DiffClassifier in_scope(again, plan.deletes, [&](const RowChange& change) {
+      may_hide && !change.old_row ? missing.Add(*change.new_row) : Refuse(again, change);
+    });
+    capture::Match(parts.source[i], parts.dest[i], capture::RulesFor(again), in_scope);
+    capture::DiffClassifier anywhere(again, plan.deletes, std::bind_front(Refuse, again));
+    capture::LookUp(again, missing, anywhere);
+  });
 }
 
-std::optional<std::string> FindMergedKeys(const TableRun& table) {
+std::optional<std::string> FindMergedKeys(const Target& table) {
   if (table.plan.key_size() == 0) return std::nullopt;
   SpillSpace space(RowBatch::kFullBytes);
   Spool refused(space);
-  DiffClassifier finder(table, false,
-                        [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
-                          if (!found && refused.empty()) refused.Add(*wanted);
-                        });
-  LookUp(table, table.differences.inserts(), finder);
+  capture::DiffClassifier finder(table, false, [&](const RowChange& change) {
+    if (!change.old_row && refused.empty()) refused.Add(*change.new_row);
+  });
+  capture::LookUp(table, table.changes.inserts(), finder);
   std::vector<std::string> keys;
-  DiffClassifier collector(
-      table, true, [&](std::optional<Row> found, std::optional<Row> wanted, const std::vector<bool>& /*changed*/) {
-        keys.push_back(
-            FormatKey(wanted ? *wanted : *found, table.plan.dest, table.context.dest.dialect(), table.plan.masks));
-      });
-  LookUp(table, refused, collector);
+  capture::DiffClassifier collector(table, true, [&](const RowChange& change) {
+    keys.push_back(convert::FormatKey(change.new_row ? *change.new_row : *change.old_row, table.plan.dest,
+                                      table.dest.dialect(), table.plan.masks));
+  });
+  capture::LookUp(table, refused, collector);
   if (keys.size() < 2) return std::nullopt;
   return fmt::format("the destination's collation takes {} and {} for the same key", keys[1], keys[0]);
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::write

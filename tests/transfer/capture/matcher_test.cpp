@@ -8,7 +8,7 @@
 
 #include "../rows.h"
 
-namespace dbsync {
+namespace dbsync::capture {
 namespace {
 
 using Rows = std::multiset<std::string>;
@@ -96,4 +96,4 @@ TEST_P(Matcher, FindsARepeatedKeyOnEitherSide) {
 INSTANTIATE_TEST_SUITE_P(Seeds, Matcher, testing::Range(0U, 5U));
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::capture

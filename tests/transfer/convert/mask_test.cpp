@@ -4,7 +4,7 @@
 
 #include "transfer/model/text.h"
 
-namespace dbsync {
+namespace dbsync::convert {
 namespace {
 
 std::optional<std::string> Masked(Mask::Kind kind, const Value& value, const std::string& key = "key") {
@@ -29,4 +29,4 @@ TEST(Mask, EachKindHasItsShape) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::convert

@@ -1,8 +1,8 @@
-#include "transfer/convert/misfit.h"
+#include "transfer/convert/messages.h"
 
 #include <gmock/gmock.h>
 
-namespace dbsync {
+namespace dbsync::convert {
 namespace {
 
 using namespace std::string_view_literals;
@@ -28,4 +28,4 @@ TEST(Misfit, OffersNullForWhatIsNoDayOrNumber) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::convert

@@ -14,7 +14,7 @@
 #include "transfer/model/lossless_cast.h"
 #include "transfer/model/text.h"
 
-namespace dbsync {
+namespace dbsync::drivers {
 namespace {
 
 /// The cell means `text`, and `text` becomes that very cell.
@@ -117,4 +117,4 @@ TEST(OdbcCodec, RecoversTheStorageClassesOfSqlite) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::drivers

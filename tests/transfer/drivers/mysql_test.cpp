@@ -4,7 +4,7 @@
 #include "transfer/drivers/mysql/grants.h"
 #include "transfer/drivers/mysql/statement_text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 std::string Targets(const std::string& body) {
@@ -47,4 +47,4 @@ TEST(MysqlGrants, CountAtEachLevel) {
 }
 
 }  // namespace
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

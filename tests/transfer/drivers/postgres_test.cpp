@@ -7,7 +7,7 @@
 #include "transfer/drivers/postgres/side_effects.h"
 #include "transfer/drivers/postgres/text_hash.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 TEST(TextHash, AgreesWithHashtextOfPostgres15) {
@@ -71,4 +71,4 @@ TEST(WriteAudit, NamesOnlyWritesBeyondThoseExpected) {
 }
 
 }  // namespace
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -5,6 +5,7 @@
 #include "transfer/model/calendar.h"
 #include "transfer/model/decimal.h"
 #include "transfer/model/json.h"
+#include "transfer/model/value.h"
 
 namespace dbsync {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 const Namespace kSource{{.identity = "source",
@@ -58,4 +58,4 @@ TEST(Names, AColumnInAnotherCaseMustBeTheOnlyOne) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::plan

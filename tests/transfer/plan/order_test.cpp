@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace dbsync {
+namespace dbsync::plan {
 namespace {
 
 /// Each table is a letter, followed by those of its parents. A circular group is given in parentheses.
@@ -36,4 +36,4 @@ TEST(Order, TablesOfACycleFormOneGroup) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::plan

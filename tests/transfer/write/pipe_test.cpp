@@ -1,43 +1,10 @@
-#include "core/task_group.h"
-
 #include <gtest/gtest.h>
 
-#include <latch>
+#include "cause_of.h"
+#include "transfer/write/feed.h"
 
-#include "core/error.h"
-#include "transfer/write/pipe.h"
-
-namespace dbsync {
+namespace dbsync::write {
 namespace {
-
-template <typename Call>
-std::string CauseOf(const Call& call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error.cause();
-  }
-  return "no error";
-}
-
-TEST(TaskGroup, ReportsTheFirstFailureWithItsOwnContext) {
-  TaskGroup tasks({});
-  std::latch started(4);
-  const auto table = [&](std::size_t outer) {
-    try {
-      tasks.ForEach(2, 2, [&](std::size_t inner) {
-        started.arrive_and_wait();
-        if (outer == 1 && inner == 1) throw Error(ErrorKind::kData, "the cause");
-        while (!tasks.stop().stop_requested()) std::this_thread::yield();
-        throw Error(ErrorKind::kTransient, "a broken connection");
-      });
-    } catch (Error& error) {
-      error.In("table " + std::to_string(outer));
-      throw;
-    }
-  };
-  EXPECT_EQ(CauseOf([&] { tasks.ForEach(2, 2, table); }), "table 1: the cause");
-}
 
 /// Gives one numbered row to a batch, and then ends or fails.
 class Numbers final : public RowReader {
@@ -85,4 +52,4 @@ TEST(Pipe, StopsReadingWhenTheConsumerFails) {
 }
 
 }  // namespace
-}  // namespace dbsync
+}  // namespace dbsync::write

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "core/digest.h"
 #include "core/strings.h"
-#include "transfer/model/digest.h"
 
-namespace dbsync {
+namespace dbsync::drivers {
 
 std::string CreateIndex(const Dialect& dialect, const Index& index, const std::string& name, const TableName& on) {
   return fmt::format("create {}index {} on {} ({})", index.unique ? "unique " : "", dialect.Quote(name),
@@ -37,4 +37,4 @@ void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, 
   }
 }
 
-}  // namespace dbsync
+}  // namespace dbsync::drivers

@@ -1,18 +1,20 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
+#include <thread>
 
-#include "transfer/model/notices.h"
+#include "core/error.h"
 #include "transfer/model/schema.h"
-#include "transfer/model/sql_text.h"
 #include "transfer/ports/database.h"
 #include "transfer/ports/dialect.h"
+#include "transfer/ports/writers.h"
 
 // What the drivers share in making a table.
 
-namespace dbsync {
+namespace dbsync::drivers {
 
 /// Runs a statement that the table can do without. Returns the server's refusal, if it has one.
 using TryStatement = std::function<std::optional<std::string>(const std::string& sql)>;
@@ -31,4 +33,20 @@ std::optional<std::string> PortableDefault(const Dialect& dialect, const Column&
 void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, const TryStatement& try_run,
                const Notify& notify);
 
-}  // namespace dbsync
+inline constexpr std::chrono::seconds kBriefWait(1);
+
+/// Readers queue behind a statement that waits to have a table to itself, so it waits briefly and often.
+/// `attempt` gives up on a lock after kBriefWait, and returns the server's refusal if there is one.
+inline void InBriefWaits(const std::function<std::optional<std::string>()>& attempt) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds kReadersTurn(250);
+  for (const auto deadline = Clock::now() + kLockTimeout;; std::this_thread::sleep_for(kReadersTurn)) {
+    const auto start = Clock::now();
+    const std::optional<std::string> refusal = attempt();
+    if (!refusal) return;
+    // A refusal that comes sooner is not about a lock.
+    if (Clock::now() - start < kBriefWait || Clock::now() > deadline) throw Error(ErrorKind::kData, *refusal);
+  }
+}
+
+}  // namespace dbsync::drivers

@@ -5,11 +5,10 @@
 
 #include <functional>
 #include <stop_token>
-#include <utility>
 
 #include "core/descriptor.h"
 
-namespace dbsync {
+namespace dbsync::drivers {
 
 /// Shuts a library's socket on a stop, which ends any blocking call on it, also when the server is frozen.
 class SocketBreaker {
@@ -26,4 +25,4 @@ class SocketBreaker {
   std::stop_callback<std::function<void()>> on_stop_;
 };
 
-}  // namespace dbsync
+}  // namespace dbsync::drivers

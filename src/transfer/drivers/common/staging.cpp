@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <unordered_map>
 
+#include "core/digest.h"
 #include "core/strings.h"
+#include "transfer/model/spool.h"
 
-namespace dbsync {
+namespace dbsync::drivers {
 namespace {
 
 constexpr auto kEscapes = [] {
@@ -35,14 +38,6 @@ std::vector<Column> StagedColumns(const Change& change) {
 bool IsSweeping(const Change& change) {
   constexpr std::uint64_t kRowsPerLookup = 16;
   return change.count * kRowsPerLookup >= static_cast<std::uint64_t>(change.table_rows);
-}
-
-std::string StagedSelectList(const Dialect& dialect, const Change& change) {
-  std::vector<std::string> items;
-  for (const Column& column : StagedColumns(change)) {
-    items.push_back(dialect.Quote(change.scope->columns[items.size()].name) + " as " + column.name);
-  }
-  return Join(items, ", ");
 }
 
 std::string WithRealNames(std::string message, const Scope& scope) {
@@ -75,4 +70,31 @@ void AppendEscaped(std::string_view bytes, Buffer& out) {
   out.Keep(at);
 }
 
-}  // namespace dbsync
+std::uint64_t DeleteByAddress(const Change& change, std::size_t address_size,
+                              const std::function<std::unique_ptr<RowReader>()>& scan,
+                              const std::function<std::uint64_t(RowReader&)>& remove) {
+  constexpr std::size_t kRowsPerScan = 200'000;
+  std::unordered_map<std::string, std::uint64_t> wanted;
+  std::uint64_t deleted = 0;
+  const auto delete_wanted = [&] {
+    SpillSpace space(std::size_t{4} << 20U);
+    Spool found(space);
+    ForEachRow(*scan(), [&](Row row) {
+      const Row address = row.Prefix(address_size);
+      const auto copies = wanted.find(Signature(row.bytes().substr(address.bytes().size())));
+      if (copies == wanted.end()) return;
+      found.Add(address);
+      if (--copies->second == 0) wanted.erase(copies);
+    });
+    deleted += remove(*found.Read());
+    wanted.clear();
+  };
+  ForEachRow(*change.open(), [&](Row row) {
+    ++wanted[Signature(row.bytes())];
+    if (wanted.size() == kRowsPerScan) delete_wanted();
+  });
+  if (!wanted.empty()) delete_wanted();
+  return deleted;
+}
+
+}  // namespace dbsync::drivers

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "transfer/model/buffer.h"
-#include "transfer/ports/database.h"
+#include "core/buffer.h"
 #include "transfer/ports/dialect.h"
+#include "transfer/ports/writers.h"
 
 // What drivers share that bulk-load changes into a temporary table, and apply them from there.
 
-namespace dbsync {
+namespace dbsync::drivers {
 
 /// The alias of the temporary table.
 inline constexpr std::string_view kStage = "dbsync_stage";
@@ -23,9 +22,6 @@ std::vector<Column> StagedColumns(const Change& change);
 /// True if the change has so many of the table's rows that a scan finds them sooner than the index does.
 bool IsSweeping(const Change& change);
 
-/// "a as dbsync_1, b as dbsync_2", to give the temporary table the real one's types.
-std::string StagedSelectList(const Dialect& dialect, const Change& change);
-
 /// Puts the table's column names back into a server's message about staged rows.
 std::string WithRealNames(std::string message, const Scope& scope);
 
@@ -35,4 +31,10 @@ std::string SameKey(const Dialect& dialect, const Scope& scope);
 /// Escapes backslashes, quotes, tabs, line breaks and NULs as COPY, LOAD DATA and MySQL's strings all expect.
 void AppendEscaped(std::string_view bytes, Buffer& out);
 
-}  // namespace dbsync
+/// For a delete without a key, in a table whose rows have addresses. `scan` reads its rows, each behind `address_size`
+/// more cells, and `remove` deletes the rows at some addresses. Returns the sum of what that returns.
+std::uint64_t DeleteByAddress(const Change& change, std::size_t address_size,
+                              const std::function<std::unique_ptr<RowReader>()>& scan,
+                              const std::function<std::uint64_t(RowReader&)>& remove);
+
+}  // namespace dbsync::drivers

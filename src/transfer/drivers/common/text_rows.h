@@ -9,7 +9,7 @@
 
 #include "core/text.h"
 
-namespace dbsync {
+namespace dbsync::drivers {
 
 /// A row of a catalog query or another small answer.
 struct TextRow {
@@ -26,4 +26,4 @@ using TextRows = std::vector<TextRow>;
 /// Runs SQL whose answer is small, on whatever connection its caller has.
 using TextQuery = std::function<TextRows(const std::string&)>;
 
-}  // namespace dbsync
+}  // namespace dbsync::drivers

@@ -12,14 +12,13 @@
 
 #include "core/blocking_call.h"
 #include "core/strings.h"
-#include "core/task_group.h"
 #include "transfer/drivers/mysql/connection.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/foreign_keys.h"
 #include "transfer/drivers/mysql/statement_text.h"
-#include "transfer/model/refusal.h"
+#include "transfer/model/failures.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 std::unique_ptr<sql::Connection> Dial(const Endpoint& endpoint, bool encrypted) {
@@ -164,4 +163,4 @@ bool CatalogReader::IsTransactional(const std::string& query) {
   return !ReadsSuspect(WithStandardQuotes(query), seen);
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

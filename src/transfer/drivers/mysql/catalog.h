@@ -15,7 +15,7 @@
 #include "transfer/drivers/mysql/types.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 inline constexpr std::array<std::string_view, 2> kSnapshotEngines = {"InnoDB", "ROCKSDB"};
 
@@ -83,4 +83,4 @@ class CatalogReader {
   std::optional<std::vector<Suspect>> suspects_;
 };
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -4,14 +4,13 @@
 #include <cstdlib>
 
 #include "core/strings.h"
-#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/mysql/catalog.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/foreign_keys.h"
 #include "transfer/drivers/mysql/statement_text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 /// Undoes the taking of UTF-8's bytes for Latin-1 characters, if that is how `text` came about.
@@ -280,4 +279,4 @@ void CatalogReader::AddForeignKeys(const Group& group) {
   }
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

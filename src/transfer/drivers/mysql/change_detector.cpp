@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "core/strings.h"
-#include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
 #include "transfer/ports/queries.h"
 #include "transfer/ports/session_pool.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 /// The count and the sum of hashes, 5 and 8 bytes. A row too long to be hashed still counts, so its bucket is read.
@@ -90,4 +88,4 @@ std::unique_ptr<ChangeDetector> DetectByChecksum(const MysqlDialect& dialect, co
   return std::make_unique<ChecksumDetector>(dialect, scope, *dialect.Slot(scope, hashing), is_dest);
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

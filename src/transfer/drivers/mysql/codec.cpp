@@ -1,6 +1,5 @@
 #include <bit>
 #include <charconv>
-#include <cstring>
 
 #include "core/error.h"
 #include "transfer/drivers/mysql/legacy_text.h"
@@ -8,7 +7,7 @@
 #include "transfer/drivers/mysql/types.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "float cells are little-endian");
@@ -49,4 +48,4 @@ void AppendFloatCell(std::string_view cell, Buffer& out) {
   out.Keep(std::to_chars(start, start + kLongest, FloatOf(cell), std::chars_format::scientific).ptr);
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

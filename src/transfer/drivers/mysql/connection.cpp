@@ -7,21 +7,19 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#include <cstring>
 #include <mutex>
 #include <span>
 
 #include "core/blocking_call.h"
 #include "core/strings.h"
 #include "core/task_group.h"
-#include "transfer/drivers/mysql/eviction.h"
 #include "transfer/drivers/mysql/fields.h"
 #include "transfer/drivers/mysql/grants.h"
 #include "transfer/drivers/mysql/statement_text.h"
-#include "transfer/model/refusal.h"
+#include "transfer/model/failures.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 using Result = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
@@ -138,7 +136,10 @@ ConnectOptions::ConnectOptions(const Endpoint& endpoint) {
 
 std::vector<std::string> SessionSettings(const Endpoint& endpoint, Flavour flavour) {
   std::vector<std::string> statements = endpoint.init_sql;
-  if (endpoint.session_mark) statements.push_back(MarkSession(*endpoint.session_mark));
+  // These locks cannot be shared, so each session takes one with its own id in the name.
+  if (endpoint.session_mark)
+    statements.push_back(
+        fmt::format("select get_lock(concat('dbsync {} ', connection_id()), 0)", *endpoint.session_mark));
   statements.push_back(fmt::format(
       "set names utf8mb4, session time_zone = '+00:00', sql_mode = "
       "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,"
@@ -412,4 +413,4 @@ void Connection::Fail(std::string_view sql) {
                                        Run("select current_user()").at(0)[0]));
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

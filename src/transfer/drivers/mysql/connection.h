@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -21,7 +20,7 @@
 
 struct st_mysql;
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// What a URL asks of a connection, for libmariadb and Connector/C++ alike.
 struct ConnectOptions {
@@ -98,4 +97,4 @@ class Connection {
   SocketBreaker breaker_;
 };
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

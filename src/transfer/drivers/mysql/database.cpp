@@ -1,11 +1,13 @@
 #include "transfer/drivers/mysql/database.h"
 
+#include <fmt/format.h>
+
 #include "transfer/drivers/mysql/catalog.h"
 #include "transfer/drivers/mysql/change_detector.h"
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/session.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 class MysqlDatabase final : public Database {
@@ -41,4 +43,12 @@ std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) {
   return std::make_unique<MysqlDatabase>(endpoint, access);
 }
 
-}  // namespace dbsync::mysql
+void Evict(const Endpoint& endpoint, std::uint64_t mark, const std::stop_token& stop) {
+  Connection connection(endpoint, stop);
+  const TextRows sessions = connection.Run(fmt::format(
+      "select id from information_schema.processlist where is_used_lock(concat('dbsync {} ', id)) = id", mark));
+  // A session may end by itself meanwhile.
+  for (const TextRow& session : sessions) connection.TryRun(fmt::format("kill {}", session.Number(0)));
+}
+
+}  // namespace dbsync::drivers::mysql

@@ -4,8 +4,11 @@
 
 #include "transfer/ports/database.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access);
 
-}  // namespace dbsync::mysql
+/// As `Driver::evict`.
+void Evict(const Endpoint& endpoint, std::uint64_t mark, const std::stop_token& stop);
+
+}  // namespace dbsync::drivers::mysql

@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include "core/digest.h"
 #include "core/strings.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/typed_json.h"
 #include "transfer/model/decimal.h"
-#include "transfer/model/digest.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 constexpr std::int64_t kKeyBytes = 3072;
@@ -197,4 +197,4 @@ void AppendRowImage(Row row, const std::vector<Column>& columns, Buffer& out) {
   }
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

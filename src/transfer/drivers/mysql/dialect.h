@@ -6,7 +6,7 @@
 #include "transfer/drivers/mysql/types.h"
 #include "transfer/ports/dialect.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// A string constant, for a session whose `sql_mode` is ours.
 std::string QuoteText(std::string_view text);
@@ -46,4 +46,4 @@ std::uint64_t DigestPrefix(std::string_view bytes, Flavour flavour);
 /// The bytes of `RowImage`, from a row that was read.
 void AppendRowImage(Row row, const std::vector<Column>& columns, Buffer& out);
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

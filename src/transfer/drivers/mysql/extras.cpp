@@ -4,7 +4,7 @@
 
 #include "core/strings.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 std::string Modify(const Column& column) { return fmt::format(" modify {} ", Enclose(column.name, '`')); }
@@ -38,4 +38,4 @@ Extra Ignored(const Index& index, Flavour flavour) {
 
 bool IsIgnored(const Table& table, const Index& index) { return HasExtra(table, Alter(index)); }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -7,7 +7,7 @@
 
 // Traits of columns and indexes that only this engine has. They travel among a table's extras.
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// `clause` is such as "on update current_timestamp()".
 Extra OnUpdate(const Column& column, const std::string& clause);
@@ -21,4 +21,4 @@ bool IsInvisible(const Table& table, const Column& column);
 Extra Ignored(const Index& index, Flavour flavour);
 bool IsIgnored(const Table& table, const Index& index);
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

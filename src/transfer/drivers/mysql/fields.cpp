@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 #include <mysql.h>
 
-#include <algorithm>
-
 #include "core/text.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 constexpr unsigned kBinaryCharset = 63;
@@ -72,4 +70,4 @@ Type TypeOf(const MYSQL_FIELD& field, const MYSQL_FIELD& unconverted, Flavour fl
   return type;
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

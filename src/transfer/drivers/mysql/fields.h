@@ -4,7 +4,7 @@
 
 struct st_mysql_field;
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// MySQL may give the result of each REPLACE in `sql` as little as half of the length that it can have.
 void AllowForReplace(st_mysql_field& field, std::string_view sql);
@@ -13,4 +13,4 @@ void AllowForReplace(st_mysql_field& field, std::string_view sql);
 /// `unconverted` is the same field, in an answer that keeps its own character set.
 Type TypeOf(const st_mysql_field& field, const st_mysql_field& unconverted, Flavour flavour);
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

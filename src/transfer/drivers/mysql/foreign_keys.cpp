@@ -6,9 +6,8 @@
 
 #include "core/strings.h"
 #include "transfer/drivers/mysql/dialect.h"
-#include "transfer/model/sql_text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 struct Found {
@@ -132,4 +131,4 @@ void ForeignKeyReader::AddTo(const std::vector<Table*>& tables) const {
   }
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

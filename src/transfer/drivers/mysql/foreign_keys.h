@@ -9,7 +9,7 @@
 #include "transfer/drivers/mysql/types.h"
 #include "transfer/model/schema.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// A condition on `column` that leaves out the server's own databases.
 std::string IsUserSchema(std::string_view column);
@@ -28,4 +28,4 @@ struct ForeignKeyReader {
   void AddTo(const std::vector<Table*>& tables) const;
 };
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -3,13 +3,10 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-#include <algorithm>
-#include <optional>
-
 #include "core/strings.h"
 #include "transfer/drivers/mysql/statement_text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 bool Includes(const std::set<std::string>& privileges, const std::string& privilege) {
@@ -166,4 +163,4 @@ std::vector<std::string> Grants::Missing(const std::vector<TableUse>& uses) cons
   return statements;
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "transfer/drivers/mysql/types.h"
-#include "transfer/ports/database.h"
+#include "transfer/ports/catalog.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// `account` is as CURRENT_USER() prints it. A table with no name is its whole database, and with no schema the server.
 std::string GrantStatement(std::string_view privileges, const TableName& on, std::string_view account);
@@ -53,4 +53,4 @@ class Grants {
   std::map<TableName, Privileges> tables_;
 };
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

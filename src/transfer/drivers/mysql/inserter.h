@@ -3,13 +3,14 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "transfer/drivers/mysql/connection.h"
 #include "transfer/drivers/mysql/tuples.h"
 #include "transfer/ports/dialect.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// Inserts many rows: by LOAD DATA from memory, or by long INSERTs where the server forbids that, as MySQL 8 does.
 class Inserter {
@@ -38,4 +39,15 @@ class Inserter {
   JsonFlaws json_flaws_;
 };
 
-}  // namespace dbsync::mysql
+/// A temporary table for some columns of a real one. It has their types, but not their defaults and checks.
+struct StageDefinition {
+  std::string_view name;
+  const Scope& scope;
+  const std::vector<Column>& staged;  ///< The first of the scope's columns, under the stage's names.
+  std::string index;                  ///< Its clause, if there is one.
+};
+
+/// Replaces an earlier stage of that name.
+void CreateStage(Connection& connection, const Dialect& dialect, const StageDefinition& stage);
+
+}  // namespace dbsync::drivers::mysql

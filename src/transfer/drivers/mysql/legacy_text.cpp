@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/error.h"
 #include "core/text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 std::string Utf8Bytes(const std::string& sql) { return fmt::format("cast(convert({} using utf8mb4) as binary)", sql); }
@@ -54,4 +52,4 @@ std::string OwnBytesLiteral(std::string_view cell, std::string_view charset) {
   return fmt::format("_{} x'{}'", charset, HexIn(cell));
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

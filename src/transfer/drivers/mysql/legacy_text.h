@@ -8,7 +8,7 @@
 // Some character sets have bytes that Unicode lacks, or two spellings of one character. The cell of such a value is a
 // byte that UTF-8 never has, the value's own bytes in hex, a colon, and the UTF-8 that the server makes of them.
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// False if every value of the character set survives a trip through UTF-8.
 bool IsLegacyCharset(std::string_view charset);
@@ -26,4 +26,4 @@ Value LegacyText(std::string_view cell);
 /// in the column's own `charset`.
 std::string OwnBytesLiteral(std::string_view cell, std::string_view charset);
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

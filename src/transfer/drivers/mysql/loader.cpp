@@ -5,12 +5,11 @@
 
 #include "core/strings.h"
 #include "transfer/drivers/common/definition.h"
-#include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 /// MySQL takes a default for a large object only as an expression.
@@ -228,4 +227,4 @@ void Loader::Publish(const std::vector<const Table*>& created, const Notify& not
                   }));
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

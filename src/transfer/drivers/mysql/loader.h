@@ -3,7 +3,7 @@
 #include "transfer/drivers/mysql/inserter.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// Undoing a load takes longer than the load, so a loader commits after about so many bytes.
 inline constexpr std::int64_t kPortionBytes = std::int64_t{16} << 20U;
@@ -34,4 +34,4 @@ class Loader final : public BulkLoader {
   Inserter inserter_{connection_, dialect_};
 };
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

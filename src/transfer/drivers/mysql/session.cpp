@@ -2,17 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <set>
-#include <thread>
-
-#include "core/strings.h"
-#include "transfer/drivers/mysql/locks.h"
 #include "transfer/drivers/mysql/side_effects.h"
 #include "transfer/drivers/mysql/snapshot.h"
 #include "transfer/drivers/mysql/transaction.h"
-#include "transfer/ports/cuts.h"
+#include "transfer/ports/queries.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 class MysqlSession::ReadTransaction final : public Snapshot {
  public:
@@ -164,4 +159,4 @@ std::unique_ptr<ChangeWriter> MysqlSession::BeginWrite(const std::vector<TableNa
   return std::make_unique<Transaction>(connection_, dialect_, catalog_, loader_, tables, shares_tables_);
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

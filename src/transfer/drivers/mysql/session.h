@@ -4,7 +4,7 @@
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/loader.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 class MysqlSession final : public Session, Catalog {
  public:
@@ -49,4 +49,4 @@ class MysqlSession final : public Session, Catalog {
 
 inline Connection& ConnectionOf(Session& session) { return dynamic_cast<MysqlSession&>(session).connection(); }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/strings.h"
-#include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/statement_text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 /// The session counts the statements of triggers too, even of those that its user cannot see. Its counts of rows would
@@ -120,4 +118,4 @@ bool CascadesUnseen(Connection& connection, CatalogReader& catalog, const Dialec
   return Counted(connection, kRows) - before > written || !CountsCascades(connection);
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

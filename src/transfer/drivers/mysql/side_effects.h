@@ -7,7 +7,7 @@
 #include "transfer/drivers/mysql/catalog.h"
 #include "transfer/drivers/mysql/connection.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// The "isolation level ..." under which a transaction that checks its own work sees others' commits too.
 std::string IsolationToWrite(const TextQuery& query);
@@ -26,4 +26,4 @@ bool CountsCascades(Connection& connection);
 bool CascadesUnseen(Connection& connection, CatalogReader& catalog, const Dialect& dialect, const Change& change,
                     const std::function<std::uint64_t()>& write);
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

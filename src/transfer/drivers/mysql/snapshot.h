@@ -1,15 +1,17 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "transfer/drivers/common/text_rows.h"
+#include "transfer/drivers/mysql/connection.h"
 #include "transfer/drivers/mysql/grants.h"
 #include "transfer/ports/session.h"
 
-// What a snapshot does not show. The native driver and ODBC both ask it.
+// Locks, and what a snapshot does not show. The native driver and ODBC share most of it.
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// A query that keeps others from altering the tables, and what the queries read, until the transaction ends.
 std::string PinQuery(const Dialect& dialect, const std::vector<TableName>& tables,
@@ -37,4 +39,7 @@ class RunningStatements final : public OpenWriters {
 std::string IdentifyTables(const TextQuery& query, const Grants& grants, Flavour flavour,
                            const std::vector<TableName>& tables);
 
-}  // namespace dbsync::mysql
+/// `Session::Lock`, for tables by their quoted names.
+void LockTables(Connection& connection, const std::set<std::string>& tables, const std::string& part);
+
+}  // namespace dbsync::drivers::mysql

@@ -1,10 +1,8 @@
 #include "transfer/drivers/mysql/statement_text.h"
 
-#include <algorithm>
-
 #include "core/strings.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 /// Words that may stand before a parenthesis and are no stored function.
@@ -83,4 +81,4 @@ std::optional<std::vector<TableName>> TriggerTargets(const std::string& body, co
   return finder.targets;
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -10,7 +10,7 @@
 
 // Reads the statements that the server prints.
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 inline bool IsGroup(std::string_view token) { return token.starts_with('('); }
 inline std::string Parenthesised(const std::string& sql) { return "(" + sql + "\n)"; }
@@ -24,4 +24,4 @@ std::string WithStandardQuotes(const std::string& sql);
 /// it calls a routine.
 std::optional<std::vector<TableName>> TriggerTargets(const std::string& body, const std::string& schema);
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

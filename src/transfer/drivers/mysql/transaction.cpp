@@ -3,15 +3,14 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
-#include "transfer/drivers/common/brief_waits.h"
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/side_effects.h"
 #include "transfer/drivers/mysql/snapshot.h"
-#include "transfer/drivers/mysql/stage.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 using Action = Change::Action;
@@ -245,4 +244,4 @@ TransactionIds Transaction::Commit(const std::vector<const Table*>& created, con
   return {};
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <map>
+
 #include "transfer/drivers/mysql/catalog.h"
 #include "transfer/drivers/mysql/loader.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// transaction_keyless.cpp has its part for tables without a key, and transaction_circular.cpp for cycles of foreign
 /// keys.
@@ -65,4 +66,4 @@ class Transaction final : public ChangeWriter {
   std::vector<std::string> undo_;  ///< Drops the columns that were added, since a rollback does not.
 };
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -1,16 +1,13 @@
 #include <fmt/format.h>
 
-#include <map>
-
 #include "core/strings.h"
-#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/mysql/transaction.h"
-#include "transfer/model/refusal.h"
+#include "transfer/model/failures.h"
 
 // InnoDB checks a foreign key row by row, so some changes pass in no order. With its checks off, nothing guards the
 // rows of a table that the user cannot see. So they go off for updates and deletes only where all is in sight.
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 using Action = Change::Action;
@@ -156,4 +153,4 @@ void Transaction::ApplyCircular(std::span<const Change> changes) {
   }
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -1,16 +1,13 @@
 #include <fmt/format.h>
 
-#include "core/strings.h"
 #include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/mysql/dialect.h"
-#include "transfer/drivers/mysql/stage.h"
 #include "transfer/drivers/mysql/transaction.h"
-#include "transfer/drivers/mysql/typed_json.h"
 
 // A row has no address here. So the copies of a synced row are told apart by the destination's other columns, and
 // dbsync_twins has each set of rows that agree in all of them, and how many of those must go.
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 /// Both the stage and the table have each column's own character set, so their bytes need no conversion.
@@ -106,4 +103,4 @@ std::uint64_t Transaction::DeleteCopies(const Scope& scope, const std::vector<Co
   return deleted + ThinOut(connection_, dialect_.Name(scope.table.name), hash(whole.columns));
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
-#include "core/strings.h"
 #include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/drivers/mysql/types.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 void AppendString(std::string_view cell, Buffer& out) {
@@ -96,4 +95,4 @@ TupleWriter::Needs TupleWriter::AppendTuple(Row row, Buffer& out) const {
   return needs;
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -9,7 +9,7 @@
 #include "transfer/model/row.h"
 #include "transfer/model/schema.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// Spells rows for LOAD DATA and for INSERT. A few values have no text that the server reads back as it printed it.
 class TupleWriter {
@@ -40,4 +40,4 @@ class TupleWriter {
   std::vector<Care> cares_;
 };
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

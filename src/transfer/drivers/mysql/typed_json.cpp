@@ -16,7 +16,7 @@
 #include "transfer/model/json.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 // An index of 0 matches any value that is no array, so the path meets each scalar once, in the text's order.
@@ -172,4 +172,4 @@ std::optional<JsonExpression> RebuildJson(std::string_view cell, JsonFlaws flaws
   return columns.Select(fmt::format("json_replace({},{})", QuoteText(text), Join(patches, ",", arguments)));
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

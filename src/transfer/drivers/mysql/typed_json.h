@@ -8,7 +8,7 @@
 // MySQL's JSON can hold dates, times and bytes, which it prints as strings. With the wire `kTypedJson`, the cell of
 // such a document is its text, a tab, and the `json_type` of all that is printed as a string, in the text's order.
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 /// SQL for the cell of `sql`. It assigns a variable, so the server uses no index to join by it.
 std::string TypedJsonCell(const std::string& sql);
@@ -33,4 +33,4 @@ struct JsonExpression {
 /// What to insert for a cell; nullopt if the server cannot make one of its scalars.
 std::optional<JsonExpression> RebuildJson(std::string_view cell, JsonFlaws flaws);
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -11,7 +10,7 @@
 #include "transfer/drivers/mysql/statement_text.h"
 #include "transfer/model/calendar.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 namespace {
 
 struct Sized {
@@ -176,4 +175,4 @@ bool RefusesBlank(const Type& type) {
   return std::ranges::none_of(SplitGroup(type.name), [](const Tokens& label) { return label.front() == "''"; });
 }
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

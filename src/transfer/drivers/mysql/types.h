@@ -1,11 +1,10 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 
 #include "transfer/model/value.h"
 
-namespace dbsync::mysql {
+namespace dbsync::drivers::mysql {
 
 inline constexpr const char* kFamily = "mysql";
 
@@ -40,4 +39,4 @@ Codec TextCodec();
 /// Appends what LOAD DATA reads as the float in this cell.
 void AppendFloatCell(std::string_view cell, Buffer& out);
 
-}  // namespace dbsync::mysql
+}  // namespace dbsync::drivers::mysql

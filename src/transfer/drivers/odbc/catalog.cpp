@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <map>
 #include <tuple>
 
 #include "core/strings.h"
 #include "transfer/drivers/sqlite/database.h"
-#include "transfer/model/sql_text.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 /// Columns of the catalog functions' results, from 0. Most start with a table's catalog, schema and name.
@@ -317,4 +315,4 @@ std::vector<Column> DescribeQuery(Connection& connection, const OdbcDialect& dia
   return columns;
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -5,9 +5,9 @@
 
 #include "transfer/drivers/odbc/connection.h"
 #include "transfer/drivers/odbc/dialect.h"
-#include "transfer/ports/database.h"
+#include "transfer/ports/catalog.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// `identity` is for a product that cannot say where it is.
 Listing ListTables(Connection& connection, const OdbcDialect& dialect, std::string identity);
@@ -17,4 +17,4 @@ Table DescribeTable(Connection& connection, const OdbcDialect& dialect, const Ta
 
 std::vector<Column> DescribeQuery(Connection& connection, const OdbcDialect& dialect, const std::string& sql);
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -1,11 +1,10 @@
-#include <charconv>
 #include <cmath>
 
 #include "transfer/drivers/odbc/types.h"
 #include "transfer/model/decimal.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 bool Encode(const Value& value, const Type& type, Buffer& out) {
@@ -64,4 +63,4 @@ void AppendCell(std::string_view text, const Type& type, Buffer& out) {
   }
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/error.h"
 #include "core/strings.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 /// Joins what `spell` gives for the columns from `first` to before `last`, and makes them the next parameters.
@@ -99,4 +98,4 @@ Command DeleteCommand(const OdbcDialect& dialect, const Scope& scope) {
   return command;
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -6,7 +6,7 @@
 
 // The statements that write a scope's rows.
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// `on_conflict` follows the verb.
 Command InsertCommand(const OdbcDialect& dialect, const Scope& scope, std::string_view on_conflict = {});
@@ -16,4 +16,4 @@ Command UpdateCommand(const OdbcDialect& dialect, const Scope& scope, std::strin
 /// Without a key, it deletes one copy of the row.
 Command DeleteCommand(const OdbcDialect& dialect, const Scope& scope);
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -7,14 +7,12 @@
 
 #include "core/blocking_call.h"
 #include "core/endpoint/odbc_string.h"
-#include "core/error.h"
 #include "core/strings.h"
 #include "core/task_group.h"
-#include "core/text.h"
-#include "transfer/model/refusal.h"
+#include "transfer/model/failures.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// What a connection shares with the threads that it has abandoned.
 struct Link {
@@ -238,4 +236,4 @@ void Statement::Call(std::function<void(const Handle&)> call) {
   connection_.Call([handle = handle_, call = std::move(call)](Link& link) { call({handle, link}); }, handle_);
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -7,15 +7,16 @@
 #include <stop_token>
 #include <string>
 
+#include "core/buffer.h"
 #include "core/endpoint.h"
 #include "core/error.h"
 #include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/odbc/quirks.h"
-#include "transfer/model/buffer.h"
+#include "transfer/model/sql_text.h"
 
 // A driver's call may block for good, so each one that can reach the server runs on a thread that a stop abandons.
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 struct Link;
 
@@ -97,4 +98,4 @@ class Statement {
   SQLHSTMT handle_ = nullptr;
 };
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

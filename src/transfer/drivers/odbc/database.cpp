@@ -4,7 +4,7 @@
 
 #include "transfer/drivers/odbc/session.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 class OdbcDatabase final : public Database {
@@ -68,4 +68,4 @@ std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) {
   return std::make_unique<OdbcDatabase>(endpoint, access);
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -4,8 +4,8 @@
 
 #include "transfer/ports/database.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access);
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

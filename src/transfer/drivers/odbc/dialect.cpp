@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <mutex>
 
 #include "core/strings.h"
@@ -14,7 +13,7 @@
 #include "transfer/model/decimal.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 TextRows OfferedTypes(Connection& connection) {
@@ -99,4 +98,4 @@ void OdbcDialect::MapTypes(Table& table) const {
   table.has_triggers = quirks_.product.empty();  // What an unknown product's types do to values is checked.
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

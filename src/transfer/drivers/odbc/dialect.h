@@ -7,7 +7,7 @@
 #include "transfer/drivers/odbc/types.h"
 #include "transfer/ports/dialect.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// What the driver says of its SQL, and the product's quirks.
 class OdbcDialect final : public Dialect {
@@ -39,4 +39,4 @@ class OdbcDialect final : public Dialect {
   bool rolls_back_definitions_;
 };
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -8,9 +8,9 @@
 #include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/odbc/commands.h"
 #include "transfer/drivers/odbc/writer.h"
-#include "transfer/model/refusal.h"
+#include "transfer/model/failures.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 /// The names of keys and indexes may be shared by all tables, and ODBC cannot list those that are taken.
@@ -133,4 +133,4 @@ void Loader::Rename(const TableName& from, const TableName& to) {
               "Create the table yourself.");
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

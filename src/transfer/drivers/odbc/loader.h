@@ -3,7 +3,7 @@
 #include "transfer/drivers/odbc/dialect.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// Defines tables and columns on one connection, and fills new tables. In SQLite it never commits.
 class Loader final : public BulkLoader {
@@ -33,4 +33,4 @@ class Loader final : public BulkLoader {
   const Database& database_;
 };
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -9,7 +9,7 @@
 #include "transfer/drivers/odbc/dialect.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// A transaction that has only ODBC's own guarantees. A product may know more of it.
 class PlainSnapshot : public Snapshot {
@@ -82,4 +82,4 @@ inline void CopyRelations(const Table& native, Table& table) {
   table.descendants = native.descendants;
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

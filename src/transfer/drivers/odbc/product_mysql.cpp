@@ -6,9 +6,9 @@
 #include "transfer/drivers/mysql/side_effects.h"
 #include "transfer/drivers/mysql/snapshot.h"
 #include "transfer/drivers/odbc/product.h"
-#include "transfer/model/refusal.h"
+#include "transfer/model/failures.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 class MysqlSnapshot final : public PlainSnapshot {
@@ -163,4 +163,4 @@ class Mysql final : public Product {
 
 std::unique_ptr<Product> MysqlProduct(const Product::Context& context) { return std::make_unique<Mysql>(context); }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

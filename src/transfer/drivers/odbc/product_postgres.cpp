@@ -10,7 +10,7 @@
 #include "transfer/drivers/postgres/side_effects.h"
 #include "transfer/drivers/postgres/snapshot.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 /// It is older than its locks, so `Check` must find what happened while they were waited for.
@@ -129,4 +129,4 @@ std::unique_ptr<Product> PostgresProduct(const Product::Context& context) {
   return std::make_unique<Postgres>(context);
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -1,12 +1,9 @@
-#include <fmt/format.h>
-
 #include "core/strings.h"
 #include "transfer/drivers/odbc/product.h"
 #include "transfer/drivers/sqlite/catalog.h"
 #include "transfer/drivers/sqlite/snapshot.h"
-#include "transfer/model/sql_text.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 /// A name in double quotes that is no column is taken for a string, but never one in backticks.
@@ -130,4 +127,4 @@ std::string ConflictClause(Connection& connection, const TableName& table) {
   return RefersTo(DefinitionOf(std::bind_front(&Connection::Run, &connection), table), "conflict") ? " or abort" : "";
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -2,7 +2,9 @@
 
 #include <sqlext.h>
 
-namespace dbsync::odbc {
+#include <algorithm>
+
+namespace dbsync::drivers::odbc {
 namespace {
 
 constexpr std::string_view kPostgresFacts = R"(
@@ -175,4 +177,4 @@ std::string WithDriverOptions(std::string connection, bool write) {
   return connection + "StepAPI=1" + (write ? "" : ";NoCreat=1");
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

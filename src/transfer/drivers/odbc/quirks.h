@@ -8,7 +8,7 @@
 
 #include "core/endpoint.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// Types that ODBC has no code for, beside its SQL_* ones.
 enum ExtraType : int {
@@ -85,4 +85,4 @@ const Quirks& QuirksOf(std::string_view product);
 /// The product is not known before connecting, and ODBC has drivers ignore keywords that are not theirs.
 std::string WithDriverOptions(std::string connection, bool write);
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

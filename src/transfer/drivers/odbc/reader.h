@@ -5,13 +5,16 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "transfer/drivers/odbc/connection.h"
+#include "transfer/drivers/odbc/dialect.h"
 #include "transfer/model/row.h"
 #include "transfer/model/schema.h"
+#include "transfer/ports/session.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// How much one query gave.
 struct Page {
@@ -25,4 +28,15 @@ using Pager = std::function<std::optional<std::string>(std::optional<Page> last)
 /// Streams the rows of one query after another. They must be records if `Quirks::reads_records`.
 std::unique_ptr<RowReader> ReadPages(Connection& connection, const std::vector<Column>& columns, Pager pager);
 
-}  // namespace dbsync::odbc
+// Ways to read in pieces from drivers that hold each result in memory. All need the session's snapshot, and what
+// they are given by reference must outlive them.
+
+Pager AtOnce(std::string sql);
+
+/// Fetches from a cursor on the server.
+Pager ByCursor(Connection& connection, const std::string& sql);
+
+/// Reads a stored table by ranges of its key, or in several passes if it has none.
+Pager ByRanges(Session& session, const OdbcDialect& dialect, const Scope& scope, std::string_view condition);
+
+}  // namespace dbsync::drivers::odbc

@@ -1,10 +1,8 @@
 #include "transfer/drivers/odbc/record.h"
 
-#include <algorithm>
-
 #include "transfer/drivers/odbc/spelling.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 /// Takes a field from after its opening quote. Quotes and backslashes in it are doubled.
@@ -51,4 +49,4 @@ Cell TakeField(std::string_view& record, const Type& type, Buffer& scratch) {
   return type.kind != Kind::kBool ? field : field == "t" ? "1" : "0";
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -9,7 +9,7 @@
 // psqlODBC spends more on each value than the server does, so a row is fetched as one value: PostgreSQL's text for a
 // record, such as (1,,"say ""hi""").
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// The query with each row as one record.
 std::string SelectRecords(const std::string& sql);
@@ -18,4 +18,4 @@ std::string SelectRecords(const std::string& sql);
 /// given it alone, in `record`'s bytes or in `scratch`.
 Cell TakeField(std::string_view& record, const Type& type, Buffer& scratch);
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

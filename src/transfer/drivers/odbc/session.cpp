@@ -2,16 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
-#include "core/strings.h"
-#include "transfer/drivers/odbc/catalog.h"
-#include "transfer/drivers/odbc/paging.h"
+#include "core/digest.h"
+#include "transfer/drivers/odbc/reader.h"
 #include "transfer/drivers/odbc/record.h"
 #include "transfer/drivers/odbc/transaction.h"
-#include "transfer/model/digest.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 std::unique_ptr<Product> ProductFor(const Product::Context& context) {
@@ -101,4 +97,4 @@ void LockEach(const Product::Context& context, const std::vector<TableName>& tab
   context.connection.Commit();
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

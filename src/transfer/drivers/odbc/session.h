@@ -1,9 +1,10 @@
 #pragma once
 
+#include "transfer/drivers/odbc/catalog.h"
 #include "transfer/drivers/odbc/loader.h"
 #include "transfer/drivers/odbc/product.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// On a server, new tables are loaded under their work names. In SQLite, a writer has one transaction from `Lock` to
 /// the commit, which SQL starts and ends: its driver reads whole results into memory inside a transaction of its own.
@@ -43,4 +44,4 @@ class OdbcSession final : public Session, Catalog {
   Loader loader_;
 };
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -3,12 +3,12 @@
 #include <charconv>
 #include <string_view>
 
+#include "core/buffer.h"
 #include "core/error.h"
-#include "transfer/model/buffer.h"
 
 // For reading values that a query has spelled in a way of dbsync's choosing.
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 [[noreturn]] inline void ThrowMalformed() { throw Error(ErrorKind::kData, "the ODBC driver gave a malformed value"); }
 
@@ -21,4 +21,4 @@ inline void AppendFromHex(std::string_view hex, Buffer& out) {
   }
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

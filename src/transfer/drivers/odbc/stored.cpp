@@ -8,10 +8,9 @@
 #include "core/strings.h"
 #include "transfer/drivers/odbc/spelling.h"
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/model/decimal.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 void AppendString(sqlite::StorageClass storage, std::string_view hex, Buffer& out) {
@@ -49,4 +48,4 @@ std::string StoredLiteral(const Value& value) {
                                                           : "cast(x'" + Hex(value.bytes) + "' as text)";
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

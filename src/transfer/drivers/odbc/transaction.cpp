@@ -2,21 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <unordered_map>
-
-#include "core/strings.h"
+#include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/odbc/commands.h"
-#include "transfer/model/digest.h"
 #include "transfer/model/spool.h"
 
-namespace dbsync::odbc {
-namespace {
+namespace dbsync::drivers::odbc {
 
 using Action = Change::Action;
-
-constexpr std::size_t kSpoolBytes = std::size_t{4} << 20U;
-
-}  // namespace
 
 Transaction::~Transaction() {
   try {
@@ -39,38 +31,19 @@ Command Transaction::CommandFor(const Change& change) {
 }
 
 std::uint64_t Transaction::DeleteCopies(const Change& change) {
-  constexpr std::size_t kRowsPerScan = 200'000;
   Scope addresses{.table = change.scope->table, .alias = change.scope->alias, .key_size = quirks_.row_address.size()};
   for (const std::string_view name : quirks_.row_address)
     addresses.columns.push_back({.name = std::string(name), .type = dialect_.types().Of({})});
   Scope scope = *change.scope;
   scope.columns.insert(scope.columns.begin(), addresses.columns.begin(), addresses.columns.end());
 
-  std::unordered_map<std::string, std::uint64_t> to_delete;
-  std::uint64_t deleted = 0;
-  const auto scan = [&] {
-    SpillSpace space(kSpoolBytes);
-    Spool found(space);
-    ForEachRow(*session_.Scan(dialect_, scope, ""), [&](Row row) {
-      const Row address = row.Prefix(addresses.key_size);
-      const auto copies = to_delete.find(Signature(row.bytes().substr(address.bytes().size())));
-      if (copies == to_delete.end()) return;
-      found.Add(address);
-      if (--copies->second == 0) to_delete.erase(copies);
-    });
-    deleted += WriteRows(connection_, DeleteCommand(dialect_, addresses), *found.Read());
-    to_delete.clear();
-  };
-  ForEachRow(*change.open(), [&](Row row) {
-    ++to_delete[Signature(row.bytes())];
-    if (to_delete.size() == kRowsPerScan) scan();
-  });
-  if (!to_delete.empty()) scan();
-  return deleted;
+  return DeleteByAddress(
+      change, addresses.key_size, [&] { return session_.Scan(dialect_, scope, ""); },
+      [&](RowReader& rows) { return WriteRows(connection_, DeleteCommand(dialect_, addresses), rows); });
 }
 
 std::uint64_t Transaction::WriteInAnyOrder(const Command& command, RowReader& rows) {
-  SpillSpace space(kSpoolBytes);
+  SpillSpace space(std::size_t{4} << 20U);
   Spool refused(space);
   std::optional<Error> refusal;
   const auto put_off = [&](Row row, const Error& error) {
@@ -137,4 +110,4 @@ TransactionIds Transaction::Commit(const std::vector<const Table*>& created, con
   return {};
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -4,7 +4,7 @@
 #include "transfer/drivers/odbc/product.h"
 #include "transfer/drivers/odbc/writer.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// In SQLite it is the rest of the run's one transaction, from the savepoint "dbsync_apply" on.
 class Transaction final : public ChangeWriter {
@@ -42,4 +42,4 @@ class Transaction final : public ChangeWriter {
   std::vector<std::string> undo_;      ///< Takes back definitions that a rollback does not.
 };
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

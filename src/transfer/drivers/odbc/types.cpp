@@ -10,7 +10,7 @@
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/model/calendar.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 /// "timestamp(3) without time zone" is a "timestamp".
@@ -192,4 +192,4 @@ Type Types::HomeFor(const Type& foreign, std::int64_t room) const {
               "Create the table yourself.");
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -10,7 +10,7 @@
 #include "transfer/drivers/odbc/quirks.h"
 #include "transfer/model/value.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// A column's type as the driver describes it. Sizes of 0 are no limit.
 struct Declaration {
@@ -59,4 +59,4 @@ Codec TextCodec();
 /// Turns the driver's text for a value into its cell.
 void AppendCell(std::string_view text, const Type& type, Buffer& out);
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -1,13 +1,12 @@
 #include "transfer/drivers/odbc/writer.h"
 
-#include <cstring>
 #include <span>
 
 #include "core/strings.h"
 #include "transfer/drivers/sqlite/types.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 namespace {
 
 /// The known products take any value as text. Another driver may pass text for a number or a date on unconverted.
@@ -235,4 +234,4 @@ std::uint64_t WriteRows(Connection& connection, const Command& command, RowReade
   return affected;
 }
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -9,9 +9,9 @@
 
 #include "transfer/drivers/odbc/connection.h"
 #include "transfer/model/row.h"
-#include "transfer/model/schema.h"
+#include "transfer/model/value.h"
 
-namespace dbsync::odbc {
+namespace dbsync::drivers::odbc {
 
 /// A statement with parameters, which is run for many rows.
 struct Command {
@@ -47,4 +47,4 @@ class Writer {
 std::uint64_t WriteRows(Connection& connection, const Command& command, RowReader& rows,
                         const std::function<void(Row, const Error&)>& on_refused = {});
 
-}  // namespace dbsync::odbc
+}  // namespace dbsync::drivers::odbc

@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "core/strings.h"
 #include "transfer/drivers/postgres/catalog_sql.h"
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/types.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 /// The described tables that hold a relation's rows, by its OID: itself, and those that it is a partition of.
@@ -245,4 +243,4 @@ void CatalogReader::AddColumns(const TablesByOid& tables, const TextRows& rows) 
   }
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

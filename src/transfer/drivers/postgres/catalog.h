@@ -8,9 +8,8 @@
 
 #include "transfer/drivers/common/text_rows.h"
 #include "transfer/drivers/postgres/connection.h"
-#include "transfer/ports/database.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 using TablesByOid = std::map<std::string, Table*>;
 
@@ -55,4 +54,4 @@ class CatalogReader {
   std::map<std::string, bool> holds_oids_;                ///< By a type's name: whether they are in an array.
 };
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -4,7 +4,7 @@
 
 // The catalog's queries, for `Connection::Inspect`. Most {} take an array.
 
-namespace dbsync::postgres::catalog_sql {
+namespace dbsync::drivers::postgres::catalog_sql {
 
 inline constexpr std::string_view kTables = R"(
 with recursive tree(n, root, oid) as (
@@ -128,4 +128,4 @@ select * from pg_sequence where seqrelid in (
   union select refobjid from pg_attrdef d join pg_depend on classid = 'pg_attrdef'::regclass and objid = d.oid
   where adrelid = attrelid and adnum = attnum))";
 
-}  // namespace dbsync::postgres::catalog_sql
+}  // namespace dbsync::drivers::postgres::catalog_sql

@@ -14,7 +14,7 @@
 #include "transfer/ports/queries.h"
 #include "transfer/ports/session_pool.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 /// All that can change what a row reads as and leave its `xmin` alone. The start time rules out another server and a
@@ -202,4 +202,4 @@ std::unique_ptr<ChangeDetector> DetectByVersion(const Dialect& dialect, const Sc
   return nullptr;
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -1,14 +1,12 @@
-#include <algorithm>
 #include <array>
 #include <bit>
-#include <limits>
 
 #include "core/error.h"
 #include "transfer/drivers/postgres/types.h"
 #include "transfer/model/decimal.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 // A numeric is four 16-bit fields (count, weight, sign, scale), then `count` digits in base 10,000.
@@ -167,4 +165,4 @@ bool Encode(const Value& value, const Type& type, Buffer& out) {
 
 Codec BinaryCodec() { return {Decode, Encode}; }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

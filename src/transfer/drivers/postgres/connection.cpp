@@ -5,18 +5,15 @@
 #include <poll.h>
 
 #include <cstdlib>
-#include <map>
 
 #include "core/blocking_call.h"
 #include "core/strings.h"
 #include "core/task_group.h"
-#include "transfer/drivers/postgres/eviction.h"
 #include "transfer/drivers/postgres/grants.h"
 #include "transfer/drivers/postgres/settings.h"
-#include "transfer/model/refusal.h"
-#include "transfer/ports/database.h"
+#include "transfer/model/failures.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 constexpr std::size_t kCopyHeaderSize = 19;
@@ -409,4 +406,4 @@ void Connection::Fail(const pg_result* result) const {
   throw Error(kind, OneLine(cause), advice).AtRow(row).FromServer();
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "core/endpoint.h"
-#include "core/error.h"
 #include "transfer/drivers/common/socket_breaker.h"
 #include "transfer/drivers/common/text_rows.h"
 #include "transfer/model/row.h"
@@ -20,7 +19,7 @@
 struct pg_conn;
 struct pg_result;
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 inline constexpr std::string_view kReadCommitted = "isolation level read committed";
 
@@ -45,7 +44,6 @@ class Connection {
                               const std::string& before = {});
   void Commit() { End("commit"); }
   void Rollback() { End("rollback"); }
-  bool InTransaction() const { return in_transaction_; }
   /// Until the transaction ends, a lock that is not to be had in time is a transient error.
   void RetryOnLockTimeout() { retries_locks_ = true; }
 
@@ -111,4 +109,7 @@ class Connection {
 /// Checks one message of a binary COPY, and returns its row; nullopt for the trailer.
 std::optional<Row> ParseCopyMessage(std::string_view message, bool first, std::size_t columns);
 
-}  // namespace dbsync::postgres
+/// A session carries its endpoint's mark as an advisory lock or, behind a pooler, as this application name.
+inline std::string MarkedName(std::uint64_t mark) { return "dbsync " + std::to_string(mark); }
+
+}  // namespace dbsync::drivers::postgres

@@ -1,5 +1,7 @@
 #include "transfer/drivers/postgres/database.h"
 
+#include <fmt/format.h>
+
 #include <future>
 #include <mutex>
 
@@ -8,7 +10,7 @@
 #include "transfer/drivers/postgres/listing.h"
 #include "transfer/drivers/postgres/session.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 class PostgresDatabase final : public Database {
@@ -53,4 +55,12 @@ std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) {
   return std::make_unique<PostgresDatabase>(endpoint, access);
 }
 
-}  // namespace dbsync::postgres
+void Evict(const Endpoint& endpoint, std::uint64_t mark, const std::stop_token& stop) {
+  Connection(endpoint, stop)
+      .Run(fmt::format("select pg_terminate_backend(pid) from (select pid from pg_locks"
+                       " where locktype = 'advisory' and (classid::int8 << 32) + objid::int8 = {}"
+                       " union select pid from pg_stat_get_activity(null) where application_name = '{}') marked",
+                       mark, MarkedName(mark)));
+}
+
+}  // namespace dbsync::drivers::postgres

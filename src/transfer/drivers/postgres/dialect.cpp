@@ -4,10 +4,9 @@
 
 #include "core/strings.h"
 #include "transfer/drivers/postgres/text_hash.h"
-#include "transfer/drivers/postgres/types.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 constexpr TextHash kOwnHash = {"hashtext", [](std::string_view bytes) { return HashBytes(bytes) & 0x7FFFFFFFU; }};
@@ -104,4 +103,4 @@ std::string PostgresDialect::InBuckets(const std::string& slot, const BucketSet&
   return fmt::format("get_bit(decode('{}', 'hex'), ({} % {})::int) = 1", Hex(bits), slot, chosen.size());
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -7,7 +7,7 @@
 #include "transfer/drivers/postgres/types.h"
 #include "transfer/ports/dialect.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 /// A string constant, whatever the session's settings.
 std::string QuoteText(std::string_view text);
@@ -43,4 +43,4 @@ class PostgresDialect final : public Dialect, public SqlKeyHasher {
   std::string encoding_ = "UTF8";
 };
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "core/strings.h"
 #include "transfer/drivers/postgres/catalog_sql.h"
 #include "transfer/drivers/postgres/dialect.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 /// Grants on columns will do, but LOCK TABLE needs a right to write on the whole table, which DELETE then is. A
@@ -119,4 +117,4 @@ std::string AdviseGrant(std::string_view message, std::string_view user) {
   return "dbsync check prints each GRANT that the user lacks.";
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

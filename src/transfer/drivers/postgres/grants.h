@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "transfer/drivers/postgres/connection.h"
-#include "transfer/ports/database.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 /// As `Database::MissingGrants`.
 std::vector<std::string> FindMissingGrants(Connection& connection, const Dialect& dialect,
@@ -16,4 +15,4 @@ std::vector<std::string> FindMissingGrants(Connection& connection, const Dialect
 /// Advice for the server's "permission denied for ...", which does not say what is lacking.
 std::string AdviseGrant(std::string_view message, std::string_view user);
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -12,11 +12,12 @@
 #endif
 
 #include "core/blocking_call.h"
+#include "core/error.h"
 #include "core/strings.h"
 #include "core/task_group.h"
 #include "transfer/drivers/postgres/settings.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 /// A row for each schema of the search path that the user can use.
@@ -134,4 +135,4 @@ Listing Lister::List(Connection& connection) {
   return listing;
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -7,9 +7,8 @@
 #include <string>
 
 #include "transfer/drivers/postgres/connection.h"
-#include "transfer/ports/database.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 /// Lists the tables, and remembers what the user may do with them. After `List`, any thread may ask.
 class Lister {
@@ -48,4 +47,4 @@ class Lister {
   bool is_pooled_ = false;
 };
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <optional>
+
 #include "transfer/drivers/postgres/catalog.h"
+#include "transfer/drivers/postgres/connection.h"
 #include "transfer/drivers/postgres/listing.h"
 #include "transfer/drivers/postgres/locks.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 /// Defines tables and columns on one connection, and fills new tables.
 class Loader final : public BulkLoader {
@@ -47,4 +49,14 @@ class Loader final : public BulkLoader {
   std::optional<std::uint64_t> creating_;  ///< The open transaction that makes and loads a table.
 };
 
-}  // namespace dbsync::postgres
+// What loads and changes share.
+
+/// Starts a transaction with `first`, and returns its id. `answer` gets the rows of the first query there.
+std::uint64_t BeginWriting(Connection& connection, const Access& access, const std::string& first,
+                           TextRows* answer = nullptr);
+
+/// `target` is a table's name, with or without a list of the columns. Returns how many rows the server took.
+std::uint64_t CopyRows(Connection& connection, const Dialect& dialect, const std::string& target,
+                       const std::vector<Column>& columns, RowReader& rows, bool freeze = false);
+
+}  // namespace dbsync::drivers::postgres

@@ -2,15 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <bit>
-#include <set>
 
-#include "core/strings.h"
+#include "core/digest.h"
+#include "core/error.h"
 #include "transfer/drivers/postgres/dialect.h"
-#include "transfer/model/digest.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 /// A table that is yet to be made counts as one with a key.
@@ -92,4 +90,4 @@ void LockBudget::Check(const std::string& count, double share) {
                           setting, std::bit_ceil(static_cast<std::uint64_t>(enough))));
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

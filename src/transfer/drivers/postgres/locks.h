@@ -10,7 +10,7 @@
 #include "transfer/drivers/postgres/connection.h"
 #include "transfer/ports/dialect.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 /// Keeps other dbsync runs off some tables, for as long as it and its connection last.
 class RunLock {
@@ -53,4 +53,4 @@ class LockBudget {
   std::int64_t steps_ = 0;
 };
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

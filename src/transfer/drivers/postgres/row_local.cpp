@@ -1,11 +1,10 @@
 #include "transfer/drivers/postgres/row_local.h"
 
 #include <cctype>
-#include <string>
 
 #include "core/strings.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 constexpr std::string_view kPureWords =
@@ -64,4 +63,4 @@ bool IsRowLocal(std::string_view sql, const Scope& scope) {
   return true;
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

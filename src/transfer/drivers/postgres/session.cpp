@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <set>
 
+#include "core/error.h"
 #include "core/strings.h"
 #include "transfer/drivers/postgres/grants.h"
 #include "transfer/drivers/postgres/snapshot.h"
 #include "transfer/drivers/postgres/transaction.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 constexpr std::string_view kSnapshot = "isolation level repeatable read read only";
@@ -176,4 +176,4 @@ std::unique_ptr<ChangeWriter> PostgresSession::BeginWrite(const std::vector<Tabl
   return std::make_unique<Transaction>(connection_, access_, dialect_, loader_, run_lock_, budget_, tables);
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -3,7 +3,7 @@
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/drivers/postgres/loader.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 class PostgresSession final : public Session, Catalog {
  public:
@@ -52,4 +52,4 @@ class PostgresSession final : public Session, Catalog {
 inline PostgresSession& AsPostgres(Session& session) { return dynamic_cast<PostgresSession&>(session); }
 inline Connection& ConnectionOf(Session& session) { return AsPostgres(session).connection(); }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -8,7 +8,7 @@
 #include "transfer/drivers/postgres/dialect.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 bool IsBlank(char letter) { return std::isspace(static_cast<unsigned char>(letter)) != 0; }
@@ -110,4 +110,4 @@ std::optional<std::string> AsLocal(std::string_view statement) {
   return fmt::format("set local {}{}\n;", kept, statement);
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -9,7 +9,7 @@
 // What makes a session independent of the server's defaults. Behind a pooler, other clients get the same backend, so
 // there a setting is made anew for each transaction.
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
@@ -29,4 +29,4 @@ std::string SetLocally(const Settings& settings);
 /// A plain SET as a SET LOCAL; nullopt for any other SQL.
 std::optional<std::string> AsLocal(std::string_view statement);
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

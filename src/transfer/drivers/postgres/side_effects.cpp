@@ -1,10 +1,6 @@
 #include "transfer/drivers/postgres/side_effects.h"
 
-#include <vector>
-
-#include "core/strings.h"
-
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 /// A row for each table that has counts or is locked for writing, then one for each of its ancestors.
@@ -82,4 +78,4 @@ SideEffects WriteAudit::Compare(const TextRows& after) const {
   return effects;
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

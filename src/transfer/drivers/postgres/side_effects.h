@@ -5,9 +5,9 @@
 #include <string>
 
 #include "transfer/drivers/common/text_rows.h"
-#include "transfer/ports/database.h"
+#include "transfer/ports/writers.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 /// Sets the server's counts of a transaction's writes against the changes that it was given.
 class WriteAudit {
@@ -43,4 +43,4 @@ class WriteAudit {
   std::map<TableName, Target> expected_;
 };
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -4,9 +4,9 @@
 
 #include "core/strings.h"
 #include "transfer/drivers/postgres/dialect.h"
-#include "transfer/model/refusal.h"
+#include "transfer/model/failures.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 constexpr std::string_view kHeld =
@@ -107,4 +107,4 @@ bool OpenTransactions::HaveEnded(const std::string& writers, const Scope& /*scop
          std::ranges::none_of(words, [&](std::string_view id) { return virtual_ids_.contains(std::string(id)); });
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

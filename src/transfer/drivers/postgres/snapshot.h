@@ -11,7 +11,7 @@
 
 // What a snapshot does not hide or does not show.
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 /// The tables and views that the queries read, as far as the server knows without running them.
 std::vector<TableName> FindRelations(Connection& connection, const std::vector<std::string>& queries);
@@ -47,4 +47,4 @@ class OpenTransactions final : public OpenWriters {
   std::set<std::string> virtual_ids_;
 };
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

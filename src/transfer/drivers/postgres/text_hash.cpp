@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstddef>
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 std::uint32_t Word(std::string_view bytes, std::size_t start) {
@@ -42,4 +42,4 @@ std::uint32_t HashBytes(std::string_view bytes) {
   return state[2];
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

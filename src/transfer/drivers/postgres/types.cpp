@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <limits>
-#include <utility>
-
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 namespace {
 
 /// Lengths and precisions are stored plus the size of a value's header.
@@ -124,4 +121,4 @@ Type HomeFor(const Type& foreign) {
   }
 }
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

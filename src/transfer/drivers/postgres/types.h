@@ -5,7 +5,7 @@
 
 #include "transfer/model/value.h"
 
-namespace dbsync::postgres {
+namespace dbsync::drivers::postgres {
 
 inline constexpr const char* kFamily = "postgres";
 inline constexpr const char* kNoEncoding = "SQL_ASCII";
@@ -44,4 +44,4 @@ Type HomeFor(const Type& foreign);
 /// Cells are in the binary format of COPY, or for kOther the value's text.
 Codec BinaryCodec();
 
-}  // namespace dbsync::postgres
+}  // namespace dbsync::drivers::postgres

@@ -7,10 +7,9 @@
 #include <filesystem>
 
 #include "core/strings.h"
-#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/sqlite/types.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 namespace {
 
 bool IsFullText(const std::string& definition) {
@@ -201,4 +200,4 @@ bool HasJournal(const TextQuery& query) {
   return std::filesystem::file_size(query("pragma database_list").at(0)[2] + "-journal", missing) > 0 && !missing;
 }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

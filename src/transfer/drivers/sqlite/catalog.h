@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "transfer/drivers/sqlite/connection.h"
-#include "transfer/ports/database.h"
+#include "transfer/ports/session.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 
 std::vector<Listing::Entry> ListTables(const TextQuery& query);
 
@@ -29,4 +29,4 @@ void AddVirtualKey(Table& table, const std::string& definition);
 /// True while a transaction writes to a file that is not in WAL mode. It cannot commit beside a reader.
 bool HasJournal(const TextQuery& query);
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

@@ -5,7 +5,7 @@
 #include "transfer/model/lossless_cast.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 namespace {
 
 /// Would a numeric column turn this text into a number?
@@ -102,4 +102,4 @@ void AppendStored(const Value& value, Buffer& out) {
 
 Codec TaggedCodec() { return {Decode, Encode}; }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

@@ -6,12 +6,11 @@
 
 #include "core/error.h"
 #include "core/task_group.h"
-#include "core/text.h"
 #include "transfer/drivers/sqlite/types.h"
-#include "transfer/model/refusal.h"
+#include "transfer/model/failures.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 namespace {
 
 constexpr std::chrono::milliseconds kBusyPause(5);
@@ -188,4 +187,4 @@ std::uint64_t Statement::Execute() {
   return static_cast<std::uint64_t>(sqlite3_changes(connection_.handle()));
 }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

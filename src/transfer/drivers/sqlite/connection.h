@@ -1,14 +1,13 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 
-#include <deque>
 #include "transfer/drivers/common/text_rows.h"
 #include "transfer/model/row.h"
 #include "transfer/model/value.h"
@@ -17,7 +16,7 @@ struct sqlite3;
 struct sqlite3_stmt;
 struct sqlite3_value;
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 
 /// It points into `value`.
 Value ValueOf(sqlite3_value* value);
@@ -81,4 +80,4 @@ class Statement final : public RowReader {
   bool ended_ = false;
 };
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

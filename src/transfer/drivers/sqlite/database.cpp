@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "core/digest.h"
 #include "transfer/drivers/sqlite/dialect.h"
 #include "transfer/drivers/sqlite/session.h"
-#include "transfer/model/digest.h"
 #include "transfer/ports/queries.h"
 #include "transfer/ports/session_pool.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 namespace {
 
 /// No wire lies between, so the rows are simply read and hashed.
@@ -74,4 +74,4 @@ std::unique_ptr<Database> Open(const Endpoint& endpoint, const Access& access) {
   return std::make_unique<SqliteDatabase>(endpoint, access);
 }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

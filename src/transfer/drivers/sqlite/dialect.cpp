@@ -10,7 +10,7 @@
 #include "transfer/drivers/sqlite/connection.h"
 #include "transfer/model/text.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 namespace {
 
 /// dbsync_slot(hashing's number, a value for each term)
@@ -84,4 +84,4 @@ void SqliteDialect::Register(sqlite3* connection) const {
   sqlite3_create_function(connection, "dbsync_real", 1, kFlags, nullptr, ComputeReal, nullptr, nullptr);
 }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

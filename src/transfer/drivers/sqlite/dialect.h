@@ -8,7 +8,7 @@
 
 struct sqlite3;
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 
 class SqliteDialect final : public Dialect, public SqlKeyHasher {
  public:
@@ -34,4 +34,4 @@ class SqliteDialect final : public Dialect, public SqlKeyHasher {
   mutable std::deque<KeyHashing> hashings_;  // Guarded by mutex_.
 };
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

@@ -1,11 +1,12 @@
 #include "transfer/drivers/sqlite/loader.h"
 
 #include <fmt/format.h>
+
 #include "core/strings.h"
 #include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/sqlite/writer.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 
 std::string Loader::Definition(const Column& column) const {
   const std::string collation = Lower(column.collation);
@@ -70,4 +71,4 @@ void Loader::Complete(const Table& table, const Notify& notify) {
       dialect_, table, table.name, [&](const std::string& sql) { return connection_.TryRun(sql); }, notify);
 }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "transfer/drivers/sqlite/connection.h"
-#include "transfer/ports/session.h"
+#include "transfer/ports/dialect.h"
+#include "transfer/ports/writers.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 
 /// Makes and fills new tables inside the run's one transaction, so that it never commits and leaves nothing behind.
 class Loader final : public BulkLoader {
@@ -23,4 +24,4 @@ class Loader final : public BulkLoader {
   const Dialect& dialect_;
 };
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

@@ -3,16 +3,13 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include <filesystem>
-
 #include "core/strings.h"
 #include "transfer/drivers/sqlite/database.h"
 #include "transfer/drivers/sqlite/snapshot.h"
 #include "transfer/drivers/sqlite/transaction.h"
-#include "transfer/drivers/sqlite/types.h"
-#include "transfer/ports/cuts.h"
+#include "transfer/ports/queries.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 namespace {
 
 /// A destination that is only compared, and has no file yet, is an empty one.
@@ -88,4 +85,4 @@ std::unique_ptr<ChangeWriter> SqliteSession::BeginWrite(const std::vector<TableN
   return std::make_unique<Transaction>(connection_, dialect_, loader_, checks_foreign_keys_);
 }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "transfer/drivers/sqlite/catalog.h"
 #include "transfer/drivers/sqlite/dialect.h"
 #include "transfer/drivers/sqlite/loader.h"
 #include "transfer/ports/database.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 
 /// As a destination it does all of a run, from `Lock` to the commit, in one transaction.
 class SqliteSession final : public Session, Catalog {
@@ -38,4 +39,4 @@ class SqliteSession final : public Session, Catalog {
   bool checks_foreign_keys_ = false;
 };
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

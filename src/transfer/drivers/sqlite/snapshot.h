@@ -3,7 +3,7 @@
 #include "transfer/drivers/sqlite/catalog.h"
 #include "transfer/ports/session.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 
 /// A read transaction on a file, for the native driver and ODBC. A file has only ever one writer, whose rows come
 /// after all that are committed.
@@ -38,4 +38,4 @@ class FileSnapshot final : public Snapshot, OpenWriters {
   bool holds_file_;
 };
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

@@ -1,12 +1,14 @@
 #include "transfer/drivers/sqlite/transaction.h"
 
 #include <fmt/format.h>
-#include <unordered_map>
-#include "core/strings.h"
-#include "transfer/drivers/sqlite/writer.h"
-#include "transfer/model/digest.h"
+#include <sqlite3.h>
 
-namespace dbsync::sqlite {
+#include "core/error.h"
+#include "core/strings.h"
+#include "transfer/drivers/common/staging.h"
+#include "transfer/drivers/sqlite/writer.h"
+
+namespace dbsync::drivers::sqlite {
 
 void Transaction::AddColumn(const TableName& table, const Column& column) {
   connection_.Run(fmt::format("alter table {} add {}", dialect_.Name(table), loader_.Definition(column)));
@@ -33,32 +35,13 @@ std::uint64_t Transaction::ChangeByKey(const Change& change) {
 }
 
 std::uint64_t Transaction::DeleteCopies(const Change& change) {
-  constexpr std::size_t kRowsPerScan = 200'000;
   const Scope& scope = *change.scope;
   std::vector<Column> columns = scope.columns;
   columns.insert(columns.begin(), Column{.sql = "_rowid_"});
-  Statement remove(connection_, "delete from " + dialect_.Name(scope.table.name) + " where _rowid_ = ?");
-  std::unordered_map<std::string, std::uint64_t> to_delete;
-  std::uint64_t deleted = 0;
-  const auto scan = [&] {
-    Statement rows(connection_, dialect_.Select(scope, columns, ""));
-    ForEachRow(rows, [&](Row row) {
-      Row values = row;
-      values.Take();
-      const auto found = to_delete.find(Signature(values.bytes()));
-      if (found == to_delete.end() || found->second == 0) return;
-      --found->second;
-      remove.Bind(row, 1);
-      deleted += remove.Execute();
-    });
-    to_delete.clear();
-  };
-  ForEachRow(*change.open(), [&](Row row) {
-    ++to_delete[Signature(row.bytes())];
-    if (to_delete.size() == kRowsPerScan) scan();
-  });
-  scan();
-  return deleted;
+  const std::string remove = "delete from " + dialect_.Name(scope.table.name) + " where _rowid_ = ?";
+  return DeleteByAddress(
+      change, 1, [&] { return std::make_unique<Statement>(connection_, dialect_.Select(scope, columns, "")); },
+      [&](RowReader& addresses) { return Repeat(connection_, remove, 1, addresses); });
 }
 
 void Transaction::Apply(std::span<const Change> changes, bool /*circular*/) {
@@ -86,4 +69,27 @@ TransactionIds Transaction::Commit(const std::vector<const Table*>& /*created*/,
               "Sync both tables in one contract.");
 }
 
-}  // namespace dbsync::sqlite
+WriteAudit::WriteAudit(Connection& connection)
+    : connection_(connection), changes_(sqlite3_total_changes64(connection.handle())) {
+  const auto listen = [](void* self, int action, const char* table, const char*, const char*, const char* trigger) {
+    if (action == SQLITE_INSERT || action == SQLITE_UPDATE || action == SQLITE_DELETE)
+      static_cast<WriteAudit*>(self)->named_[table] |= trigger != nullptr;
+    return SQLITE_OK;
+  };
+  sqlite3_set_authorizer(connection.handle(), listen, this);
+}
+
+WriteAudit::~WriteAudit() { sqlite3_set_authorizer(connection_.handle(), nullptr, nullptr); }
+
+void WriteAudit::Expect(const Change& change) {
+  const Table& table = change.scope->table;
+  const std::int64_t before = std::exchange(changes_, sqlite3_total_changes64(connection_.handle()));
+  // A cascade names no trigger, and may lead back to the table.
+  const bool may_return = std::ranges::any_of(table.foreign_keys, [](const ForeignKey& key) { return key.Acts(); });
+  for (const auto& [name, by_trigger] : std::exchange(named_, {})) {
+    const bool is_exact = changes_ - before == static_cast<std::int64_t>(change.count);
+    if (!is_exact && (name != table.name.name || by_trigger || may_return)) effects_.tables.insert({"", name});
+  }
+}
+
+}  // namespace dbsync::drivers::sqlite

@@ -1,9 +1,35 @@
 #pragma once
 
-#include "transfer/drivers/sqlite/loader.h"
-#include "transfer/drivers/sqlite/write_audit.h"
+#include <cstdint>
+#include <map>
+#include <string>
 
-namespace dbsync::sqlite {
+#include "transfer/drivers/sqlite/connection.h"
+#include "transfer/drivers/sqlite/loader.h"
+#include "transfer/ports/writers.h"
+
+namespace dbsync::drivers::sqlite {
+
+/// Finds what triggers and cascades write while it lives. SQLite's count of all changes tells whether they wrote at
+/// all, and its authorizer, which hears of each table as a statement is compiled, where they may have.
+class WriteAudit {
+ public:
+  explicit WriteAudit(Connection& connection);
+  WriteAudit(const WriteAudit&) = delete;
+  WriteAudit& operator=(const WriteAudit&) = delete;
+  ~WriteAudit();
+
+  /// Follows the statements that made the change.
+  void Expect(const Change& change);
+
+  SideEffects Finish() const { return effects_; }
+
+ private:
+  Connection& connection_;
+  std::int64_t changes_;
+  std::map<std::string, bool> named_;  ///< The tables that statements have named since, and whether a trigger did.
+  SideEffects effects_{.counts_cascades = true};
+};
 
 /// The rest of the run's one transaction, from the savepoint "apply" on.
 class Transaction final : public ChangeWriter {
@@ -30,4 +56,4 @@ class Transaction final : public ChangeWriter {
   WriteAudit audit_{connection_};
 };
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

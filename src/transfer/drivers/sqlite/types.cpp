@@ -6,7 +6,7 @@
 
 #include "core/strings.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 namespace {
 
 /// The rules of "Datatypes In SQLite", section 3.1, in their order.
@@ -84,4 +84,4 @@ Type TypeOf(std::string_view declared) {
 
 Type HomeFor(const Type& foreign) { return TypeOf(foreign.family == kFamily ? foreign.name : DeclarationFor(foreign)); }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

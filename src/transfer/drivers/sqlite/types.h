@@ -1,11 +1,10 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 
 #include "transfer/model/value.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 
 inline constexpr const char* kFamily = "sqlite";
 
@@ -31,4 +30,4 @@ Codec TaggedCodec();
 /// Spells an integer, a float, text or bytes as it is.
 void AppendStored(const Value& value, Buffer& out);
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

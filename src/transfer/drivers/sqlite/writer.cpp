@@ -2,14 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <vector>
-
 #include "core/error.h"
 #include "core/strings.h"
-#include "transfer/model/refusal.h"
-#include "transfer/model/sql_text.h"
+#include "transfer/model/failures.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 namespace {
 
 /// A statement for one row, and how far it has come.
@@ -105,4 +102,4 @@ std::uint64_t Insert(Connection& connection, const Dialect& dialect, const Scope
   return single.changed();
 }
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

@@ -5,10 +5,11 @@
 #include <string>
 
 #include "transfer/drivers/sqlite/connection.h"
-#include "transfer/ports/database.h"
+#include "transfer/model/sql_text.h"
 #include "transfer/ports/dialect.h"
+#include "transfer/ports/writers.h"
 
-namespace dbsync::sqlite {
+namespace dbsync::drivers::sqlite {
 
 /// "or abort" overrides a table's own ON CONFLICT clause, which would replace or skip rows. It would override those
 /// of its triggers' statements too, so a table with triggers gets none, and needs a `ConflictWatch`.
@@ -35,4 +36,4 @@ std::uint64_t Repeat(Connection& connection, const std::string& sql, std::size_t
 
 std::uint64_t Insert(Connection& connection, const Dialect& dialect, const Scope& scope, RowReader& rows);
 
-}  // namespace dbsync::sqlite
+}  // namespace dbsync::drivers::sqlite

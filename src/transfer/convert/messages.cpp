@@ -1,0 +1,73 @@
+#include "transfer/convert/messages.h"
+
+#include <fmt/format.h>
+
+#include "core/strings.h"
+#include "core/text.h"
+#include "transfer/model/decimal.h"
+#include "transfer/model/text.h"
+
+namespace dbsync::convert {
+namespace {
+
+Misfit ExplainText(std::string_view text, const Type& type, const std::string& sql) {
+  if (!text::IsUtf8(text)) return {"It is not UTF-8."};
+  if (type.no_nul && text.find('\0') != std::string_view::npos)
+    return {"It holds a NUL character.", fmt::format("replace({}, char(0), '')", sql)};
+  if (const std::size_t length = CountCharacters(text); type.max_chars > 0 && std::cmp_greater(length, type.max_chars))
+    return {fmt::format("It has {} characters.", length), fmt::format("substr({}, 1, {})", sql, type.max_chars)};
+  if (type.max_bytes > 0 && std::ssize(text) > type.max_bytes) return {fmt::format("It has {} bytes.", text.size())};
+  if (type.padded && text.ends_with(' ')) return {"Its last blank would be lost.", fmt::format("rtrim({})", sql)};
+  return {type.no_emoji ? "The character set has no characters of four bytes." : ""};
+}
+
+}  // namespace
+
+std::size_t NamingCells(const Scope& scope) {
+  constexpr std::size_t kStandIns = 3;
+  return scope.key_size > 0 ? scope.key_size : std::min(scope.columns.size(), kStandIns);
+}
+
+std::string FormatKey(Row row, const Scope& scope, const Dialect& dialect, const std::vector<const Mask*>& hidden) {
+  std::vector<std::string> parts;
+  Buffer scratch;
+  for (std::size_t i = 0; i < NamingCells(scope); ++i) {
+    const Value value = dialect.Decode(row.Take(), scope.columns[i].type, scratch);
+    parts.push_back(scope.columns[i].name + " = " +
+                    (i < hidden.size() && hidden[i] != nullptr ? "(masked)" : FormatValue(value)));
+  }
+  return Join(parts, ", ");
+}
+
+void NameRow(Error& error, RowReader& rows, const Scope& scope, const Dialect& dialect,
+             const std::vector<const Mask*>& hidden) {
+  if (!error.row()) return;
+  std::uint64_t position = 0;
+  ForEachRow(rows, [&](Row row) {
+    if (position++ == error.row()) error.In("at " + FormatKey(row, scope, dialect, hidden));
+  });
+}
+
+Misfit ExplainMisfit(const Value& value, const Type& type, const std::string& sql) {
+  if (value.kind == Kind::kNull) return {.transform = fmt::format("coalesce({}, ...)", sql)};
+  if (value.unmapped)
+    return {"Its character set has no Unicode for one of its bytes.", fmt::format("convert({} using utf8mb4)", sql)};
+  const std::string text = Printable(value).value_or("");
+  const std::string to_null = fmt::format("nullif({}, '{}')", sql, text);
+  const bool is_moment = type.kind == Kind::kDate || type.kind == Kind::kTimestamp;
+  const bool is_zero_date =
+      is_moment && text::IsWord(text, "-:. ") && (text.starts_with("0000-") || text.find("-00") != std::string::npos);
+  if (is_zero_date) return {"The calendar has no such day.", to_null};
+  if (value.kind != Kind::kText && (text == "NaN" || text::Lower(text).ends_with("infinity")))
+    return {"The type has only finite values.", to_null};
+  if (const auto number = value.kind == Kind::kDecimal ? Decimal::Parse(text) : std::nullopt;
+      number && type.kind == Kind::kDecimal && std::ssize(number->Trimmed().fraction) > type.scale) {
+    return {fmt::format("It has {} digits after the point, which a text column would keep.",
+                        number->Trimmed().fraction.size()),
+            fmt::format("round({}, {})", sql, type.scale)};
+  }
+  const bool takes_text = type.kind == Kind::kText || type.kind == Kind::kJson;
+  return takes_text && value.kind == Kind::kText ? ExplainText(value.bytes, type, sql) : Misfit();
+}
+
+}  // namespace dbsync::convert
