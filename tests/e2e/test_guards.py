@@ -104,7 +104,7 @@ def test_clear_values_that_the_source_no_longer_has_are_found_without_a_store(da
     lose_store(dbsync)
     pair.source.sql(change)
     pair.keys.update(where="tenant = 1", mask={"mail": "email"})
-    pair.fails("mail", "clear values")
+    pair.fails("mail", "unmasked values")
 
 
 @pytest.mark.parametrize("side", ["source", "dest"])

@@ -11,7 +11,7 @@ namespace dbsync::convert {
 /// The most characters that a hash or email mask gives.
 inline constexpr int kMaskedLength = 32;
 
-/// One spelling for each value that is not NULL, although engines differ in booleans, scales and zones.
+/// One canonical form for each value that is not NULL, although engines differ in booleans, scales and zones.
 void AppendCanonical(Value value, Buffer& out);
 
 /// True if a hash or email mask could have given it.

@@ -17,8 +17,8 @@ Misfit ExplainText(std::string_view text, const Type& type, const std::string& s
   if (const std::size_t length = CountCharacters(text); type.max_chars > 0 && std::cmp_greater(length, type.max_chars))
     return {fmt::format("It has {} characters.", length), fmt::format("substr({}, 1, {})", sql, type.max_chars)};
   if (type.max_bytes > 0 && std::ssize(text) > type.max_bytes) return {fmt::format("It has {} bytes.", text.size())};
-  if (type.padded && text.ends_with(' ')) return {"Its last blank would be lost.", fmt::format("rtrim({})", sql)};
-  return {type.no_emoji ? "The character set has no characters of four bytes." : ""};
+  if (type.padded && text.ends_with(' ')) return {"Its trailing space would be lost.", fmt::format("rtrim({})", sql)};
+  return {type.no_emoji ? "The character set cannot hold four-byte characters." : ""};
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ void NameRow(Error& error, RowReader& rows, const Scope& scope, const Dialect& d
 Misfit ExplainMisfit(const Value& value, const Type& type, const std::string& sql) {
   if (value.kind == Kind::kNull) return {.transform = fmt::format("coalesce({}, ...)", sql)};
   if (value.unmapped)
-    return {"Its character set has no Unicode for one of its bytes.", fmt::format("convert({} using utf8mb4)", sql)};
+    return {"One of its bytes has no Unicode mapping.", fmt::format("convert({} using utf8mb4)", sql)};
   const std::string text = Printable(value).value_or("");
   const std::string to_null = fmt::format("nullif({}, '{}')", sql, text);
   const bool is_moment = type.kind == Kind::kDate || type.kind == Kind::kTimestamp;

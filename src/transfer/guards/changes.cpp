@@ -79,7 +79,7 @@ void CheckForeignRows(const TableSides& table, const ChangeSet& changes, const R
     if (!HasAnyOf(table, scope, changes.inserts())) continue;
     throw Error(
         ErrorKind::kData,
-        fmt::format("rows would be doubled: {}, which inherits from it, has them and is out of scope", child.name),
+        fmt::format("rows would be duplicated: {}, which inherits from it, has them and is out of scope", child.name),
         fmt::format(
             "Nothing was changed. Set destWhere: \"\" to sync the rows of all such tables too, or add {} to exclude.",
             child.name));
@@ -116,11 +116,10 @@ void CheckFilterHolds(const TableSides& table, const Counts& counts) {
   if (missed <= 0) return;
   throw Error(
       ErrorKind::kData,
-      fmt::format(
-          "where does not hold in the destination for {} of the source's rows, so they would never be deleted there",
-          missed),
-      "Nothing was changed. A collation or a subquery may differ. Say which rows there are this contract's with "
-      "destWhere; destWhere: \"\" is the whole table.");
+      fmt::format("{} of the source's rows do not match where in the destination, so they would never be deleted there",
+                  missed),
+      "Nothing was changed. A collation or a subquery may differ. Select this contract's rows there with destWhere; "
+      "destWhere: \"\" is the whole table.");
 }
 
 void CheckDeletes(const TableSides& table, const Counts& counts, const TableHistory& history,

@@ -25,7 +25,7 @@ struct Claim {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, owner, table, only, sources, filter, alias, deletes)
 
-/// A database has two names: its server's word, which a restart changes, and its URL, which has many spellings.
+/// A database has two names: its server's identity, which a restart changes, and its URL, which has many forms.
 std::set<std::string> Digests(const plan::Side& side, const Endpoint& endpoint, const std::vector<std::string>& facts) {
   std::set<std::string> digests;
   for (const std::string& name : {side.names.listing.identity, endpoint.Display()})

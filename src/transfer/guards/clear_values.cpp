@@ -91,7 +91,7 @@ bool HasClearValues(const TableSides& table, const ChangeSet& changes, const Tab
   if (!table.plan.dest.table.all_versions.empty() && search.FindsOneInAnyVersion()) {
     throw Error(ErrorKind::kData,
                 table.plan.source.columns[column].name +
-                    " has a mask, but the destination would keep its clear values as old versions",
+                    " has a mask, but the destination would keep its unmasked values as old versions",
                 "Nothing was changed. Delete the rows there, then run DELETE HISTORY on the table.");
   }
   const std::string& filter = table.plan.dest.filter;
@@ -111,7 +111,7 @@ void CheckClearValues(const TableSides& table, const ChangeSet& changes, const T
     throw Error(
         ErrorKind::kData,
         fmt::format(
-            "{} has a mask, but the destination holds clear values of it in rows that this contract does not write",
+            "{} has a mask, but the destination holds unmasked values in rows that this contract does not write",
             table.plan.source.columns[i].name),
         "Nothing was changed. Delete those rows or set the column to NULL there, or run once with mode: mirror, "
         "destWhere: \"\" and no cursor.");

@@ -211,7 +211,7 @@ void TableHistory::CheckUnsyncedMasks() const {
         .table = plan_.dest.table, .alias = plan_.dest.alias, .columns = {plan_.dest.table.columns[*there]}};
     if (!HasRows(dest, column, dest.dialect().Sql(column.columns.front()) + " is not null")) continue;
     throw Error(ErrorKind::kData,
-                name + " has a mask but is not synced, so the destination would keep its clear values",
+                name + " has a mask but is not synced, so the destination would keep its unmasked values",
                 "Nothing was changed. Sync it, or drop it there or set it to NULL.");
   }
 }
@@ -253,9 +253,9 @@ void TableHistory::CheckNewColumns(bool has_masks) const {
   if (undecided.empty() || !(IsKnown() || WasLoaded(plan_, table_.dest))) return;
   throw Error(
       ErrorKind::kData,
-      fmt::format("the source has the new column{} {}, and {}", undecided.size() == 1 ? "" : "s", Join(undecided, ", "),
-                  has_lost_one ? "has lost one that the contract left out"
-                               : "the contract has masks but does not decide on that"),
+      fmt::format(
+          "the source has the new column{} {}, and {}", undecided.size() == 1 ? "" : "s", Join(undecided, ", "),
+          has_lost_one ? "has lost one that the contract left out" : "the contract has masks but no rule for that"),
       fmt::format("Nothing was changed. Mask it, add it to excludeColumns, or copy it as it is: mask: {{{}: keep}}",
                   undecided.front()));
 }
@@ -328,7 +328,7 @@ void CheckPatterns(const std::vector<TablePlan>& plans, const Contract& contract
                             [&](const auto& pair) { return pair.second.name.empty() && !listed.contains(pair.first); }))
       CheckNewTables(matched, before, *dest.pool, "the source has lost one that the contract excludes");
     if (plan::HasMasks(contract))
-      CheckNewTables(matched, before, *dest.pool, "the contract has masks but does not decide on it");
+      CheckNewTables(matched, before, *dest.pool, "the contract has masks but no rule for it");
     // Another contract may be syncing the tables that this one excludes.
     for (const auto& pair : known) {
       if (listed.contains(pair.first) && !pair.second.name.empty()) now.insert(pair);

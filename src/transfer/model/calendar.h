@@ -6,7 +6,7 @@
 
 #include "core/buffer.h"
 
-// ISO 8601 spellings of dates and times, in the units of `Value::integer`.
+// ISO 8601 formats of dates and times, in the units of `Value::integer`.
 
 namespace dbsync::inline model {
 

@@ -15,7 +15,7 @@ struct Decimal {
   std::string_view whole;  ///< Empty below 1.
   std::string_view fraction;
 
-  /// Takes the plain spelling alone: no exponent, plus sign, blank or needless leading zero.
+  /// Accepts only the canonical form: no exponent, plus sign, space or needless leading zero.
   static std::optional<Decimal> Parse(std::string_view text);
 
   /// Without the fraction's trailing zeros.

@@ -9,7 +9,7 @@
 
 namespace dbsync::inline model {
 
-/// True if the database has turned down a statement for what it says, and the connection is as good as before.
+/// True if the database has rejected the statement itself, and the connection is still usable.
 inline bool IsRefusal(const Error& error) {
   return error.kind() == ErrorKind::kData || error.kind() == ErrorKind::kDuplicate;
 }

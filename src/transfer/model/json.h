@@ -16,8 +16,8 @@ enum class JsonNumbers {
 
 bool IsJson(std::string_view text);
 
-/// Spells JSON as servers that take it apart print it: keys by length and then by bytes, the last of a repeated
-/// key, a blank after each comma and colon, and no exponents. False if `text` is not JSON or a number cannot stay.
+/// Formats JSON as servers that normalise it print it: keys by length and then by bytes, the last of a repeated
+/// key, a space after each comma and colon, and no exponents. False if `text` is not JSON or a number loses digits.
 bool AppendNormalJson(std::string_view text, JsonNumbers numbers, Buffer& out);
 
 struct JsonPatch {

@@ -9,7 +9,7 @@
 
 namespace dbsync::inline model {
 
-/// One value in the spelling of some driver's codec; nullopt is NULL.
+/// One value as some driver's codec encodes it; nullopt is NULL.
 using Cell = std::optional<std::string_view>;
 
 /// A view of cells, each a big-endian 32-bit length (-1 for NULL) and its bytes. Equal rows have equal bytes.
@@ -47,7 +47,7 @@ class Row {
   std::string_view bytes_;
 };
 
-/// Rows in one reused buffer, each behind its size.
+/// Rows in one reused buffer, each prefixed with its size.
 class RowBatch {
  public:
   /// Readers stop adding rows at this size, which fits a core's cache.

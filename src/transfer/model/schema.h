@@ -24,15 +24,15 @@ struct TableName {
 };
 
 struct Default {
-  std::string sql;                     ///< In the engine's own words.
+  std::string sql;                     ///< In the engine's dialect.
   std::optional<std::string> literal;  ///< Its text, if it is a constant.
   bool now = false;                    ///< It is the current time.
 };
 
-/// Tells a constant or the clock from any other expression, in the spellings that engines share.
+/// Tells a constant or the clock from any other expression, in the syntax that engines share.
 Default ClassifyDefault(std::string sql, std::string_view bare);
 
-/// Something that must exist before a table can be made, in the engine's own words.
+/// Something that must exist before a table can be made, in the engine's dialect.
 struct Prerequisite {
   std::string name;
   std::string sql;
@@ -88,12 +88,12 @@ struct ForeignKey {
   std::vector<std::string> columns;
   TableName parent;
   std::vector<std::string> parent_columns;
-  std::string on_delete = "no action";  ///< In SQL's words, in lower case.
+  std::string on_delete = "no action";  ///< As SQL keywords, in lower case.
   std::string on_update = "no action";
   bool deferred = false;
   bool child_is_readable = true;  ///< The user may read `columns` in all of the child's rows.
   bool partial =
-      false;  ///< It binds only some partitions of the child or of the parent, so a new table must not repeat it.
+      false;  ///< It covers only some partitions of the child or of the parent, so a new table must not repeat it.
 
   /// Does deleting a parent, or changing its `parent_columns`, write to the child's rows?
   bool ActsOnDelete() const { return on_delete != "no action" && on_delete != "restrict"; }
@@ -101,11 +101,11 @@ struct ForeignKey {
   bool Acts() const { return ActsOnDelete() || ActsOnUpdate(); }
 };
 
-/// A check, a special index or the like, which only its own engine can repeat.
+/// A check, a special index or the like, which only its own engine can recreate.
 struct Extra {
   std::string description;
   std::string family;
-  std::string head;  ///< The statement is `head`, the table's name, then `tail`. Empty if it cannot be repeated, or if
+  std::string head;  ///< The statement is `head`, the table's name, then `tail`. Empty if it cannot be recreated, or if
                      ///< `tail` is a clause of CREATE TABLE.
   std::string tail;
 };

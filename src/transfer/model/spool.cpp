@@ -103,7 +103,7 @@ void Spool::Flush() {
 
 void Spool::StoreTail() {
   Store(tail_);
-  if (tail_.bytes().size() > 4 * block_bytes_) tail_ = {};  // One huge row must not keep its room for good.
+  if (tail_.bytes().size() > 4 * block_bytes_) tail_ = {};  // One huge row must not hold its memory for ever.
   tail_.Clear();
 }
 

@@ -13,7 +13,7 @@
 
 namespace dbsync::inline model {
 
-/// Room for the rows of many spools: memory up to a budget, then one nameless file under $TMPDIR, which goes with
+/// Room for the rows of many spools: memory up to a budget, then one unlinked file under $TMPDIR, which goes with
 /// the process however that ends. Any thread may use it.
 class SpillSpace {
  public:

@@ -4,11 +4,11 @@
 #include <string_view>
 #include <vector>
 
-// Takes apart the SQL that a server prints, for what its catalog does not tell.
+// Tokenises the SQL that a server prints, for what its catalog does not tell.
 
 namespace dbsync::inline model {
 
-/// Whether a backslash in a string hides the next character.
+/// Whether a backslash in a string escapes the next character.
 enum class Backslash { kPlain, kEscapes };
 
 /// Views of words, quoted strings and names, signs, and whole groups in parentheses. Comments are left out.

@@ -62,7 +62,7 @@ struct TablePlan {
   std::vector<std::string> notices;   ///< For `check`, and for a run that makes the table or adds to it.
 
   std::size_t key_size() const { return source.key_size; }
-  /// True if the source itself keeps the keys that reach the destination apart.
+  /// True if the source itself guarantees that the keys which reach the destination are unique.
   bool KeyIsTrusted() const;
   /// An estimate of the larger side.
   std::int64_t Bytes() const { return std::max(source.table.bytes, dest.table.bytes); }
@@ -70,7 +70,7 @@ struct TablePlan {
   /// How many threads may work on it. Unless the user has chosen, one for each core or else `wish`, up to 8.
   std::size_t Threads(std::size_t wish = 0) const;
 
-  /// Is it worth all of them? Other tables are shared out among the threads.
+  /// Is it worth all of them? Other tables are distributed among the threads.
   bool IsLarge() const;
 };
 

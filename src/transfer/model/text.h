@@ -15,10 +15,10 @@ std::size_t CountCharacters(std::string_view utf8);
 void AppendHex(std::string_view bytes, Buffer& out);
 std::string Hex(std::string_view bytes);
 
-/// Takes the spelling with four hyphens or with none, in either case, and appends its 16 bytes.
+/// Accepts the form with four hyphens or with none, in either case, and appends its 16 bytes.
 bool ParseUuid(std::string_view text, Buffer& out);
 
-/// The usual spelling of a value that is not NULL. Bytes are given as they are.
+/// The canonical text of a value that is not NULL. Bytes are given as they are.
 void AppendText(const Value& value, Buffer& out);
 
 /// The same as a column of this type prints it: a time has the type's digits, and no zone.
@@ -28,10 +28,10 @@ void AppendTextAs(const Value& value, const Type& type, Buffer& out);
 /// which only a column that holds it will take. The value may point into `text` or `scratch`.
 Value ParseTextAs(std::string_view text, const Type& type, Buffer& scratch);
 
-/// The usual spelling for people: always UTF-8, with other bytes as \x and hex digits. Nullopt is NULL.
+/// The text for display: always UTF-8, with other bytes as \x and hex digits. Nullopt is NULL.
 std::optional<std::string> Printable(const Value& value);
 
-/// A short spelling for a message, with text in quotes.
+/// A short form for a message, with text in quotes.
 std::string FormatValue(const Value& value);
 
 }  // namespace dbsync::inline model

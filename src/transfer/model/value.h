@@ -33,11 +33,11 @@ inline constexpr std::int64_t kMinusInfinity = std::numeric_limits<std::int64_t>
 /// One value between two engines. It owns nothing.
 struct Value {
   Kind kind = Kind::kNull;
-  bool single = false;     ///< kFloat: it came from 32 bits, which decide its shortest spelling.
+  bool single = false;     ///< kFloat: it came from 32 bits, which decide its shortest text form.
   bool zoned = false;      ///< kTimestamp: an instant, given in UTC.
   bool unchecked = false;  ///< kText: it may not be UTF-8.
-  bool from_enum = false;  ///< kText: MySQL's blank, which another enum can hold without a label for it.
-  bool unmapped = false;   ///< kText that Unicode cannot stand for. `bytes` mean something to its own driver alone.
+  bool from_enum = false;  ///< kText: MySQL's '', which another enum can hold without a label for it.
+  bool unmapped = false;   ///< kText that Unicode cannot represent. `bytes` mean something to its own driver alone.
   /// kBool and kInteger. kDate in days and kTimestamp in microseconds, both since 2000-01-01 and possibly
   /// infinite. kTime in microseconds.
   std::int64_t integer = 0;
@@ -55,10 +55,10 @@ struct Value {
   bool operator==(const Value&) const = default;
 };
 
-/// What a column can hold. Cells of two equal types are spelled alike, and are copied without a look.
+/// What a column can hold. Cells of two equal types have the same encoding, and are copied without decoding.
 struct Type {
   Kind kind = Kind::kNull;
-  std::string family;  ///< Which driver's codec spells its cells.
+  std::string family;  ///< Which driver's codec encodes its cells.
   std::string name;    ///< As that engine's DDL has it.
   int wire = 0;        ///< For the driver's own use.
 
@@ -69,14 +69,14 @@ struct Type {
   std::int64_t max_chars = 0;  ///< 0 is no limit.
   std::int64_t max_bytes = 0;
 
-  bool padded = false;          ///< The server pads values to the limit: text with blanks, bytes with zeros.
+  bool padded = false;          ///< The server pads values to the limit: text with spaces, bytes with zeros.
   bool single = false;          ///< kFloat of 32 bits.
   bool zoned = false;           ///< kTimestamp that is an instant.
   bool has_nan = false;         ///< Holds NaN and the infinities.
   bool has_zero_dates = false;  ///< Holds dates whose year, month or day is 0. They stay kText.
   bool no_nul = false;          ///< Refuses U+0000.
   bool no_emoji = false;        ///< Refuses characters of four bytes.
-  bool normalised = false;      ///< kJson that the server takes apart and prints anew.
+  bool normalised = false;      ///< kJson that the server parses and reformats.
   bool opaque = false;          ///< The server may change a value by rules that we do not know.
   bool dynamic = false;         ///< `kind` is only what the column usually holds; the codec decides what fits.
 
@@ -85,7 +85,7 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
-/// How a driver spells values in cells. A cell that it encodes reads back from the server with the same bytes.
+/// How a driver encodes values in cells. A cell that it encodes reads back from the server with the same bytes.
 struct Codec {
   /// Throws if the cell is malformed. The value may point into `cell` or `scratch`.
   Value (*decode)(std::string_view cell, const Type& type, Buffer& scratch);

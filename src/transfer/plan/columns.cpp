@@ -192,7 +192,7 @@ class ColumnChooser {
     if (mask != nullptr && plan_.masks.size() < plan_.key_size() &&
         (mask->kind == Mask::Kind::kNull || mask->kind == Mask::Kind::kValue)) {
       throw Error(ErrorKind::kData,
-                  fmt::format("{} is in the key, and its mask would make all rows alike", column.name),
+                  fmt::format("{} is in the key, and its mask would make all keys equal", column.name),
                   "Mask it with hash.");
     }
     if (std::ranges::any_of(spec_.dest_pseudo_columns,
@@ -308,7 +308,7 @@ void CheckFilterColumns(const std::vector<TablePlan>& plans) {
             ErrorKind::kData,
             fmt::format("{}: where reads {}.{}, which is {}, so it cannot tell which rows to delete in the destination",
                         plan.label, read.label, column.name, alteration),
-            "Say which rows there are this contract's with destWhere; destWhere: \"\" is the whole table.");
+            "Select this contract's rows there with destWhere; destWhere: \"\" is the whole table.");
       }
     }
   }

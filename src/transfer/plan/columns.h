@@ -14,7 +14,7 @@ namespace dbsync::plan {
 std::string ChooseAlias(const TableSpec& spec, const TableName& source);
 
 /// The columns that `transform` names in this table, and that it has. A key that stands for many tables may name a
-/// column that only some have; a name that none has is a slip.
+/// column that only some have; a name that none has is a typo.
 std::set<std::string> TransformedColumns(const DescribedPair& pair);
 
 /// Chooses one table's columns and key, and pairs them with the destination's. The types of columns that the
@@ -22,7 +22,7 @@ std::set<std::string> TransformedColumns(const DescribedPair& pair);
 TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, SessionPool& source_pool,
                       SessionPool& dest_pool);
 
-/// A mirror finds the rows to delete by its filter. Throws if that reads a column which does not arrive as it is.
+/// A mirror finds the rows to delete by its filter. Throws if that reads a column which is not copied unchanged.
 void CheckFilterColumns(const std::vector<TablePlan>& plans);
 
 /// A column of the scope's table, or one of `pseudo`, with its type. Throws if there is none.

@@ -31,7 +31,7 @@ const TableSpec& Choose(const TableSpec& earlier, const TableSpec& later, const 
   if (later_is_narrower) std::erase_if(lost, [&](const std::string& key) { return later.own_keys.contains(key); });
   if (lost.empty()) return later;
   throw Error(ErrorKind::kData,
-              fmt::format("{} matches both {} and {}, so it is unclear whether the former's {} holds for it", label,
+              fmt::format("{} matches both {} and {}, so it is unclear whether the former's {} applies", label,
                           earlier.table, later.table, Join(lost, ", ")),
               later_is_narrower ? fmt::format("Set that in the entry for {} too.", later.table)
                                 : "Give the table an entry of its own.");

@@ -174,7 +174,7 @@ class MaskSpreader {
 
   static void Add(const Node& node, const std::string& column, const Mask& mask, const std::string& why) {
     if (!node.masks->emplace(column, mask).second || node.pairing == nullptr) return;
-    node.pairing->notices.push_back(fmt::format("{}: {} is masked too, since it {}; give it a mask to decide otherwise",
+    node.pairing->notices.push_back(fmt::format("{}: {} is masked too, since it {}; give it a mask to override that",
                                                 node.pairing->label, column, why));
   }
 
@@ -224,7 +224,7 @@ class MaskSpreader {
             (column->type.kind != Kind::kText && !IsKeyed(*mask)))
           continue;
         throw Error(ErrorKind::kData,
-                    fmt::format("{}.{} is masked, and refers to {}.{}, which has the same values in the clear",
+                    fmt::format("{}.{} is masked, and refers to {}.{}, which has the same values unmasked",
                                 child.pairing->label, key.columns[i], parent->second.pairing->label, name),
                     fmt::format("Give {} the same mask, or the mask keep.", name));
       }

@@ -73,7 +73,7 @@ TableName MatchingDest(const TableName& table, const Namespace& source, const Na
   throw Error(ErrorKind::kData, fmt::format("the source has no table {}{}", is_name ? "" : "like ", pattern), advice);
 }
 
-/// Throws if the server may be hiding some of what the pattern stands for.
+/// Throws if the server may be hiding some of what the pattern matches.
 void RequireCompleteListing(const std::string& pattern, const Namespace& source) {
   for (const auto& [schema, obstacle] : source.listing.incomplete) {
     const bool reaches = HasSubstring(pattern, ".") ? FitsPattern(pattern.substr(0, pattern.find('.')), schema)
@@ -104,7 +104,7 @@ void CheckExclusions(const Contract& contract, const Namespace& source, const Na
     if (is_pattern || is_on(source) || is_on(dest)) continue;
     throw Error(ErrorKind::kData, fmt::format("exclude names {}, and neither side has such a table", name),
                 HasSubstring(name, ",") ? "Write several names as a list: exclude: [one, another]."
-                                        : "Mend the name or remove it. A pattern with * or ? need not match.");
+                                        : "Fix the name or remove it. A pattern with * or ? need not match.");
   }
 }
 

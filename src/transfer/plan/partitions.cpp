@@ -86,7 +86,8 @@ void NarrowToListedPartitions(TablePlan& plan, SessionPool& source, SessionPool&
   if (partition.source_query.empty()) return;
   const PartitionList wanted(partition.source_query, partition.columns, source);
   const PartitionList present(plan.create ? "" : partition.dest_query, partition.columns, dest);
-  if (wanted.empty() && present.empty()) throw Error(ErrorKind::kData, "the queries that list partitions give none");
+  if (wanted.empty() && present.empty())
+    throw Error(ErrorKind::kData, "the queries that list partitions return no rows");
   plan.allow_empty_source = plan.allow_empty_source || wanted.empty();
 
   std::vector<Tuple> tuples;

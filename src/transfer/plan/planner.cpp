@@ -138,7 +138,7 @@ std::optional<CursorColumn> ChooseCursor(TablePlan& plan, Side& source) {
   return std::nullopt;
 }
 
-/// Decides how the table's rows are chosen and shared out.
+/// Decides how the table's rows are chosen and split among threads.
 void PlanReading(TablePlan& plan, const PlanRules& rules, Side& source, const Dialect& dest) {
   plan.deletes = plan.spec->mode == Mode::kMirror && (plan.spec->cursor.empty() || rules.full);
   plan.threads = rules.threads ? rules.threads : plan.spec->threads;
@@ -191,7 +191,7 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Ta
   for (DescribedPair& pair : pairs) {
     Labelled(std::string(pair.pairing.label), [&] {
       TablePlan& plan = plans.emplace_back(PlanColumns(std::move(pair), shared, *source.pool, *dest.pool));
-      CheckFilter(plan.source, *source.pool, "It is SQL, as the source speaks it.");
+      CheckFilter(plan.source, *source.pool, "It must be SQL in the source's dialect.");
       if (!plan.create)
         CheckFilter(plan.dest, *dest.pool,
                     "It also bounds what may be deleted. Where the destination needs other SQL, set destWhere.");

@@ -11,7 +11,7 @@
 namespace dbsync::schema {
 namespace {
 
-constexpr const char* kNotAsTheyAre = "its columns do not arrive as they are";
+constexpr const char* kNotAsTheyAre = "its columns are not copied unchanged";
 
 void LeaveOut(TablePlan& plan, const std::string& what, const std::string& why) {
   plan.notices.push_back(LeftOut(plan.dest.table, what, why));
@@ -75,7 +75,7 @@ std::string WhyNotIndexed(const Index& index, const TablePlan& plan, const std::
     if (column == nullptr) return kNotAsTheyAre;
     const std::int64_t length = std::max(column->type.max_chars, column->type.max_bytes);
     if (part.prefix > 0 && column->type.family != family && (length == 0 || length > kLongestIndexed))
-      return "it has only the start of " + part.column + ", whose whole values may be too long for an index";
+      return "it indexes a prefix of " + part.column + ", whose whole values may be too long for an index";
   }
   return "";
 }
@@ -117,7 +117,7 @@ void DefineForeignKeys(TablePlan& plan, const std::vector<TablePlan>& plans, boo
     const auto parent =
         std::ranges::find_if(plans, [&](const TablePlan& other) { return other.source.table.name == key.parent; });
     if (key.partial) {
-      LeaveOut(plan, DescribeForeignKey(key), "it binds only some partitions");
+      LeaveOut(plan, DescribeForeignKey(key), "it covers only some partitions");
       continue;
     }
     const auto treatment = Treatment(plan, key.columns);
@@ -146,7 +146,7 @@ void DefineExtras(TablePlan& plan, const std::string& family) {
   }
   for (const Extra& extra : plan.source.table.extras) {
     if (extra.family != family || extra.tail.empty()) {
-      LeaveOut(plan, extra.description, "dbsync cannot say it in the destination");
+      LeaveOut(plan, extra.description, "it cannot be translated to the destination");
     } else if (std::ranges::any_of(altered, [&](const std::string& name) { return RefersTo(extra.tail, name); })) {
       LeaveOut(plan, extra.description, kNotAsTheyAre);
     } else {
@@ -170,7 +170,7 @@ void DefineColumn(TablePlan& plan, std::size_t position, const std::string& fami
   }
 }
 
-/// A key that took "Ada" for "ada" in the source no longer does.
+/// Notes the keys that were case-insensitive in the source and no longer are.
 void NoteLostCollations(TablePlan& plan) {
   std::vector<std::string> names;
   for (const Column& column : plan.dest.table.columns) {
@@ -180,7 +180,7 @@ void NoteLostCollations(TablePlan& plan) {
         std::ranges::any_of(plan.dest.table.indexes, holds_it))
       names.push_back(fmt::format("{} ({})", column.name, source->collation));
   }
-  if (!names.empty()) LeaveOut(plan, "the collation of " + Join(names, ", "), "its key now tells 'a' from 'A'");
+  if (!names.empty()) LeaveOut(plan, "the collation of " + Join(names, ", "), "its key is now case-sensitive");
 }
 
 void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dialect& dialect,

@@ -14,7 +14,7 @@ TEST(Misfit, NamesTheCauseThatAShortenedValueHides) {
   const auto explain = [&](std::string_view bytes) { return ExplainMisfit(Value::RawText(bytes), text, "v"); };
   EXPECT_THAT(explain("a\0"sv), FieldsAre(HasSubstr("NUL"), "replace(v, char(0), '')"));
   EXPECT_THAT(explain("éééé"), FieldsAre(HasSubstr("4 characters"), "substr(v, 1, 3)"));
-  EXPECT_THAT(explain("a "), FieldsAre(HasSubstr("blank"), "rtrim(v)"));
+  EXPECT_THAT(explain("a "), FieldsAre(HasSubstr("trailing space"), "rtrim(v)"));
   EXPECT_THAT(explain("\xFF"), FieldsAre(HasSubstr("UTF-8"), "..."));
 }
 

@@ -25,7 +25,7 @@ std::string CreateIndex(const Dialect& dialect, const Index& index, const std::s
 /// A name that is unlikely to be taken, for engines whose index names are shared by all tables.
 std::string SharedIndexName(const Table& table, const Index& index);
 
-/// The default of a column that was adopted from another engine; nullopt if it cannot be said here.
+/// The default of a column that was adopted from another engine; nullopt if it cannot be translated.
 std::optional<std::string> PortableDefault(const Dialect& dialect, const Column& column, const std::string& now);
 
 /// Runs the table's extras on `on`, and tells of those that the server refuses. One without a head is a clause, which

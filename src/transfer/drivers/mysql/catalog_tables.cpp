@@ -13,7 +13,7 @@
 namespace dbsync::drivers::mysql {
 namespace {
 
-/// Undoes the taking of UTF-8's bytes for Latin-1 characters, if that is how `text` came about.
+/// Undoes double encoding (UTF-8 bytes read as Latin-1), if `text` has it.
 std::string WithoutDoubleEncoding(const std::string& text) {
   std::string bytes;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -86,7 +86,7 @@ void AddSpecialPart(Table& table, Index& index, const TextRow& row, Flavour flav
   index.AddColumnsUsedBy(WithStandardQuotes(ReadExpression(row[8], flavour)), table.columns);
 }
 
-/// MySQL lists an index whose columns the user may not see. It still binds them, but is of no use to us.
+/// MySQL lists an index whose columns the user may not see. It still constrains them, but is of no use to us.
 void DropHiddenParts(Table& table) {
   for (Index& index : table.indexes) {
     if (std::erase_if(index.parts, [&](const Index::Part& part) { return table.Find(part.column) == nullptr; }) == 0)
@@ -154,7 +154,7 @@ void CatalogReader::AddStorage(const Group& group) {
 
 void CatalogReader::AddTriggers(const Group& group) {
   if (!is_dest_) return;
-  // Without the privilege, the server may keep quiet about them.
+  // Without the privilege, the server may hide them.
   for (const auto& [name, table] : group.tables)
     table->has_triggers = !table->columns.empty() && !grants_.Has("TRIGGER", table->name);
   Visit(group,

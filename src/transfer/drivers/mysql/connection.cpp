@@ -352,8 +352,8 @@ void Connection::RequireWholeValues(bool computes_large_values) {
   }
   // The server keeps only the first warnings, and its count of them stops at 16 bits.
   if (computes_large_values && (raised > warnings.size() || raised == UINT16_MAX)) {
-    throw Error(ErrorKind::kData, "the query raises too many warnings to tell whether a large value was cut",
-                "Nothing was changed. Mend the where, transform or query that raises them, or raise max_error_count.");
+    throw Error(ErrorKind::kData, "the query raises too many warnings to tell whether a large value was truncated",
+                "Nothing was changed. Fix the where, transform or query that raises them, or raise max_error_count.");
   }
 }
 

@@ -26,7 +26,7 @@ class Grants {
   /// True if it is granted on the table, or on each of these columns.
   bool Has(const std::string& privilege, const TableName& on, const std::vector<std::string>& columns) const;
 
-  /// False if the server may keep quiet about a table that refers to one of the user's.
+  /// False if the server may hide a table that refers to one of the user's.
   bool SeesAllForeignKeys() const { return Has("PROCESS", {}) || Has("SELECT", {}); }
 
   std::string Statement(std::string_view privileges, const TableName& on) const {
@@ -36,7 +36,7 @@ class Grants {
   std::vector<std::string> Missing(const std::vector<TableUse>& uses) const;
 
  private:
-  /// A privilege on one column has a blank and the column's name after it.
+  /// A privilege on one column has a space and the column's name after it.
   using Privileges = std::set<std::string>;
 
   void Add(const std::string& statement);

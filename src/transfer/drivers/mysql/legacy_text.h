@@ -5,7 +5,7 @@
 
 #include "transfer/model/value.h"
 
-// Some character sets have bytes that Unicode lacks, or two spellings of one character. The cell of such a value is a
+// Some character sets have bytes that Unicode lacks, or two encodings of one character. The cell of such a value is a
 // byte that UTF-8 never has, the value's own bytes in hex, a colon, and the UTF-8 that the server makes of them.
 
 namespace dbsync::drivers::mysql {

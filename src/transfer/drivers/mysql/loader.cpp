@@ -113,7 +113,7 @@ void Loader::Create(const Table& table, bool /*shared*/, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   for (const Column& column : table.columns) {
     if (column.identity && !CountsUp(table, column))
-      notify(LeftOut(table, "the sequence of " + column.name, "it does not lead the primary key"));
+      notify(LeftOut(table, "the sequence of " + column.name, "it is not first in the primary key"));
     if (column.default_value && !DefaultOf(dialect_, column))
       notify(LeftOut(table, "the default of " + column.name, "it is another engine's expression"));
   }

@@ -23,7 +23,7 @@ class MysqlSession::ReadTransaction final : public Snapshot {
   }
 
   bool Covers(const std::string& query) override { return session_.catalog_.IsTransactional(query); }
-  void Check() override {}  // The pins keep out all that a snapshot would not hide.
+  void Check() override {}  // The pins (metadata locks) block the DDL that a snapshot would not hide.
   bool BlocksWriter() override { return false; }
   OpenWriters* open_writers() override { return &writers_; }
   std::vector<std::unique_ptr<Snapshot>> ShareWith(const std::vector<Session*>& others) override;

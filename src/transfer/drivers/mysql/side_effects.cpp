@@ -72,7 +72,7 @@ std::optional<std::vector<TableName>> Successors(CatalogReader& catalog, const T
 
 }  // namespace
 
-// READ COMMITTED locks no gaps, but a log of statements rules it out.
+// READ COMMITTED locks no gaps, but a statement-based binlog rules it out.
 std::string IsolationToWrite(const TextQuery& query) {
   const bool logs_statements = query("select @@log_bin and @@binlog_format = 'STATEMENT'").at(0).Flag(0);
   return logs_statements ? "isolation level serializable" : "isolation level read committed";

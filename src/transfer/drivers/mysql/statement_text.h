@@ -17,7 +17,7 @@ inline std::string Parenthesised(const std::string& sql) { return "(" + sql + "\
 /// The tokens inside the parentheses, from comma to comma.
 inline std::vector<Tokens> SplitGroup(std::string_view group) { return SplitCreateTable(group, Backslash::kEscapes); }
 
-/// Spells a quote inside a string as standard SQL does, so that `RefersTo` finds the names around it.
+/// Escapes a quote inside a string as standard SQL does, so that `RefersTo` finds the names around it.
 std::string WithStandardQuotes(const std::string& sql);
 
 /// The tables or views that the statements of a trigger in `schema` write to; nullopt if there may be others, as when

@@ -5,7 +5,7 @@
 #include "transfer/model/failures.h"
 
 // InnoDB checks a foreign key row by row, so some changes pass in no order. With its checks off, nothing guards the
-// rows of a table that the user cannot see. So they go off for updates and deletes only where all is in sight.
+// rows of a table that the user cannot see. So they go off for updates and deletes only if no table is hidden.
 
 namespace dbsync::drivers::mysql {
 namespace {
@@ -110,7 +110,7 @@ void Transaction::DeleteInRounds(std::vector<Change> changes) {
       return Count(pairs) == 0;
     });
   }
-  for (const Change& change : changes) ApplyOne(change);  // The server says what holds the rest.
+  for (const Change& change : changes) ApplyOne(change);  // The server's error says what blocks the rest.
 }
 
 void Transaction::ApplyChecked(std::span<const Change> changes) {

@@ -11,7 +11,7 @@
 
 namespace dbsync::drivers::mysql {
 
-/// Spells rows for LOAD DATA and for INSERT. A few values have no text that the server reads back as it printed it.
+/// Formats rows for LOAD DATA and for INSERT. A few values have no text that the server reads back as it printed it.
 class TupleWriter {
  public:
   /// What a tuple asks of its statement.

@@ -14,7 +14,7 @@ namespace dbsync::drivers::mysql {
 std::string TypedJsonCell(const std::string& sql);
 /// SQL for what follows the text in that cell. It parses every document, and so takes longer.
 std::string ScalarTypes(const std::string& sql);
-/// The condition that the document `sql` has more to it than its text.
+/// The condition that the document `sql` has typed scalars, which its text would lose.
 std::string HasTypedScalars(const std::string& sql);
 
 inline std::string_view JsonText(std::string_view cell) { return cell.substr(0, cell.find('\t')); }

@@ -16,8 +16,8 @@ enum Wire : int {
   kDisplayed,  ///< A number that is printed with leading zeros, unless it is part of a sum.
   kCounted,    ///< BIT and YEAR: read as a number, and loaded through a cast, as digits mean something else to them.
   kConverted,  ///< Text that is not stored as UTF-8.
-  kLegacy,     ///< The same, where UTF-8 cannot stand for every value. See legacy_text.h.
-  kTypedJson,  ///< JSON that the plan has paired with its like, so that it keeps its scalars' types. See typed_json.h.
+  kLegacy,     ///< The same, where UTF-8 cannot represent every value. See legacy_text.h.
+  kTypedJson,  ///< JSON that is MySQL's on both sides, and so keeps its scalars' types. See typed_json.h.
 };
 
 /// `declared` is as in information_schema.columns.column_type, such as "int(10) unsigned".

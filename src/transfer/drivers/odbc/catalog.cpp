@@ -67,7 +67,7 @@ class Describer {
         exact_{dialect.traits().has_schemas ? "" : name.schema, dialect.traits().has_schemas ? name.schema : "",
                name.name},
         pattern_(exact_) {
-    // Drivers disagree on how to escape a pattern, so it matches too much, and the answer is sifted.
+    // Drivers disagree on how to escape a pattern, so it matches too much, and the answer is filtered.
     for (std::string* text : {&pattern_.schema, &pattern_.table}) {
       std::replace_if(
           text->begin(), text->end(), [](char letter) { return letter == '\\' || letter == '\''; }, '%');
@@ -159,7 +159,7 @@ class Describer {
                                  SQL_NTS);
          }))
       columns[row.Number(kKeyPosition)] = row[kKeyColumn];
-    // For want of a primary key, SQLite's driver gives a unique one.
+    // Without a primary key, SQLite's driver gives a unique one.
     if (columns.empty() || facts_["not key"].contains(columns.begin()->second)) return;
     Index& key = table_.indexes.emplace_back(Index{.unique = true, .primary = true});
     for (const auto& [position, name] : columns) key.parts.push_back({name});
@@ -257,7 +257,7 @@ Declaration ResultType(const Handle& handle, SQLUSMALLINT column, const Quirks& 
   SQLLEN is_unsigned = SQL_FALSE;
   handle.Check(SQLColAttribute(handle.raw, column, SQL_DESC_UNSIGNED, nullptr, 0, nullptr, &is_unsigned));
   Declaration declared{type, TextAttribute(handle, column, SQL_DESC_TYPE_NAME), 0, 6};
-  if (quirks.embedded) return {.name = declared.name == "varchar" ? "" : declared.name};  // Its word for no type.
+  if (quirks.embedded) return {.name = declared.name == "varchar" ? "" : declared.name};  // Its name for no type.
   if (is_unsigned == SQL_TRUE && (type == SQL_SMALLINT || type == SQL_INTEGER || type == SQL_BIGINT))
     declared.name += " unsigned";
   if ((type == SQL_DECIMAL || type == SQL_NUMERIC) && !quirks.guesses_sizes)

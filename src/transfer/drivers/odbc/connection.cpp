@@ -57,7 +57,7 @@ ErrorKind Classify(const Link& link, const std::string& report) {
                 &length);
   std::string message = buffer.substr(0, buffer.find('\0'));
   while (message.starts_with('[') && HasSubstring(message, "]"))
-    message.erase(0, message.find(']') + 1);  // Who says so.
+    message.erase(0, message.find(']') + 1);  // The vendor prefixes.
   for (const std::string& secret : link.secrets) message = text::ReplaceAll(message, secret, "***");
   message = text::ReplaceAll(text::Trim(message), "\n", " ");
   const std::string code(reinterpret_cast<const char*>(state.data()));

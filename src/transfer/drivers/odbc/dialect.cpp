@@ -70,7 +70,7 @@ std::optional<TypedJson> OdbcDialect::AsTypedJson(const Column& column) const {
   return TypedJson{
       .test = mysql::HasTypedScalars(Sql(column)),
       .obstacle = Obstacle{
-          column.name + " has JSON with a date, a time or bytes, which ODBC takes for strings",
+          column.name + " has JSON with a date, a time or bytes, which ODBC reads as strings",
           fmt::format(
               "Use mysql:// URLs on both sides, or make them strings: transform: {{{0}: \"cast({0} as char)\"}}",
               column.name)}};

@@ -16,7 +16,7 @@ namespace {
 /// The names of keys and indexes may be shared by all tables, and ODBC cannot list those that are taken.
 std::string Unique(const std::string& name) { return fmt::format("{}_{:08x}", name, std::random_device()()); }
 
-/// Not every product has words for the default action.
+/// Not every product has syntax for the default action.
 std::string WithoutNoAction(std::string clause) {
   const std::size_t start = clause.rfind(" on delete ");
   const std::string actions = text::ReplaceAll(clause.substr(start), " on delete no action", "");
@@ -48,7 +48,7 @@ std::string Loader::Definition(const Table& table, const Column& column, const N
   const bool plain =
       column.type.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_ (,)") == std::string::npos;
   std::string sql = dialect_.Quote(column.name) + " " + (plain ? column.type.name : dialect_.Quote(column.type.name));
-  if (column.identity) notify(LeftOut(table, "the sequence of " + column.name, "ODBC has no words for it"));
+  if (column.identity) notify(LeftOut(table, "the sequence of " + column.name, "not supported through ODBC"));
   if (column.default_value) {
     const auto value = PortableDefault(dialect_, column, "current_timestamp");
     value ? static_cast<void>(sql += " default " + *value)
@@ -124,7 +124,7 @@ void Loader::Publish(const std::vector<const Table*>& created, const Notify& not
 void Loader::Rename(const TableName& from, const TableName& to) {
   const std::string usual = fmt::format("alter table {} rename to {}", dialect_.Name(from), dialect_.Quote(to.name));
   if (quirks_.engine) return static_cast<void>(connection_.Run(usual));
-  // The standard has no words for it.
+  // Standard SQL cannot rename a table.
   const auto refusal = TryRun(usual);
   if (!refusal || !TryRun(fmt::format("alter table {} rename {}", dialect_.Name(from), dialect_.Name(to))) ||
       !TryRun(fmt::format("rename table {} to {}", dialect_.Name(from), dialect_.Quote(to.name))))

@@ -77,7 +77,7 @@ struct Quirks {
   /// Moves the sequence of the column {1} of the table {0} past its values; {2} and {3} are the same as literals.
   std::string_view advance;
   std::vector<std::string_view> row_address;  ///< Hidden columns that tell equal rows apart.
-  std::string_view same_text;  ///< For want of those: the text column {0} has the very bytes of a parameter.
+  std::string_view same_text;                 ///< Without those: the text column {0} has the very bytes of a parameter.
 };
 
 const Quirks& QuirksOf(std::string_view product);

@@ -6,7 +6,7 @@
 #include "core/buffer.h"
 #include "core/error.h"
 
-// For reading values that a query has spelled in a way of dbsync's choosing.
+// For reading values that a query has encoded in a format of dbsync's choosing.
 
 namespace dbsync::drivers::odbc {
 

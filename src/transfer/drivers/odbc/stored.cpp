@@ -20,7 +20,7 @@ void AppendString(sqlite::StorageClass storage, std::string_view hex, Buffer& ou
 
 }  // namespace
 
-// The driver itself spells a blob as X'00FF'.
+// The driver itself prints a blob as X'00FF'.
 std::string SelectStored(const std::string& sql) {
   return fmt::format(
       "case typeof({0}) when 'text' then iif(instr({0}, char(0)), 'h' || hex({0}), 't' || {0})"

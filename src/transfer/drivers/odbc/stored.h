@@ -7,7 +7,7 @@
 #include "transfer/model/value.h"
 
 // SQLite's driver hands over text alone: it hides a value's storage class, rounds floats to 15 digits and stops at a
-// NUL. So values are selected in a spelling that loses nothing, and become the cells of the native driver.
+// NUL. So values are selected in an encoding that loses nothing, and become the cells of the native driver.
 
 namespace dbsync::drivers::odbc {
 

@@ -170,7 +170,7 @@ std::optional<Type> Types::Closest(const Type& foreign, std::int64_t room) const
     case Kind::kTime:  // One that takes no precision may have no fraction.
       if (offers_.contains(SQL_TYPE_TIME) && !offers_.at(SQL_TYPE_TIME).takes_sizes) return Make(SQL_VARCHAR, "20");
       return Make(SQL_TYPE_TIME, std::to_string(scale));
-    case Kind::kTimestamp:  // A type for instants that ends in 2038 is no home for them.
+    case Kind::kTimestamp:  // A timestamp type that ends in 2038 cannot hold every instant.
       return Make(foreign.zoned && quirks_.has_nan ? int{kInstant} : SQL_TYPE_TIMESTAMP, std::to_string(scale));
     case Kind::kUuid:
       return offers_.contains(SQL_GUID) ? Make(SQL_GUID) : Make(SQL_VARCHAR, "36");

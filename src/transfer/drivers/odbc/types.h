@@ -53,7 +53,7 @@ class Types {
   std::map<int, Offer> offers_;
 };
 
-/// A cell is the value's text in one fixed spelling, or its bytes.
+/// A cell is the value's text in one canonical form, or its bytes.
 Codec TextCodec();
 
 /// Turns the driver's text for a value into its cell.

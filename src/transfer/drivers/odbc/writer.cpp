@@ -67,7 +67,7 @@ struct Array {
     Fill(storage == sqlite::kRealClass ? SQL_C_DOUBLE : SQL_C_SBIGINT, {&cell, 1});
   }
 
-  /// Takes all cells as one value, in the spelling of PostgreSQL's arrays.
+  /// Takes all cells as one value, in the syntax of PostgreSQL's arrays.
   void FillList(const Type& type, std::span<const Cell> cells) {
     c_type = SQL_C_CHAR;
     values.Clear();

@@ -129,11 +129,10 @@ void AddRelations(const TablesByOid& tables, const TextRows& relatives, const Te
 }
 
 Obstacle LargeObjectsIn(const std::string& name) {
-  return {
-      "it refers to large objects, which would be left behind",
-      fmt::format("Copy their bytes with the transform lo_get({0}), or only their numbers with {0}::text, or list it "
-                  "in excludeColumns.",
-                  name)};
+  return {"it refers to large objects, which would be left behind",
+          fmt::format("Copy their bytes with the transform lo_get({0}), or only their OIDs with {0}::text, or list it "
+                      "in excludeColumns.",
+                      name)};
 }
 
 std::vector<Table> CatalogReader::Describe(const std::vector<TableName>& names) {

@@ -22,7 +22,7 @@ std::array<std::string, 2> RelationQueries(const TablesByOid& tables, const std:
 /// Adds constraints, foreign keys and relatives from the answers to `kRelatives` and `kConstraints`.
 void AddRelations(const TablesByOid& tables, const TextRows& relatives, const TextRows& constraints);
 
-/// For a column, by its quoted name, that holds the numbers of large objects.
+/// For a column, by its quoted name, that holds the OIDs of large objects.
 Obstacle LargeObjectsIn(const std::string& name);
 
 /// Reads definitions on a session's own connection, so that they are those of the tables that it has locked.

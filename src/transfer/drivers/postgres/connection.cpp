@@ -46,7 +46,7 @@ std::string OneLine(std::string_view message) {
 std::pair<std::shared_ptr<pg_conn>, std::string> Dial(const std::string& keywords) {
   std::shared_ptr<pg_conn> handle(PQconnectdb(keywords.c_str()), PQfinish);
   std::string options = PQoptions(handle.get()) == nullptr ? "" : PQoptions(handle.get());
-  if (HasSubstring(PQerrorMessage(handle.get()), "unsupported startup parameter"))  // PgBouncer's words.
+  if (HasSubstring(PQerrorMessage(handle.get()), "unsupported startup parameter"))  // PgBouncer's error text.
     handle.reset(PQconnectdb((keywords + " options=''").c_str()), PQfinish);
   if (PQstatus(handle.get()) != CONNECTION_OK) {
     const std::string cause = OneLine(PQerrorMessage(handle.get()));  // A failed connection has no SQLSTATE.
@@ -76,7 +76,7 @@ std::shared_ptr<pg_conn> Connect(const Endpoint& endpoint, const std::stop_token
 std::string LocalInitSql(const Endpoint& endpoint) {
   const std::string own = Join(endpoint.init_sql, "", [](const std::string& sql) {
     if (const auto local = AsLocal(sql)) return *local;
-    throw Error(ErrorKind::kConnection, "behind a pooler, initSQL other than a SET would reach its other clients",
+    throw Error(ErrorKind::kConnection, "behind a pooler, initSQL other than a SET would leak to its other clients",
                 "Give each SET an entry of its own, or connect to the server itself.");
   });
   return endpoint.session_mark ? own + SetLocally({{"application_name", MarkedName(*endpoint.session_mark)}}) : own;
@@ -286,7 +286,7 @@ std::vector<TextRows> Connection::Exchange(const std::string& sql, std::optional
   if (PQsendQuery(handle_.get(), sql.c_str()) != 1) Fail(nullptr);
   if (patience && !AwaitAnswer(*patience)) {
     throw Error(ErrorKind::kConnection, fmt::format("the connection got no answer in {} seconds", patience->count()),
-                "If a pooler stands in between, its pool is taken or too small. A run needs one of its connections for "
+                "If there is a pooler, its pool is exhausted or too small. A run needs one of its connections for "
                 "the source, and two for the destination.");
   }
   std::vector<TextRows> answers;

@@ -44,7 +44,7 @@ class Connection {
                               const std::string& before = {});
   void Commit() { End("commit"); }
   void Rollback() { End("rollback"); }
-  /// Until the transaction ends, a lock that is not to be had in time is a transient error.
+  /// Until the transaction ends, a lock timeout is a transient error.
   void RetryOnLockTimeout() { retries_locks_ = true; }
 
   /// Runs one or more statements, and returns the rows of each query among them.

@@ -41,7 +41,7 @@ std::string PostgresDialect::Literal(const Value& value, const Type& /*type*/) c
 
 std::string PostgresDialect::Readable(const std::string& sql, const Type& type) const {
   // Binary arrays and records hold type OIDs, which differ between servers. A cast to text would not do: for inet
-  // it is not the type's own spelling. Nor would `is null`, which also holds for a record of NULLs.
+  // it is not the type's own output. Nor would `is null`, which also holds for a record of NULLs.
   if (type.kind != Kind::kOther) return sql;
   return fmt::format("case when pg_catalog.num_nulls({0}) = 0 then pg_catalog.format('%s', {0}) end", sql);
 }

@@ -55,7 +55,7 @@ TextRows Fetch(pqxx::connection& connection, const std::string& sql) {
   return rows;
 }
 
-/// The server passes over a schema that is missing or forbidden, and a name would then mean another schema's table.
+/// The server skips a schema that is missing or forbidden, and a name would then mean another schema's table.
 void CheckPath(const std::string& setting, const std::vector<std::string>& usable, const std::string& user) {
   const std::vector<std::string> names = SplitSearchPath(setting);
   for (auto name = names.begin(); name != names.end(); ++name) {

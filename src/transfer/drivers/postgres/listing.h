@@ -29,7 +29,7 @@ class Lister {
   Facts FactsOf(const TableName& table) const { return tables_.contains(table) ? tables_.at(table) : Facts(); }
   bool IsPooled() const { return is_pooled_; }
   bool HasSeen(const std::string& schema) const { return schemas_.contains(schema); }
-  /// Would a publication take in a new table of this schema?
+  /// Would a publication include a new table of this schema?
   bool IsPublished(const std::string& schema) const { return all_published_ || published_.contains(schema); }
 
  private:

@@ -95,7 +95,7 @@ void Loader::CheckType(const Column& column) {
   throw Error(
       ErrorKind::kData,
       fmt::format("column {}: the destination has another definition of the type {}", column.name, column.type.name),
-      "Nothing was changed. Make the two alike, or give the column another type with transform.");
+      "Nothing was changed. Make the two match, or give the column another type with transform.");
 }
 
 void Loader::Create(const Table& table, bool shared, const Notify& /*notify*/) {

@@ -86,7 +86,7 @@ void LockBudget::Check(const std::string& count, double share) {
               fmt::format("the run needs at least {} locks, too many for the server, which has {} for all its clients",
                           locks_, size_),
               fmt::format("Nothing was changed. Raise max_locks_per_transaction from {} to {} and restart the server, "
-                          "or share out the tables among several contracts.",
+                          "or split the tables among several contracts.",
                           setting, std::bit_ceil(static_cast<std::uint64_t>(enough))));
 }
 

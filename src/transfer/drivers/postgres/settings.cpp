@@ -13,7 +13,7 @@ namespace {
 
 bool IsBlank(char letter) { return std::isspace(static_cast<unsigned char>(letter)) != 0; }
 
-/// Splits at blanks that no backslash hides.
+/// Splits at unescaped spaces.
 std::vector<std::string> SplitArguments(std::string_view options) {
   std::vector<std::string> arguments(1);
   for (std::size_t i = 0; i < options.size(); ++i) {

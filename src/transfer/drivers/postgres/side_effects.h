@@ -9,7 +9,7 @@
 
 namespace dbsync::drivers::postgres {
 
-/// Sets the server's counts of a transaction's writes against the changes that it was given.
+/// Compares the server's counts of a transaction's writes with the changes that it was given.
 class WriteAudit {
  public:
   /// The query for the counts.

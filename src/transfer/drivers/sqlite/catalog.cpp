@@ -50,7 +50,7 @@ void AddColumns(Connection& connection, Table& table, bool strict, const std::st
   }
 }
 
-/// An index whose collation is not its column's says nothing that we can repeat.
+/// An index whose collation is not its column's cannot be recreated from its parts.
 bool IsPlain(const TextRow& part, const Table& table) {
   const Column* column = table.Find(part[0]);
   return column != nullptr && Lower(part[2]) == (column->collation.empty() ? "binary" : Lower(column->collation));

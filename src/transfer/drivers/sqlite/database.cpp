@@ -12,7 +12,7 @@
 namespace dbsync::drivers::sqlite {
 namespace {
 
-/// No wire lies between, so the rows are simply read and hashed.
+/// There is no network, so the rows are simply read and hashed.
 class ReadingDetector final : public ChangeDetector {
  public:
   ReadingDetector(const Dialect& dialect, const Scope& scope, const KeyHashing& hashing)

@@ -16,7 +16,7 @@ enum StorageClass : char { kIntegerClass = 'i', kRealClass = 'r', kTextClass = '
 
 Type TypeOf(std::string_view declared);
 
-/// UTF-16 has no spelling for bytes that are not UTF-8, and SQLite replaces a few characters that are.
+/// UTF-16 cannot represent bytes that are not UTF-8, and SQLite replaces a few characters that are.
 inline Type InEncoding(Type type, std::string_view encoding) {
   type.opaque = encoding != "UTF-8" && type.wire != kReal && type.kind != Kind::kInteger;
   return type;
@@ -27,7 +27,7 @@ Type HomeFor(const Type& foreign);
 
 Codec TaggedCodec();
 
-/// Spells an integer, a float, text or bytes as it is.
+/// Encodes an integer, a float, text or bytes as it is.
 void AppendStored(const Value& value, Buffer& out);
 
 }  // namespace dbsync::drivers::sqlite

@@ -95,9 +95,9 @@
     - sync
     - source: delete from people where id = 2
     - contract: {mask: {mail: email}}
-    - fails: [mail, clear values]
+    - fails: [mail, unmasked values]
     - contract: {mode: append}
-    - fails: [mail, clear values]
+    - fails: [mail, unmasked values]
     - contract: {mode: mirror}
     - hides: plain.example
     - contract: {mode: append}
@@ -110,9 +110,9 @@
   steps:
     - both: create table people (id int primary key, mail varchar(60)); insert into people values (1, 'a'), (2, 'b')
     - dest: insert into people values (3, 'tester')
-    - fails: [mail, clear values]
+    - fails: [mail, unmasked values]
     - dest: delete from people where id = 2
-    - fails: [mail, clear values]
+    - fails: [mail, unmasked values]
     - dest: delete from people where id = 1
     - sync: [1, 0, 0]
 
@@ -149,7 +149,7 @@
     - source: create table people (id int primary key, mail varchar(60)); insert into people values (1, 'a')
     - sync
     - contract: {mask: {mail: hash}, excludeColumns: [mail]}
-    - fails: [mail, clear values]
+    - fails: [mail, unmasked values]
     - dest: update people set mail = null
     - sync
 
@@ -217,4 +217,4 @@
     - source: create table people (id int primary key, name text); insert into people values (1, 'wilhelminabright')
     - sync
     - contract: {mask: {name: hash}}
-    - fails: [name, clear values]
+    - fails: [name, unmasked values]

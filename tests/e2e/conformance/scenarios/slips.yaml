@@ -213,7 +213,7 @@
   steps:
     - source: create table events (id int primary key); insert into events values (1)
     - dest: create table events (id int primary key); create table events_1 () inherits (events); insert into events_1 values (1), (2)
-    - fails: [events_1, doubled]
+    - fails: [events_1, duplicated]
     - contract: {destWhere: ""}
     - sync: [0, 0, 1]
 
