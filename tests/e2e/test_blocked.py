@@ -63,7 +63,7 @@ def test_a_blocked_first_load_gives_way_to_the_sources_other_users(database, dbs
     pause_before(pair.dest, "CREATE TABLE")
     with blocked(pair, "select pg_advisory_lock(1)") as running:
         pair.source.sql(ALTER)
-    assert any("stood still" in note for note in running.wait().expect(0).job["Notices"])
+    assert any("stalled" in note for note in running.wait().expect(0).job["Notices"])
     pair.assert_synced()
 
 

@@ -138,7 +138,7 @@ def check_secrets(model, text):
         assert not (model.mask_of(table, "secret") and planted in text.lower()), f"leak: of {table.name}.secret"
 
 
-def test_a_run_is_exact_and_discreet_or_changes_nothing(engine, seed, database, dbsync):
+def test_a_run_is_exact_and_confidential_or_changes_nothing(engine, seed, database, dbsync):
     model = RandomDatabase(random.Random(f"{engine} {seed}"), engine)
     pair = Pair(dbsync, database(engine), database(engine))
     source, dest = Side(pair.source, dbsync), Side(pair.dest, dbsync)

@@ -15,7 +15,7 @@ std::string WhyNot(const TablePlan& plan) {
   if (!plan.added.empty()) return "a column is new";
   if (!plan.source.table.transactional) return "the source's table has no snapshots";
   if (plan.Bytes() < kSmallestTable) return "the table is small";
-  return plan.hashing.terms.empty() ? "the two sides cannot hash any column of the key alike" : "";
+  return plan.hashing.terms.empty() ? "the two sides cannot hash any column of the key the same way" : "";
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ void WatchForStall(const plan::Side& source, Job& job, TaskGroup& tasks, const s
       [&] {
         for (auto before = rows(); SleepFor(kPatience, loaded->get_token()); before = rows()) {
           if (rows() != before || !AreReadersQueued(source, loaded->get_token()) || rows() != before) continue;
-          throw Error(ErrorKind::kTransient, "the load stood still, and the source's other users were waiting for it",
+          throw Error(ErrorKind::kTransient, "the load stalled, and the source's other users were waiting for it",
                       "Nothing was changed. Run again when the destination is free.");
         }
       });

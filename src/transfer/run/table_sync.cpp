@@ -61,13 +61,13 @@ double TableSync::ExpectedWork() const {
 }
 
 std::string TableSync::Method() const {
-  if (plan().create) return "first load: the table is made and filled";
+  if (plan().create) return "first load: the table is created and loaded";
   if (cursor_ && plan().cursor->is_masked)
     return "full: the cursor's column is masked, so the store may not have its values; no deletes are made";
   if (cursor_)
     return "cursor: only rows at or near the highest " + plan().spec->cursor + " are read, and no deletes are seen";
   if (!index_) return "full: both sides are read, since " + why_no_index_;
-  if (environment_.precautions.read_all) return "full: both sides are read, as was asked";
+  if (environment_.precautions.read_all) return "full: both sides are read, as requested";
   return fmt::format("remembered: only changed buckets are read, found {}{}", index_->Method(),
                      index_->ExpectedScan(before_) > 0 ? "" : "; this run has yet to read all rows");
 }

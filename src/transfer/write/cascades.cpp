@@ -18,7 +18,8 @@ Error Refusal(const Target& parent, const ForeignKey& key, const Target* child, 
       child != nullptr ? child->plan.dest_label : (is_near ? "" : key.child.schema + ".") + key.child.name;
   const std::string write = deleting ? "deleting" : "updating " + Join(key.parent_columns, ", ") + " in";
   const std::string cause = fmt::format(
-      "{} rows here would also {} {} of {} that the run does not mean to write, through the foreign key on ({}) with "
+      "{} rows here would also {} {} of {} that the run would not otherwise change, through the foreign key on ({}) "
+      "with "
       "ON {} {}",
       write, deleting && key.on_delete == "cascade" ? "delete" : "change", rows, label, Join(key.columns, ", "),
       deleting ? "DELETE" : "UPDATE", deleting ? key.on_delete : key.on_update);

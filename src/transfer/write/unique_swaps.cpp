@@ -113,7 +113,7 @@ void Vacate(ChangeWriter& writer, const Target& table, const std::vector<std::si
       }
       if (!fits || !codec.encode(value, column.type, batch.BeginCell())) {
         throw Error(ErrorKind::kData,
-                    "rows exchange unique values of " + column.name + ", which can hold no placeholder meanwhile",
+                    "rows exchange unique values of " + column.name + ", which cannot hold a temporary placeholder",
                     "Nothing was changed. Let the column be NULL, or make its unique key deferrable.");
       }
       batch.EndCell();

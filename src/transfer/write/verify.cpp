@@ -104,7 +104,7 @@ std::optional<std::string> FindMergedKeys(const Target& table) {
   });
   capture::LookUp(table, refused, collector);
   if (keys.size() < 2) return std::nullopt;
-  return fmt::format("the destination's collation takes {} and {} for the same key", keys[1], keys[0]);
+  return fmt::format("the destination's collation treats {} and {} as the same key", keys[1], keys[0]);
 }
 
 }  // namespace dbsync::write
