@@ -87,8 +87,12 @@ void CompareParts(const Comparison& comparison, const ChangedBuckets& wanted, Tr
   constexpr std::int64_t kMostParts = 256;
   const TablePlan& plan = comparison.table.plan;
   const auto size = wanted.share > 0 ? plan.spec->chunk_size : std::nullopt;
-  const std::int64_t rows = std::max(plan.source.table.rows, wanted.skipped.source);
-  const std::int64_t count = size ? std::clamp<std::int64_t>((rows + *size - 1) / *size, 1, kMostParts) : 1;
+  const auto count_for = [&](std::int64_t rows) {
+    return static_cast<std::size_t>(size ? std::clamp<std::int64_t>((rows + *size - 1) / *size, 1, kMostParts) : 1);
+  };
+  // A view's or a query's rows are known only once they are read.
+  std::size_t count =
+      count_for(plan.source.table.stored ? std::max(plan.source.table.rows, wanted.skipped.source) : kInfinity / 2);
   Pass pass = PassOver(comparison, wanted.rows, wanted.share, comparison.threads);
   if (count == 1 || wanted.skipped != Counts()) {
     pool.Run([&](Task& task) {
@@ -97,12 +101,17 @@ void CompareParts(const Comparison& comparison, const ChangedBuckets& wanted, Tr
     });
   }
   if (count == 1) return;
-  pass.parts = static_cast<std::size_t>(count);
+  pass.parts = count;
   const PairedParts parts(pass);
-  pool.Run(pass.parts, pass.threads, [&](std::size_t i, Task& task) {
-    task.Count({.source = static_cast<std::int64_t>(parts.source[i].size()),
-                .dest = static_cast<std::int64_t>(parts.dest[i].size())});
-    MatchPart(comparison, parts.source[i], parts.dest[i], task);
+  const auto size_of = [](const Spool& part) { return static_cast<std::int64_t>(part.size()); };
+  std::int64_t rows = 0;
+  for (std::size_t i = 0; i < pass.parts; ++i) rows += size_of(parts.source[i]);
+  if (!plan.source.table.stored) count = count_for(rows);
+  pool.Run(count, pass.threads, [&](std::size_t first, Task& task) {
+    for (std::size_t i = first; i < pass.parts; i += count) {
+      task.Count({.source = size_of(parts.source[i]), .dest = size_of(parts.dest[i])});
+      MatchPart(comparison, parts.source[i], parts.dest[i], task);
+    }
   });
 }
 

@@ -148,7 +148,7 @@ void PlanReading(TablePlan& plan, const PlanRules& rules, Side& source, const Di
   if (plan.shard.count == 1) return;
   if (plan.hashing.terms.empty()) {
     throw Error(ErrorKind::kData, "--shard needs a key column that both sides can hash the same way, and ODBC has none",
-                "Choose idColumns of an integer, text, uuid, bytes or date type.");
+                "Use native drivers, and idColumns of an integer, text, uuid, bytes or date type.");
   }
   BucketSet own(static_cast<std::size_t>(plan.shard.count));
   own[static_cast<std::size_t>(plan.shard.index)] = true;

@@ -96,6 +96,16 @@ TEST_F(CompareTest, ATableWithoutRangesIsSplitByItsKeysHash) {
   EXPECT_EQ(job_.Summary().progress.counts, (Counts{.source = 100, .dest = 100}));
 }
 
+TEST_F(CompareTest, AViewIsSplitByTheRowsThatItTurnsOutToHave) {
+  source_.tables["t"] = dest_.tables["t"] = Numbered(100);
+  source_.tables["t"].definition.stored = false;
+  source_.tables["t"].definition.indexes = {};
+  spec().chunk_size = 20;
+  EXPECT_TRUE(PlanAndCompare().empty());
+  EXPECT_EQ(job_.Update().items.size(), 5);
+  EXPECT_EQ(job_.Summary().progress.counts, (Counts{.source = 100, .dest = 100}));
+}
+
 class BucketIndexTest : public MemoryPair {
  protected:
   /// Compares what has changed since the last call, and keeps the checksums as a run that has committed would.

@@ -83,7 +83,10 @@ void Transaction::Apply(std::span<const Change> changes, bool circular) {
     // Some products do not count a row that stays as it was, and the engine reads back what it has written. Nor is a
     // row counted that a cascade has deleted first.
     const bool is_exact = change.action == Action::kDelete && !circular;
-    ExpectAffected(change, is_exact ? affected : std::max(affected, change.count));
+    // MariaDB's driver adds the rows that triggers update. That is harmless where a statement can reach only one.
+    const bool is_bounded = change.action == Action::kInsert || (scope.table.has_triggers && scope.KeyIsUnique());
+    const std::uint64_t reached = is_bounded ? std::min(affected, change.count) : affected;
+    ExpectAffected(change, is_exact ? reached : std::max(reached, change.count));
     if (watch_) watch_->Note(change, affected);
     if (change.action == Action::kInsert) AdvanceSequences(scope);
   }

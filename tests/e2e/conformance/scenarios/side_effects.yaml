@@ -265,3 +265,20 @@
         insert into shelves values (1, 1, '2020-01-01'); insert into labels values ('2020-01-01')
     - sync: [0, 1, 0]
     - finds: {select count(at) from labels: [[1]]}
+
+- name: the rows that a trigger updates elsewhere do not count as the run's
+  to: mysql
+  odbc: true
+  contract: {table: t}
+  equal: [select * from t]
+  steps:
+    - both: create table t (id int primary key, v int)
+    - dest: |
+        create table writes (n int); insert into writes values (0);
+        create trigger a after insert on t for each row update writes set n = n + 1;
+        create trigger b after update on t for each row update writes set n = n + 1;
+        create trigger c after delete on t for each row update writes set n = n + 1
+    - source: insert into t values (1, 1), (2, 2), (3, 3), (4, 4)
+    - sync: [4, 0, 0]
+    - source: update t set v = 0; delete from t where id > 2
+    - sync: [0, 2, 2]
