@@ -70,7 +70,18 @@ void Check(const Link& link, SQLRETURN result) {
   if (!SQL_SUCCEEDED(result)) Fail(link, SQL_HANDLE_DBC, link.connection);
 }
 
+/// unixODBC keeps the names of its files in static buffers, which it fills without a lock.
+void FindDrivers() {
+  SQLHENV environment = nullptr;
+  SQLAllocHandle(SQL_HANDLE_ENV, nullptr, &environment);
+  SQLSetEnvAttr(environment, SQL_ATTR_ODBC_VERSION, Attribute(SQL_OV_ODBC3), 0);
+  SQLDrivers(environment, SQL_FETCH_FIRST, nullptr, 0, nullptr, nullptr, 0, nullptr);
+  SQLFreeHandle(SQL_HANDLE_ENV, environment);
+}
+
 void Open(Link& link, const std::string& text) {
+  static std::once_flag first;
+  std::call_once(first, FindDrivers);
   SQLAllocHandle(SQL_HANDLE_ENV, nullptr, &link.environment);
   SQLSetEnvAttr(link.environment, SQL_ATTR_ODBC_VERSION, Attribute(SQL_OV_ODBC3), 0);
   Check(link, SQLAllocHandle(SQL_HANDLE_DBC, link.environment, &link.connection));
