@@ -13,7 +13,8 @@ class Reports:
 
     def environment(self) -> dict[str, str]:
         log = f"log_path={self._folder}/report"
-        return {"ASAN_OPTIONS": f"{log}:handle_abort=1:detect_stack_use_after_return=1",
+        return {"ASAN_OPTIONS": f"{log}:handle_abort=1:detect_stack_use_after_return=1"
+                                ":fast_unwind_on_malloc=0:malloc_context_size=12",
                 "LSAN_OPTIONS": f"print_suppressions=0:suppressions={_HERE}/leaks.supp",
                 "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
                 "TSAN_OPTIONS": f"{log}:handle_abort=1:atexit_sleep_ms=0:suppressions={_HERE}/races.supp"}

@@ -20,13 +20,10 @@ constexpr std::array kPauses = {milliseconds(100), milliseconds(400), millisecon
 void CleanUp(const Endpoint& dest, const Driver& driver, const std::vector<TableName>& tables,
              const std::string& lock_part, const std::stop_token& cancel) {
   const auto give_up = std::make_unique<std::stop_source>();  // On the stack, GCC 12 takes it for uninitialised.
-  const std::jthread timer([&](const std::stop_token& done) {
-    constexpr milliseconds kStep(100);
-    milliseconds left(30'000);
-    for (; left.count() > 0 && SleepFor(kStep, done); left -= kStep)
-      left = cancel.stop_requested() ? std::min(left, milliseconds(900)) : left;
-    if (left.count() <= 0) give_up->request_stop();
-  });
+  const auto stop = [&] { give_up->request_stop(); };
+  const Alarm limit(milliseconds(30'000), stop);
+  std::optional<Alarm> hurry;
+  const std::stop_callback on_cancel(cancel, [&] { hurry.emplace(milliseconds(800), stop); });
   try {
     const auto database = driver.open(dest, {.is_dest = true, .write = true, .stop = give_up->get_token()});
     if (!database->traits().has_work_tables) return;

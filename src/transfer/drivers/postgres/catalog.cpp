@@ -20,6 +20,10 @@ std::string Array(const Items& items, const Spell& spell) {
   return "array[" + Join(items, ",", spell) + "]";
 }
 
+std::string OidsOf(const TablesByOid& tables) {
+  return "'{" + Join(tables, ",", [](const auto& entry) { return entry.first; }) + "}'";
+}
+
 /// The server prints most constants with a cast: 'a'::text, '-1'::integer.
 Default ReadDefault(const std::string& sql) {
   const std::size_t cast = sql.rfind("'::");
@@ -114,10 +118,6 @@ void AddConstraints(const TablesByOid& tables, Holders holders, const TextRows& 
 }
 
 }  // namespace
-
-std::string OidsOf(const TablesByOid& tables) {
-  return "'{" + Join(tables, ",", [](const auto& entry) { return entry.first; }) + "}'";
-}
 
 std::array<std::string, 2> RelationQueries(const TablesByOid& tables, const std::vector<std::string>& families) {
   return {fmt::format(catalog_sql::kRelatives, OidsOf(tables)),

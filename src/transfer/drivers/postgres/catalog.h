@@ -13,9 +13,6 @@ namespace dbsync::drivers::postgres {
 
 using TablesByOid = std::map<std::string, Table*>;
 
-/// The tables' OIDs as an array's literal.
-std::string OidsOf(const TablesByOid& tables);
-
 /// The queries `kRelatives` and `kConstraints`. `families` are those that `kTables` gave.
 std::array<std::string, 2> RelationQueries(const TablesByOid& tables, const std::vector<std::string>& families);
 
