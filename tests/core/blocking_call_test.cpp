@@ -10,7 +10,7 @@
 namespace dbsync {
 namespace {
 
-using std::chrono_literals::operator""ms;
+using std::chrono::milliseconds;
 
 TEST(Abandonable, GivesTheCallsResultOrItsError) {
   EXPECT_EQ(Abandonable({}, [] { return 7; }), 7);
@@ -25,18 +25,18 @@ TEST(Abandonable, ReturnsOnAStopAndJoinsTheThreadOnceTheCallEnds) {
     released.wait();
   };
   EXPECT_EQ(CauseOf([&] { RunAbandonable(blocks, stop.get_token()); }), "the run was cancelled");
-  EXPECT_FALSE(JoinAbandonedCalls(1ms));
+  EXPECT_FALSE(JoinAbandonedCalls(milliseconds(1)));
   released.count_down();
-  EXPECT_TRUE(JoinAbandonedCalls(60'000ms));
+  EXPECT_TRUE(JoinAbandonedCalls(milliseconds(60'000)));
 }
 
 TEST(AbandonableDeathTest, AProcessDoesNotExitUnderAnAbandonedCall) {
   const auto exit_early = [] {
     const auto slow = [] {
-      std::this_thread::sleep_for(50ms);
+      std::this_thread::sleep_for(milliseconds(50));
       std::fputs("the call has ended", stderr);
     };
-    RunAbandonable(slow, {}, 0ms);
+    RunAbandonable(slow, {}, milliseconds(0));
     std::exit(0);  // NOLINT(concurrency-mt-unsafe)
   };
   EXPECT_EXIT(exit_early(), testing::ExitedWithCode(0), "the call has ended");
