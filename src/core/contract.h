@@ -18,6 +18,9 @@ constexpr int kMostThreads = 256;
 enum class Mode { kMirror, kUpsert, kAppend };
 enum class SchemaChanges { kAdd, kFail };
 enum class Cascades { kFail, kAllow };
+enum class NameStyle { kKeep, kLower, kSnake };
+enum class ZeroDates { kFail, kNullify };
+enum class Triggers { kFire, kSkip };
 
 struct Mask {
   enum class Kind { kNull, kHash, kEmail, kValue, kKeep };
@@ -60,6 +63,15 @@ struct TableSpec {
   Cascades cascades = Cascades::kFail;           ///< When a write to this table makes a foreign key change other rows.
   std::map<std::string, std::string> transform;  ///< Column to SQL. In SQL, the table is also known as `t`.
   std::map<std::string, Mask> mask;
+
+  std::string dest_schema;  ///< For a destination whose name has none.
+  NameStyle names = NameStyle::kKeep;
+  std::map<std::string, std::string> rename;        ///< The source's column to the destination's.
+  std::map<std::string, std::string> types;         ///< The source's type to that of a column which is created.
+  std::map<std::string, std::string> column_types;  ///< The source's column to the same.
+  ZeroDates zero_dates = ZeroDates::kFail;
+  Triggers triggers = Triggers::kFire;
+
   /// Names that stand for SQL in `id_columns` and `partition`, on each side.
   std::map<std::string, std::string> source_pseudo_columns;
   std::map<std::string, std::string> dest_pseudo_columns;

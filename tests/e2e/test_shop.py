@@ -83,7 +83,9 @@ def test_defaults_arrive(shop):
     with contextlib.closing(shop.dest.connect()) as connection, connection.cursor() as cursor:
         cursor.execute("begin; insert into products (sku, name, price) values ('new', 'New', 1)"
                        " returning id, is_fragile, status")
-        assert cursor.fetchall() == [(501, 0, "draft")]
+        ((next_id,),) = shop.source.rows("select auto_increment from information_schema.tables"
+                                         " where table_schema = database() and table_name = 'products'")
+        assert cursor.fetchall() == [(next_id, 0, "draft")]
         cursor.execute("insert into shipments (order_id, warehouse_id) values (100001, 1)"
                        " returning shipped_on = current_date")
         assert cursor.fetchall() == [(True,)]

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <functional>
 #include "core/text.h"
 
 namespace dbsync::parser {
@@ -69,6 +71,47 @@ void ReadExcludedColumns(Fields& fields, TableSpec& spec) {
   }
 }
 
+/// The name of a type goes into statements as it is, so it has nothing that could end it.
+std::string ReadTypeName(const Node& node) {
+  std::string name(text::Trim(node.Name()));
+  std::string bare = name;
+  std::erase_if(bare, [](char letter) { return std::string_view(" (),.[]\"").find(letter) != std::string_view::npos; });
+  if (!text::IsWord(bare) || std::ranges::count(name, '(') != std::ranges::count(name, ')') ||
+      std::ranges::count(name, '(') > 1 || name.find(')') < name.find('(') || std::ranges::count(name, '"') % 2 != 0 ||
+      (name.find(',') != std::string::npos && (name.find(',') < name.find('(') || name.rfind(',') > name.find(')'))))
+    node.Fail("expected the name of a type, such as bigint or numeric(12,2)",
+              "Inside { }, put quotes around one that has a comma.");
+  return name;
+}
+
+/// A table's rules add to the contract's. `null` removes one, or all.
+void ReadRules(Fields& fields, std::string_view key, std::map<std::string, std::string>& rules,
+               const std::function<std::string(const Node&)>& read) {
+  const Node* node = fields.Find(key);
+  if (node == nullptr) return;
+  if (node->IsNull() || node->Entries().empty()) return rules.clear();
+  for (const Node& entry : node->Entries()) {
+    std::erase_if(rules, [&](const auto& rule) { return text::Lower(rule.first) == text::Lower(entry.key); });
+    if (!entry.IsNull()) rules[entry.key] = read(entry);
+  }
+}
+
+void ReadSchemaRules(Fields& fields, TableSpec& spec) {
+  fields.Read("destSchema", spec.dest_schema, &Node::Name);
+  fields.Read("names", spec.names, [](const Node& node) {
+    return static_cast<NameStyle>(node.Choice({"keep", "lower", "snake"}));
+  });
+  ReadRules(fields, "rename", spec.rename, &Node::Name);
+  ReadRules(fields, "types", spec.types, ReadTypeName);
+  ReadRules(fields, "columnTypes", spec.column_types, ReadTypeName);
+  fields.Read("zeroDates", spec.zero_dates, [](const Node& node) {
+    return static_cast<ZeroDates>(node.Choice({"fail", "nullify"}));
+  });
+  fields.Read("triggers", spec.triggers, [](const Node& node) {
+    return static_cast<Triggers>(node.Choice({"fire", "skip"}));
+  });
+}
+
 void ReadTableKeys(Fields& fields, TableSpec& spec) {
   fields.Read("destTable", spec.dest_table, &Node::Name);
   fields.Read("from", spec.query, &Node::Sql);
@@ -88,6 +131,7 @@ void ReadTableKeys(Fields& fields, TableSpec& spec) {
   fields.Read("cascades", spec.cascades, ReadCascades);
   fields.Read("transform", spec.transform, ReadTransform);
   ReadMasks(fields, spec);
+  ReadSchemaRules(fields, spec);
 
   // viant/dbsync's contracts write 0 for "choose".
   Fields& chunk = fields.Section("chunk");

@@ -135,6 +135,7 @@ std::string StateKey(std::string_view kind, const TableSides& table) {
   }
   facts.AddCell(fmt::format("{} {} {}/{} {}", plan.key_size(), static_cast<int>(plan.spec->mode), plan.shard.index,
                             plan.shard.count, kind));
+  if (plan.spec->zero_dates == ZeroDates::kNullify) facts.AddCell("nullify");
   return Signature(facts.EndRow().bytes());
 }
 

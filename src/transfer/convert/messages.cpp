@@ -4,6 +4,7 @@
 
 #include "core/strings.h"
 #include "core/text.h"
+#include "transfer/model/calendar.h"
 #include "transfer/model/decimal.h"
 #include "transfer/model/text.h"
 
@@ -55,9 +56,8 @@ Misfit ExplainMisfit(const Value& value, const Type& type, const std::string& sq
   const std::string text = Printable(value).value_or("");
   const std::string to_null = fmt::format("nullif({}, '{}')", sql, text);
   const bool is_moment = type.kind == Kind::kDate || type.kind == Kind::kTimestamp;
-  const bool is_zero_date =
-      is_moment && text::IsWord(text, "-:. ") && (text.starts_with("0000-") || text.find("-00") != std::string::npos);
-  if (is_zero_date) return {"The calendar has no such day.", to_null};
+  if (is_moment && IsZeroDate(text))
+    return {"The calendar has no such day; zeroDates: nullify would make it NULL.", to_null};
   if (value.kind != Kind::kText && (text == "NaN" || text::Lower(text).ends_with("infinity")))
     return {"The type has only finite values.", to_null};
   if (const auto number = value.kind == Kind::kDecimal ? Decimal::Parse(text) : std::nullopt;

@@ -5,6 +5,7 @@
 #include "core/strings.h"
 #include "transfer/convert/mask.h"
 #include "transfer/convert/messages.h"
+#include "transfer/model/calendar.h"
 #include "transfer/model/failures.h"
 #include "transfer/model/text.h"
 
@@ -23,7 +24,9 @@ RowConverter::RowConverter(const TableSides& table)
     step.required = i < plan_.key_size() || !dest.nullable;
     const bool is_valid_json = source.type.kind == Kind::kJson && !source.type.dynamic && step.mask == nullptr;
     if (is_valid_json && dest.type.kind == Kind::kJson && !dest.type.normalised) step.fit.kind = Kind::kText;
-    identity_ = identity_ && step.raw && !(step.required && source.nullable);
+    step.nullifies = plan_.Nullifies(source);
+    step.is_set = source.is_set && step.mask == nullptr;
+    identity_ = identity_ && !step.nullifies && step.raw && !(step.required && source.nullable);
   }
 }
 
@@ -39,14 +42,24 @@ void RowConverter::Convert(const RowBatch& rows, RowBatch& out) {
   }
 }
 
+Cell RowConverter::Nullified(const Step& step, Cell cell) {
+  if (!step.nullifies || !cell) return cell;
+  decoded_.Clear();
+  const Value value = from_.decode(*cell, *step.from, decoded_);
+  return value.kind == Kind::kText && IsZeroDate(value.bytes) ? std::nullopt : cell;
+}
+
 Value RowConverter::Arriving(const Step& step, Cell cell) {
   decoded_.Clear();
-  const Value value = cell ? from_.decode(*cell, *step.from, decoded_) : Value();
+  Value value = cell ? from_.decode(*cell, *step.from, decoded_) : Value();
+  value.is_list = step.is_set;
   return step.mask == nullptr ? value : ApplyMask(*step.mask, plan_.mask_key, value, masked_);
 }
 
 bool RowConverter::ConvertCell(std::size_t column, Cell cell, RowBatch& out) {
   const Step& step = steps_[column];
+  if (step.nullifies) [[unlikely]]
+    cell = Nullified(step, cell);
   if (step.raw) {
     out.AddCell(cell);
     return cell || !step.required;
@@ -81,7 +94,7 @@ bool RowConverter::AreEquivalent(std::size_t column, Cell first, Cell second) {
 void RowConverter::Refuse(Row row, std::size_t column) {
   const Step& step = steps_[column];
   const std::string& name = plan_.source.columns[column].name;
-  const Value value = Arriving(step, row.At(column));
+  const Value value = Arriving(step, Nullified(step, row.At(column)));
   const std::string place =
       fmt::format("{}.{} at {}", plan_.label, name, FormatKey(row, plan_.source, table_.source.dialect(), plan_.masks));
   if (value.kind == Kind::kNull && column < plan_.key_size()) {
@@ -98,11 +111,10 @@ void RowConverter::Refuse(Row row, std::size_t column) {
   Error error(
       ErrorKind::kData,
       fmt::format("{}: {} does not fit {} in {}", place, FormatValue(value), type, table_.dest.endpoint().Display()),
-      fmt::format(
-          "{}{}Nothing was changed. {}, or change the value: transform: {{{}: \"{}\"}}", misfit.reason,
-          misfit.reason.empty() ? "" : " ",
-          is_new ? "Create the column yourself with a type that holds it" : "Give the column a type that holds it",
-          name, text::ReplaceAll(misfit.transform, "\"", "\\\"")));
+      fmt::format("{}{}Nothing was changed. {}, or change the value: transform: {{{}: \"{}\"}}", misfit.reason,
+                  misfit.reason.empty() ? "" : " ",
+                  is_new ? "Choose a type that holds it in columnTypes" : "Give the column a type that holds it", name,
+                  text::ReplaceAll(misfit.transform, "\"", "\\\"")));
   throw NeedsPrecautions(error.Placed(), {.infer_types = is_new && step.from->dynamic});
 }
 

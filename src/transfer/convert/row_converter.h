@@ -34,8 +34,11 @@ class RowConverter {
     const Mask* mask = nullptr;
     bool raw = false;
     bool required = false;
+    bool nullifies = false;  ///< Zero dates become NULL.
+    bool is_set = false;
   };
 
+  Cell Nullified(const Step& step, Cell cell);
   Value Arriving(const Step& step, Cell cell);
   [[noreturn]] void Refuse(Row row, std::size_t column);
 

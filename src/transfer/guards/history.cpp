@@ -15,8 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, schema, name)
 
 namespace dbsync::guards {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableRecord, synced, omitted, created, masked, verified, mirrored, descendants,
-                                   had_side_effects)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableRecord, synced, omitted, created, masked, verified, mirrored,
+                                                descendants, had_side_effects, renamed)
 
 namespace {
 
@@ -47,14 +47,15 @@ std::string LostTableAdvice(const std::string& label) {
 }
 
 bool IsExcluded(const TablePlan& plan, const std::string& column) {
-  return std::ranges::any_of(plan.spec->exclude_columns,
-                             [&](const std::string& name) { return Lower(name) == Lower(column); });
+  return std::ranges::any_of(plan.spec->exclude_columns, [&](const std::string& name) {
+    return Lower(name) == Lower(column) || Lower(plan.DestName(name)) == Lower(column);
+  });
 }
 
 /// For a column of the destination: true if the source has none of that name, and the contract does not leave it out.
 bool HasNoSource(const TablePlan& plan, const Column& column) {
-  return !column.generated && !FindColumn(plan.source.table.columns, column.name) &&
-         !FindColumn(plan.source.columns, column.name) && !IsExcluded(plan, column.name);
+  return !column.generated && !plan.FindByDestName(plan.source.table.columns, column.name) &&
+         !plan.FindByDestName(plan.source.columns, column.name) && !IsExcluded(plan, column.name);
 }
 
 std::string LostColumnAdvice(const std::string& name) {
@@ -69,11 +70,19 @@ bool IsDecided(const TablePlan& plan, const Column& column) {
 }
 
 void CheckLostTables(const std::string& pattern, const Matched& before, const std::set<TableName>& written,
-                     const Contract& contract, const plan::Side& source, const plan::Side& dest) {
+                     const std::vector<TablePlan>& plans, const Contract& contract, const plan::Side& source,
+                     const plan::Side& dest) {
   const std::set<TableName> present = dest.names.Tables();
   for (const auto& [from, to] : before) {
     if (written.contains(to) || !present.contains(to) || IsExcluded(contract, from, source.names)) continue;
     const std::string label = plan::Label(from, source.names);
+    const auto moved = std::ranges::find(plans, from, [](const TablePlan& plan) { return plan.source.table.name; });
+    if (moved != plans.end()) {
+      throw Error(ErrorKind::kData,
+                  fmt::format("{} was synced to {}, which would go stale beside {}", label, plan::Label(to, dest.names),
+                              moved->dest_label),
+                  "Nothing was changed. Rename or move it in the destination, or drop it.");
+    }
     if (source.names.Tables().contains(from)) {
       throw Error(ErrorKind::kData,
                   fmt::format("{} was synced by the pattern {}, and has become a partition, a view or unreadable",
@@ -92,7 +101,7 @@ bool IsCopyOf(const TablePlan& plan, const Table& table, const Sides& sides) {
   Scope copy{.table = table, .alias = table.name.name};
   // Backwards, so that a row ends in its key, which is never NULL.
   for (std::size_t i = plan.masks.size(); i-- > 0;) {
-    const auto there = FindColumn(table.columns, plan.source.columns[i].name);
+    const auto there = FindColumn(table.columns, plan.dest.columns[i].name);
     if (!there) return false;
     if (plan.masks[i] != nullptr) continue;
     original.columns.push_back(plan.source.columns[i]);
@@ -166,6 +175,7 @@ bool TableHistory::HasMirrored() const {
 void TableHistory::Check(const Listing& source, bool has_masks, const Notify& notify) const {
   IsKnown() ? CheckLostColumns(source, notify) : CheckUnrecordedColumns(notify);
   CheckLostDescendants();
+  CheckRenamedColumns();
   CheckNewColumns(has_masks);
   CheckUnsyncedMasks();
 }
@@ -191,6 +201,26 @@ void TableHistory::CheckUnrecordedColumns(const Notify& notify) const {
                      Join(unsynced, ", ", [](const Column& column) { return column.name; })));
 }
 
+const Column* TableHistory::FormerCopy(const std::string& name) const {
+  const auto position =
+      FindColumn(plan_.dest.table.columns, record_.renamed.contains(name) ? record_.renamed.at(name) : name);
+  return position ? &plan_.dest.table.columns[*position] : nullptr;
+}
+
+// Another contract may fill a second column from the same one, so a column that is there already is no error.
+void TableHistory::CheckRenamedColumns() const {
+  for (const std::size_t position : plan_.added) {
+    const std::string& name = plan_.source.columns[position].name;
+    const Column* former = record_.synced.contains(name) ? FormerCopy(name) : nullptr;
+    if (former == nullptr || FindColumn(plan_.dest.columns, former->name)) continue;
+    const std::string& wanted = plan_.dest.columns[position].name;
+    throw Error(
+        ErrorKind::kData,
+        fmt::format("{} was synced to the column {}, which would go stale beside {}", name, former->name, wanted),
+        fmt::format("Nothing was changed. Rename {} to {} in the destination, or drop it.", former->name, wanted));
+  }
+}
+
 void TableHistory::CheckLostDescendants() const {
   for (const TableName& child : plan_.descendants.unmatched) {
     if (!record_.descendants.contains(child)) continue;
@@ -203,12 +233,11 @@ void TableHistory::CheckLostDescendants() const {
 void TableHistory::CheckUnsyncedMasks() const {
   SessionPool& dest = table_.dest;
   for (const std::string& name : record_.synced) {
-    const auto there = FindColumn(plan_.dest.table.columns, name);
-    if (!there || plan_.dest.table.columns[*there].generated || !plan::IsMasked(*plan_.spec, name) ||
-        record_.masked.contains(name) || plan_.source.Position(name))
+    const Column* there = FormerCopy(name);
+    if (there == nullptr || there->generated || !plan::IsMasked(*plan_.spec, name) || record_.masked.contains(name) ||
+        plan_.source.Position(name))
       continue;
-    const Scope column{
-        .table = plan_.dest.table, .alias = plan_.dest.alias, .columns = {plan_.dest.table.columns[*there]}};
+    const Scope column{.table = plan_.dest.table, .alias = plan_.dest.alias, .columns = {*there}};
     if (!HasRows(dest, column, dest.dialect().Sql(column.columns.front()) + " is not null")) continue;
     throw Error(ErrorKind::kData,
                 name + " has a mask but is not synced, so the destination would keep its unmasked values",
@@ -226,8 +255,8 @@ void TableHistory::CheckLostColumns(const Listing& source, const Notify& notify)
       source.incomplete.contains(plan_.source.table.name.schema) ||
       std::ranges::any_of(plan_.source.table.columns, [&](const Column& column) { return IsNew(column); });
   for (const std::string& name : record_.synced) {
-    const auto there = FindColumn(plan_.dest.table.columns, name);
-    if (!there || !HasNoSource(plan_, plan_.dest.table.columns[*there])) continue;
+    const Column* there = FormerCopy(name);
+    if (there == nullptr || FindColumn(plan_.source.table.columns, name) || !HasNoSource(plan_, *there)) continue;
     // A column that the destination brought itself is its own again, if the source's was neither renamed nor hidden.
     if (!may_live_on && !record_.created.contains(name)) {
       notify(fmt::format("{}: the source has dropped {}, which the destination keeps as its own", plan_.label, name));
@@ -294,6 +323,9 @@ void TableHistory::Remember(std::optional<bool> had_side_effects) const {
     // Another contract may be syncing the columns that this one leaves out.
     const bool is_synced = position || (!plan_.create && record_.synced.contains(column.name));
     (is_synced ? next.synced : next.omitted).insert(column.name);
+    if (position && Lower(plan_.dest.columns[*position].name) != Lower(column.name))
+      next.renamed[column.name] = plan_.dest.columns[*position].name;
+    if (!position && record_.renamed.contains(column.name)) next.renamed[column.name] = record_.renamed.at(column.name);
     if (!position && record_.masked.contains(column.name)) next.masked.insert(column.name);
     const bool is_made_now = position && (plan_.create || Contains(plan_.added, *position));
     if (is_made_now || record_.created.contains(column.name)) next.created.insert(column.name);
@@ -313,7 +345,7 @@ void CheckPatterns(const std::vector<TablePlan>& plans, const Contract& contract
     if (!plan::IsPattern(entry.table)) continue;
     const std::string key = HistoryKey(plan::SidesOf(source, dest), {entry.table});
     const std::optional<Matched> before = Unpack<Matched>(cache.Load(key));
-    if (before) CheckLostTables(entry.table, *before, written, contract, source, dest);
+    if (before) CheckLostTables(entry.table, *before, written, plans, contract, source, dest);
     Matched now;
     std::vector<const TablePlan*> matched;
     for (const TablePlan& plan : plans) {

@@ -21,6 +21,7 @@ struct TableRecord {
   std::set<std::string> mirrored;   ///< Digests of the filters under which a run has deleted what the source lacks.
   std::set<TableName> descendants;  ///< The destination's inheriting tables that were in scope.
   bool had_side_effects = false;
+  std::map<std::string, std::string> renamed;  ///< Those among `synced` that have another name in the destination.
 
   bool operator==(const TableRecord&) const = default;
 };
@@ -53,6 +54,10 @@ class TableHistory {
   void CheckLostColumns(const Listing& source, const Notify& notify) const;
   void CheckUnrecordedColumns(const Notify& notify) const;
   void CheckLostDescendants() const;
+  void CheckRenamedColumns() const;
+
+  /// The destination's column that earlier runs filled from this one of the source; null if it is gone.
+  const Column* FormerCopy(const std::string& name) const;
   void CheckUnsyncedMasks() const;
   bool IsKnown() const { return stored_.has_value(); }
   bool IsNew(const Column& column) const;

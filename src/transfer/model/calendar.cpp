@@ -166,4 +166,11 @@ std::optional<std::int64_t> ParseTimestamp(std::string_view text) {
   return scanner.Result(micros);
 }
 
+bool IsZeroDate(std::string_view text) {
+  const std::string_view day = text.substr(0, 10);
+  return day.size() == 10 && day[4] == '-' && day[7] == '-' &&
+         day.find_first_not_of("0123456789-") == std::string_view::npos &&
+         (day.starts_with("0000-") || day.substr(4, 4) == "-00-" || day.ends_with("-00"));
+}
+
 }  // namespace dbsync::inline model

@@ -28,4 +28,7 @@ std::optional<std::int64_t> ParseTime(std::string_view text);
 /// A date alone is its midnight. A time with an offset or Z becomes UTC.
 std::optional<std::int64_t> ParseTimestamp(std::string_view text);
 
+/// True if the text starts with a date whose year, month or day is 0, as MySQL allows.
+bool IsZeroDate(std::string_view text);
+
 }  // namespace dbsync::inline model

@@ -174,7 +174,7 @@ bool LosslessCast::ToText(Value& value, const Type& type) {
       text = text.substr(0, text.find_last_not_of('0') + 1);
     }
   }
-  value = {.kind = Kind::kText, .from_enum = value.from_enum, .bytes = text};
+  value = {.kind = Kind::kText, .from_enum = value.from_enum, .is_list = value.is_list, .bytes = text};
   return FitsText(text, type);
 }
 
@@ -189,12 +189,9 @@ bool LosslessCast::ToJson(Value& value, const Type& type) {
 
 bool LosslessCast::ToZeroDate(Value& value, const Type& type) {
   const std::string_view day = value.bytes.substr(0, 10);
-  if (!type.has_zero_dates || value.kind != Kind::kText || day.size() < 10) return false;
-  const bool has_zero = day.starts_with("0000-") || day.substr(4, 4) == "-00-" || day.ends_with("-00");
-  const bool is_shaped =
-      day[4] == '-' && day[7] == '-' && day.find_first_not_of("0123456789-") == std::string_view::npos;
+  if (!type.has_zero_dates || value.kind != Kind::kText || !IsZeroDate(day)) return false;
   const auto clock = value.bytes == day ? 0 : ParseTime(value.bytes.substr(11));
-  if (!has_zero || !is_shaped || !clock) return false;
+  if (!clock) return false;
   first_.Clear();
   first_.Append(day);
   if (type.kind == Kind::kTimestamp) {

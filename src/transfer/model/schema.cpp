@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "core/strings.h"
 #include "transfer/model/decimal.h"
 
@@ -25,6 +27,14 @@ Default ClassifyDefault(std::string sql, std::string_view bare) {
   const std::string function = word.substr(0, word.find('('));
   result.now = (function == "now" || function == "current_timestamp" || function == "localtimestamp") &&
                word.find_first_not_of("()0123456", function.size()) == std::string::npos;
+  // SQLite's ways to say the same.
+  std::string call = word;
+  std::erase(call, ' ');
+  result.now =
+      result.now || Contains(std::array{"datetime('now')", "datetime('now','subsec')",
+                                        "strftime('%y-%m-%d%h:%m:%f','now')", "strftime('%y-%m-%d%h:%m:%s','now')",
+                                        "strftime('%y-%m-%dt%h:%m:%fz','now')", "strftime('%y-%m-%dt%h:%m:%sz','now')"},
+                             call);
   result.sql = std::move(sql);
   return result;
 }

@@ -60,7 +60,12 @@ struct Column {
   bool immutable = false;  ///< An insert may set it, but an update may not.
   std::optional<Default> default_value;
   std::vector<Prerequisite> prerequisites;
-  std::string expression;            ///< What a generated column is computed by, if the engine tells.
+  std::string expression;           ///< What a generated column is computed by, if the engine tells.
+  std::vector<std::string> labels;  ///< Of an enum or a set.
+  bool is_set = false;              ///< A value is any number of labels, with commas between them.
+  bool is_rowid = false;            ///< Its `identity` is one past the highest row, and no counter.
+  std::optional<std::int64_t>
+      counter;  ///< The last value that its `identity` gave, if that rises and the user may read it.
   std::optional<Obstacle> obstacle;  ///< Fails a run that would read it from the source as it is.
 };
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "transfer/model/buckets.h"
+#include "transfer/model/naming.h"
 #include "transfer/model/options.h"
 #include "transfer/model/schema.h"
 
@@ -58,10 +59,27 @@ struct TablePlan {
   std::optional<CursorColumn> cursor;  ///< Absent also if the contract has one that could miss rows.
   std::optional<int> threads;          ///< If the user has chosen.
   std::string mask_key;
+  NameLimit name_limit;               ///< The destination's.
   std::vector<std::string> warnings;  ///< For every run.
   std::vector<std::string> notices;   ///< For `check`, and for a run that makes the table or adds to it.
 
   std::size_t key_size() const { return source.key_size; }
+  /// What the contract calls a column of the source in the destination, but for its letter case.
+  std::string DestName(const std::string& column) const;
+
+  /// The position among `columns`, which are the source's, of the one that the destination calls `name`.
+  std::optional<std::size_t> FindByDestName(const std::vector<Column>& columns, const std::string& name) const;
+
+  /// The column of the destination's table that a column of the source goes to; null if there is none.
+  const Column* FindInDest(const std::string& column) const;
+
+  /// True if the zero dates in this column of the source arrive as NULL.
+  bool Nullifies(const Column& column) const {
+    return spec->zero_dates == ZeroDates::kNullify &&
+           (column.type.kind == Kind::kDate || column.type.kind == Kind::kTimestamp) &&
+           (column.type.has_zero_dates || column.type.dynamic);
+  }
+
   /// True if the source itself guarantees that the keys which reach the destination are unique.
   bool KeyIsTrusted() const;
   /// An estimate of the larger side.
@@ -73,5 +91,9 @@ struct TablePlan {
   /// Is it worth all of them? Other tables are distributed among the threads.
   bool IsLarge() const;
 };
+
+/// The rule for one of `columns`, which `rules` may name in another letter case; null if there is none.
+const std::string* FindRule(const std::map<std::string, std::string>& rules, const std::vector<Column>& columns,
+                            const std::string& column);
 
 }  // namespace dbsync::inline model

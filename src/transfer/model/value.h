@@ -37,6 +37,7 @@ struct Value {
   bool zoned = false;      ///< kTimestamp: an instant, given in UTC.
   bool unchecked = false;  ///< kText: it may not be UTF-8.
   bool from_enum = false;  ///< kText: MySQL's '', which another enum can hold without a label for it.
+  bool is_list = false;    ///< kText: the labels of a set, which an array can take apart.
   bool unmapped = false;   ///< kText that Unicode cannot represent. `bytes` mean something to its own driver alone.
   /// kBool and kInteger. kDate in days and kTimestamp in microseconds, both since 2000-01-01 and possibly
   /// infinite. kTime in microseconds.

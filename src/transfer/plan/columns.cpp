@@ -63,9 +63,22 @@ class ColumnChooser {
       if (column && mask.kind != Mask::Kind::kKeep) masks[*column] = &mask;
     }
     for (const std::size_t column : chosen) Pair(column, masks[column]);
+    CheckCollisions();
   }
 
  private:
+  void CheckCollisions() const {
+    std::map<std::string, std::string> origins;
+    for (std::size_t i = 0; i < plan_.masks.size(); ++i) {
+      const auto [first, is_new] = origins.emplace(plan_.dest.columns[i].name, plan_.source.columns[i].name);
+      if (is_new) continue;
+      throw Error(ErrorKind::kData,
+                  fmt::format("{} and {} would both be written to the column {}", first->second,
+                              plan_.source.columns[i].name, first->first),
+                  "Give one of them another name with rename.");
+    }
+  }
+
   void AddExpressions() {
     std::map<std::string, std::string> expressions = spec_.transform;
     for (const auto& [name, sql] : spec_.source_pseudo_columns) {
@@ -74,8 +87,8 @@ class ColumnChooser {
     }
     for (const auto& [name, sql] : expressions) {
       const bool is_new =
-          !FindColumn(offered_, name) && (FindColumn(plan_.dest.table.columns, name) || Contains(spec_.columns, name) ||
-                                          Contains(spec_.id_columns, name));
+          !FindColumn(offered_, name) &&
+          (plan_.FindInDest(name) != nullptr || Contains(spec_.columns, name) || Contains(spec_.id_columns, name));
       if (is_new) offered_.push_back({.name = name});
       if (shared_.contains(name) && !FindColumn(offered_, name)) continue;
       Column& column = offered_[Require(offered_, name, "transform")];
@@ -106,12 +119,11 @@ class ColumnChooser {
     return excluded;
   }
 
-  const Column* There(std::size_t column) const {
-    const auto found = FindColumn(plan_.dest.table.columns, offered_[column].name);
-    if (!found) return nullptr;
-    const Column& there = plan_.dest.table.columns[*found];
-    // A name in another case will do, unless it is another source column's own.
-    return there.name == offered_[column].name || plan_.source.table.Find(there.name) == nullptr ? &there : nullptr;
+  const Column* There(std::size_t column) const { return plan_.FindInDest(offered_[column].name); }
+
+  /// The source's column that a name in one of the two tables stands for.
+  std::optional<std::size_t> Offered(const Table& table, const std::string& name) const {
+    return &table == &plan_.dest.table ? plan_.FindByDestName(offered_, name) : FindColumn(offered_, name);
   }
   /// A column that the destination generates is never written. It is compared all the same, unless the source has the
   /// same expression, or the contract changes what it is computed from.
@@ -120,7 +132,7 @@ class ColumnChooser {
     if (there == nullptr || !there->generated) return false;
     if (offered_[column].generated && offered_[column].expression == there->expression) return true;
     return std::ranges::any_of(plan_.dest.table.WithInputs({there->name}), [&](const std::string& name) {
-      const auto input = FindColumn(offered_, name);
+      const auto input = Offered(plan_.dest.table, name);
       return !input || !Contains(wanted, *input) || !offered_[*input].sql.empty() ||
              IsMasked(spec_, offered_[*input].name);
     });
@@ -130,7 +142,7 @@ class ColumnChooser {
   Positions Usable(const Table& table, const Index& index, const Positions& chosen, bool nullable = false) const {
     Positions key;
     for (const Index::Part& part : index.parts) {
-      const auto column = FindColumn(offered_, part.column);
+      const auto column = Offered(table, part.column);
       if (!column || index.partial || Contains(Excluded(), *column) || offered_[*column].obstacle) return {};
       if (!Contains(chosen, *column) && There(*column) == nullptr) return {};
       if (!plan_.create && There(*column) == nullptr) return {};
@@ -145,7 +157,8 @@ class ColumnChooser {
     for (const std::string& name : spec_.id_columns) {
       const std::size_t column = Require(offered_, name, "idColumns");
       if (!plan_.create && There(column) == nullptr) {
-        throw Error(ErrorKind::kData, fmt::format("the destination has no column {}", name), "Choose other idColumns.");
+        throw Error(ErrorKind::kData, fmt::format("the destination has no column {}", plan_.DestName(name)),
+                    "Choose other idColumns.");
       }
       if (!Contains(key, column)) key.push_back(column);
     }
@@ -165,7 +178,7 @@ class ColumnChooser {
   Positions NullableKey(const Positions& chosen) const {
     const Table& dest = plan_.dest.table;
     const auto is_own = [&](const Column& column) {
-      const auto position = FindColumn(offered_, column.name);
+      const auto position = Offered(dest, column.name);
       return !column.generated && !(position && Contains(chosen, *position));
     };
     if (dest.referrers.empty() && std::ranges::none_of(dest.columns, is_own)) return {};
@@ -205,14 +218,14 @@ class ColumnChooser {
     const Column* there = There(position);
     if (there == nullptr && !plan_.create) {
       if (spec_.schema_changes == SchemaChanges::kFail) {
-        throw Error(ErrorKind::kData, fmt::format("the destination has no column {}", column.name),
+        throw Error(ErrorKind::kData, fmt::format("the destination has no column {}", plan_.DestName(column.name)),
                     "Add it, list it in excludeColumns, or set schemaChanges: add.");
       }
       plan_.added.push_back(plan_.masks.size());
     }
     plan_.masks.push_back(mask);
     plan_.source.columns.push_back(column);
-    plan_.dest.columns.push_back(there == nullptr ? Column{.name = column.name} : *there);
+    plan_.dest.columns.push_back(there == nullptr ? Column{.name = plan_.DestName(column.name)} : *there);
   }
 
   TablePlan& plan_;
@@ -243,10 +256,11 @@ void CheckDest(const TablePlan& plan) {
 /// Why the source's column is not in the destination as it is; empty if it is.
 std::string_view Alteration(const TablePlan& plan, const std::string& column) {
   if (IsMasked(*plan.spec, column)) return "masked";
+  if (Lower(plan.DestName(column)) != Lower(column)) return "renamed";
   if (const auto position = plan.source.Position(column))
     return plan.source.columns[*position].sql.empty() ? "" : "transformed";
-  const auto there = FindColumn(plan.dest.table.columns, column);
-  return there && plan.dest.table.columns[*there].generated ? "" : "not synced";
+  const Column* there = plan.FindInDest(column);
+  return there != nullptr && there->generated ? "" : "not synced";
 }
 
 }  // namespace
@@ -288,10 +302,28 @@ TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, S
       .is_named = pair.pairing.is_named,
       .descendants = std::move(pair.descendants),
       .warnings = std::move(pair.pairing.notices)};
+  plan.name_limit = dest_pool.dialect().traits().name_limit;
   CheckDest(plan);
   const bool has_own_transform = plan.is_named && spec->own_keys.contains("transform");
   ColumnChooser(plan, has_own_transform ? std::set<std::string>() : shared, source_pool, dest_pool).Choose();
   return plan;
+}
+
+void CheckRuleNames(const std::vector<TablePlan>& plans) {
+  for (const auto& [key, rules] :
+       {std::pair("rename", &TableSpec::rename), std::pair("columnTypes", &TableSpec::column_types)}) {
+    std::map<std::string, bool> is_found;
+    for (const TablePlan& plan : plans) {
+      for (const auto& rule : plan.spec.get()->*rules)
+        is_found[rule.first] |=
+            FindColumn(plan.source.table.columns, rule.first) || FindColumn(plan.source.columns, rule.first);
+    }
+    for (const auto& [name, found] : is_found) {
+      if (!found)
+        throw Error(ErrorKind::kData, fmt::format("{} names {}, and none of its tables has such a column", key, name),
+                    "Use the source's name for it.");
+    }
+  }
 }
 
 void CheckFilterColumns(const std::vector<TablePlan>& plans) {

@@ -22,6 +22,9 @@ std::set<std::string> TransformedColumns(const DescribedPair& pair);
 TablePlan PlanColumns(DescribedPair pair, const std::set<std::string>& shared, SessionPool& source_pool,
                       SessionPool& dest_pool);
 
+/// Throws if `rename` or `columnTypes` names a column that none of its tables has.
+void CheckRuleNames(const std::vector<TablePlan>& plans);
+
 /// A mirror finds the rows to delete by its filter. Throws if that reads a column which is not copied unchanged.
 void CheckFilterColumns(const std::vector<TablePlan>& plans);
 

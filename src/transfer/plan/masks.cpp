@@ -33,7 +33,8 @@ void RequireIn(const std::vector<const DescribedPair*>& pairs, const std::string
     const TableSpec& spec = pair->pairing.spec;
     // Excluding a column that the source has lost lets the destination keep it.
     return Spelling(pair->source, spec, name) ||
-           (!is_mask && (spec.columns_from_dest || FindColumn(pair->dest.columns, name)));
+           (!is_mask && (spec.columns_from_dest || FindColumn(pair->dest.columns, Restyle(name, spec.names, {})) ||
+                         spec.rename.contains(name)));
   };
   if (std::ranges::any_of(pairs, has_it)) return;
   const DescribedPair& first = *pairs.front();

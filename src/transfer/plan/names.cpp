@@ -43,23 +43,41 @@ std::optional<TableName> FindInAnyCase(const Namespace& side, const std::string&
   return exact ? exact : Find(side, text, true);
 }
 
-TableName NamedDest(const Namespace& dest, const std::string& text) {
-  if (const auto found = FindInAnyCase(dest, text)) return *found;
+/// The table of that name in one schema, be it in another letter case.
+TableName InSchema(const Namespace& dest, const std::string& schema, const std::string& name) {
+  if (!dest.has_schemas && Contains(dest.listing.path, ""))
+    throw Error(ErrorKind::kData, "destSchema is set, and the destination has no schemas", "Remove that key.");
+  const auto found = Find(dest, schema + "." + name, false);
+  const auto alike = found ? found : Find(dest, schema + "." + name, true);
+  return alike && alike->schema == schema ? *alike : TableName{schema, name};
+}
+
+TableName NamedDest(const Namespace& dest, const std::string& text, const std::string& schema) {
   const std::size_t dot = text.find('.');
+  if (!schema.empty() && dot == std::string::npos) return InSchema(dest, schema, text);
+  if (const auto found = FindInAnyCase(dest, text)) return *found;
   const bool qualified =
       dot != std::string::npos && (dest.has_schemas || dest.listing.path.empty() || !dest.listing.path.front().empty());
   return qualified ? TableName{text.substr(0, dot), text.substr(dot + 1)} : TableName{DefaultSchema(dest), text};
 }
 
-TableName MatchingDest(const TableName& table, const Namespace& source, const Namespace& dest) {
-  const bool keeps_schema = source.has_schemas && dest.has_schemas && table.schema != DefaultSchema(source);
-  const std::string text = keeps_schema ? Qualified(table) : table.name;
-  if (const auto exact = Find(dest, text, false)) return *exact;
+TableName MatchingDest(const TableName& table, const TableSpec& spec, const Namespace& source, const Namespace& dest) {
+  const auto restyle = [&](const std::string& name) { return Restyle(name, spec.names, dest.name_limit); };
+  const TableName wanted{restyle(table.schema), restyle(table.name)};
   // A name in another case will do, unless it is another source table's own.
-  const auto alike = Find(dest, text, true);
-  const auto is_rival = [&](const Listing::Entry& other) { return other.name == TableName{table.schema, alike->name}; };
-  if (alike && std::ranges::none_of(source.listing.tables, is_rival)) return *alike;
-  return {keeps_schema ? table.schema : DefaultSchema(dest), table.name};
+  const auto is_free = [&](const TableName& alike) {
+    return alike.name == wanted.name || std::ranges::none_of(source.listing.tables, [&](const Listing::Entry& other) {
+             return other.name.schema == table.schema && restyle(other.name.name) == alike.name;
+           });
+  };
+  if (!spec.dest_schema.empty()) {
+    const TableName found = InSchema(dest, spec.dest_schema, wanted.name);
+    return is_free(found) ? found : TableName{spec.dest_schema, wanted.name};
+  }
+  const bool keeps_schema = source.has_schemas && dest.has_schemas && table.schema != DefaultSchema(source);
+  if (const auto found = FindInAnyCase(dest, keeps_schema ? Qualified(wanted) : wanted.name); found && is_free(*found))
+    return *found;
+  return {keeps_schema ? wanted.schema : DefaultSchema(dest), wanted.name};
 }
 
 [[noreturn]] void RefuseUnmatched(const std::string& pattern, const Namespace& source) {
@@ -174,6 +192,7 @@ std::vector<std::string> SchemasNamed(const Contract& contract, bool dest) {
   for (const TableSpec& spec : contract.tables) {
     const std::string& name = dest && !spec.dest_table.empty() ? spec.dest_table : spec.table;
     if (HasSubstring(name, ".")) schemas.insert(name.substr(0, name.find('.')));
+    if (dest && !spec.dest_schema.empty()) schemas.insert(spec.dest_schema);
   }
   return {schemas.begin(), schemas.end()};
 }
@@ -186,7 +205,8 @@ std::vector<Pairing> PairTables(const Contract& contract, const Namespace& sourc
                                                  pairing.entries.end());
     pairing.spec = MergeEntries(pairing.is_named ? pairing.entries.front() : nullptr, patterns, pairing.label);
     const std::string& name = pairing.spec.query.empty() ? pairing.spec.dest_table : pairing.label;
-    pairing.dest = name.empty() ? MatchingDest(pairing.source, source, dest) : NamedDest(dest, name);
+    pairing.dest = name.empty() ? MatchingDest(pairing.source, pairing.spec, source, dest)
+                                : NamedDest(dest, name, pairing.spec.dest_schema);
     pairing.dest_label = Label(pairing.dest, dest);
   }
   CheckDistinct(pairings, source.listing.identity == dest.listing.identity);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/contract.h"
+#include "transfer/model/naming.h"
 #include "transfer/model/table_plan.h"
 #include "transfer/ports/catalog.h"
 
@@ -25,6 +26,7 @@ struct Pairing {
 struct Namespace {
   Listing listing;
   bool has_schemas = false;
+  NameLimit name_limit;
 
   std::set<TableName> Tables() const;
 };

@@ -29,7 +29,8 @@ std::vector<Column> PartitionColumns(const TablePlan& plan, const Scope& scope, 
   const auto& pseudo = &scope == &plan.source ? plan.spec->source_pseudo_columns : plan.spec->dest_pseudo_columns;
   std::vector<Column> columns;
   for (const std::string& name : plan.spec->partition.columns)
-    columns.push_back(ResolveColumn(scope, pseudo, name, pool));
+    columns.push_back(ResolveColumn(
+        scope, pseudo, &scope == &plan.source || pseudo.contains(name) ? name : plan.DestName(name), pool));
   return columns;
 }
 

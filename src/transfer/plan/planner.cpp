@@ -17,6 +17,7 @@ void Connect(Side& side, const Contract& contract, const PlanRules& rules, bool 
   SessionPool& pool = side.pool.emplace(DriverFor(endpoint, rules.drivers).open(endpoint, access), endpoint, tasks,
                                         is_dest ? "dest" : "source");
   side.names.listing = pool.Labelled([&] { return pool.main().catalog().List(SchemasNamed(contract, is_dest)); });
+  side.names.name_limit = pool.dialect().traits().name_limit;
   side.names.has_schemas = pool.dialect().traits().has_schemas;
 }
 
@@ -118,6 +119,15 @@ void CheckFilter(const Scope& scope, SessionPool& pool, const std::string& advic
   }
 }
 
+void CheckSkippedTriggers(const std::vector<TablePlan>& plans, SessionPool& dest) {
+  for (const TablePlan& plan : plans) {
+    if (plan.spec->triggers == Triggers::kFire || plan.create || !plan.dest.table.has_triggers) continue;
+    if (const auto why = dest.Labelled([&] { return dest.main().catalog().WhyTriggersMustFire(plan.dest.table); }))
+      throw Error(ErrorKind::kData, plan.label + ": its triggers in the destination cannot be skipped: " + why->cause,
+                  why->advice);
+  }
+}
+
 std::optional<CursorColumn> ChooseCursor(TablePlan& plan, Side& source) {
   const TableSpec& spec = *plan.spec;
   SessionPool& pool = *source.pool;
@@ -199,10 +209,12 @@ std::vector<TablePlan> Plan(const Contract& contract, const PlanRules& rules, Ta
     });
   }
   CheckFilterColumns(plans);
+  CheckRuleNames(plans);
+  CheckSkippedTriggers(plans, *dest.pool);
   // From here on rows are read.
   if (HasMasks(contract)) HideValues(plans, source, dest);
   for (TablePlan& plan : plans) Labelled(plan.label, [&] { NarrowToListedPartitions(plan, *source.pool, *dest.pool); });
-  schema::DefineMissing(plans, *source.pool, dest.pool->dialect(), rules.definitions);
+  schema::DefineMissing(plans, *source.pool, *dest.pool, rules.definitions);
   for (TablePlan& plan : plans) {
     Labelled(plan.label, [&] {
       KeepJsonTypes(plan, *source.pool, *dest.pool);

@@ -33,6 +33,13 @@ struct TableUse {
   bool watch_cascades = false;  ///< It must be able to tell where an update or a delete cascades to.
 };
 
+/// A type that the contract has chosen for a new column.
+struct TypeRequest {
+  std::string name;                 ///< In the engine's words, or "enum" or "array" for its own kind of those.
+  std::vector<std::string> labels;  ///< For an enum.
+  std::string enum_name;            ///< Quoted, for an engine whose enums have names.
+};
+
 /// What a database says of its tables, inside whatever transaction its session has open.
 class Catalog {
  public:
@@ -46,6 +53,12 @@ class Catalog {
 
   /// The names and types of a query's columns.
   virtual std::vector<Column> DescribeQuery(const std::string& sql) = 0;
+
+  /// A column with that type and its prerequisites, and nothing else. Throws if the engine has no such type.
+  virtual Column DescribeType(const TypeRequest& request) = 0;
+
+  /// Nullopt if a transaction of this user's can skip the table's triggers.
+  virtual std::optional<Obstacle> WhyTriggersMustFire(const Table& table) = 0;
 
   /// Tells these tables from others that may take their names while the session does not hold them.
   virtual std::string Identify(const std::vector<TableName>& tables) = 0;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "transfer/model/buckets.h"
+#include "transfer/model/naming.h"
 #include "transfer/model/row.h"
 #include "transfer/model/schema.h"
 #include "transfer/model/value.h"
@@ -62,6 +63,7 @@ class Dialect {
     Codec codec;
     bool has_schemas = false;  ///< A source's schemas can be kept, as folders of tables inside one database.
     bool locks_rows = true;    ///< It has SELECT FOR UPDATE. Else a writer has the table to itself.
+    NameLimit name_limit;
   };
 
   explicit Dialect(Traits traits) : traits_(std::move(traits)) {}

@@ -101,9 +101,7 @@ class Session {
   /// Waits until no other dbsync run has the tables, then keeps them until the session ends.
   virtual void Lock(const LockRequest& request) = 0;
 
-  /// `tables` keep their definitions while it lasts. The `growth` of each of `types` stays even after a rollback.
-  virtual std::unique_ptr<ChangeWriter> BeginWrite(const std::vector<TableName>& tables,
-                                                   const std::vector<Prerequisite>& types) = 0;
+  virtual std::unique_ptr<ChangeWriter> BeginWrite(const WriteRequest& request) = 0;
 };
 
 /// Reads all rows of a short query.

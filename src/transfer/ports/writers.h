@@ -66,6 +66,12 @@ class BulkLoader {
   virtual void Discard(const TableName& work) = 0;
 };
 
+struct WriteRequest {
+  std::vector<TableName> tables;            ///< They keep their definitions while the transaction lasts.
+  std::vector<Prerequisite> types;          ///< The `growth` of each stays, even after a rollback.
+  std::vector<TableName> without_triggers;  ///< Among `tables`. The catalog has not objected.
+};
+
 /// The one transaction that changes existing tables. Its session reads what it has written, and must outlive it.
 class ChangeWriter {
  public:
@@ -76,6 +82,9 @@ class ChangeWriter {
 
   /// Makes the changes in their order. If `circular`, their foreign keys need hold only at the end.
   virtual void Apply(std::span<const Change> changes, bool circular) = 0;
+
+  /// Has the column's `identity` go on after `last`, unless it is past that. A refusal is only a notice.
+  virtual void AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) = 0;
 
   /// Runs the triggers that were deferred, and tells what else the transaction has written so far.
   virtual SideEffects FindSideEffects() = 0;

@@ -210,7 +210,8 @@ std::vector<write::Target> Attempt::Targets() const {
 
 bool Attempt::IsIdle() const {
   return std::ranges::all_of(Targets(), [](const write::Target& table) {
-    return !table.plan.create && table.changes.empty() && table.plan.added.empty();
+    return !table.plan.create && table.changes.empty() && table.plan.added.empty() &&
+           write::LaggingCounters(table.plan).empty();
   });
 }
 

@@ -61,6 +61,7 @@ TablePlan MirrorInto(const Table& work, TablePlan plan, const std::string& done,
   spec->mode = Mode::kMirror;
   plan.spec = spec;
   plan.deletes = true;
+  for (Column& column : plan.source.columns) column.counter.reset();  // The commit that names the table sets them.
   plan.create = false;
   plan.shard_rows.source = done;
   plan.dest.table = work;

@@ -6,7 +6,9 @@
 
 #include "core/strings.h"
 #include "transfer/convert/mask.h"
+#include "transfer/model/calendar.h"
 #include "transfer/schema/inference.h"
+#include "transfer/schema/type_rules.h"
 
 namespace dbsync::schema {
 namespace {
@@ -42,6 +44,11 @@ Column Arriving(const TablePlan& plan, std::size_t position, const std::string& 
                         : Column{.name = column.name,
                                  .type = {.kind = Kind::kText, .max_chars = hashed ? convert::kMaskedLength : 0}};
   }
+  column.name = plan.dest.columns[position].name;
+  if (plan.Nullifies(plan.source.columns[position])) {
+    column.nullable = true;
+    if (column.default_value && IsZeroDate(column.default_value->literal.value_or(""))) column.default_value.reset();
+  }
   if (column.type.family != family) {
     column.prerequisites.clear();
     if (column.default_value) column.default_value->sql.clear();
@@ -66,13 +73,20 @@ std::optional<std::vector<std::optional<Mask::Kind>>> Treatment(const TablePlan&
   return kinds;
 }
 
+/// The synced columns' names in the destination.
+std::vector<std::string> DestNames(const TablePlan& plan, std::vector<std::string> names) {
+  for (std::string& name : names) name = plan.dest.columns[*plan.source.Position(name)].name;
+  return names;
+}
+
 /// Why the new table cannot have this index of the source's; empty if it can.
 std::string WhyNotIndexed(const Index& index, const TablePlan& plan, const std::string& family) {
   if (index.unique) return Treatment(plan, index.Columns()) ? "" : kNotAsTheyAre;
   constexpr std::int64_t kLongestIndexed = 640;  // Characters, of which any engine's index takes as many.
   for (const Index::Part& part : index.parts) {
-    const Column* column = plan.dest.table.Find(part.column);
-    if (column == nullptr) return kNotAsTheyAre;
+    const auto position = plan.source.Position(part.column);
+    if (!position) return kNotAsTheyAre;
+    const Column* column = plan.dest.table.Find(plan.dest.columns[*position].name);
     const std::int64_t length = std::max(column->type.max_chars, column->type.max_bytes);
     if (part.prefix > 0 && column->type.family != family && (length == 0 || length > kLongestIndexed))
       return "it indexes a prefix of " + part.column + ", whose whole values may be too long for an index";
@@ -98,6 +112,10 @@ void DefineIndexes(TablePlan& plan, const std::string& family) {
   }
   if (!key.parts.empty()) table.indexes.push_back(key);
   table.indexes.insert(table.indexes.end(), others.begin(), others.end());
+  for (Index& index : table.indexes) {
+    index.name = Shorten(Restyle(index.name, plan.spec->names, {}), plan.name_limit);
+    for (Index::Part& part : index.parts) part.column = DestNames(plan, {part.column}).front();
+  }
 }
 
 /// True if later runs could leave a child's row without its parent, or have the key's action write to it.
@@ -132,7 +150,8 @@ void DefineForeignKeys(TablePlan& plan, const std::vector<TablePlan>& plans, boo
     }
     key.child = plan.dest.table.name;
     key.parent = parent->dest.table.name;
-    for (std::string& name : key.parent_columns) name = parent->dest.columns[*parent->source.Position(name)].name;
+    key.columns = DestNames(plan, key.columns);
+    key.parent_columns = DestNames(*parent, key.parent_columns);
     plan.dest.table.foreign_keys.push_back(key);
   }
 }
@@ -142,7 +161,7 @@ void DefineExtras(TablePlan& plan, const std::string& family) {
   std::vector<std::string> altered;
   for (const Column& column : plan.source.table.columns) {
     const auto treatment = Treatment(plan, {column.name});
-    if (!treatment || treatment->front()) altered.push_back(column.name);
+    if (!treatment || treatment->front() || plan.DestName(column.name) != column.name) altered.push_back(column.name);
   }
   for (const Extra& extra : plan.source.table.extras) {
     if (extra.family != family || extra.tail.empty()) {
@@ -155,9 +174,13 @@ void DefineExtras(TablePlan& plan, const std::string& family) {
   }
 }
 
-void DefineColumn(TablePlan& plan, std::size_t position, const std::string& family) {
+void DefineColumn(TablePlan& plan, std::size_t position, const std::string& family, TypeRules& types) {
   const Column& source = plan.source.columns[position];
   Column& column = plan.dest.table.columns.emplace_back(Arriving(plan, position, family));
+  types.Apply(plan, position, column);
+  if (column.identity && !column.is_rowid && !column.counter && plan.spec->where.empty())
+    LeaveOut(plan, "the position of the counter of " + source.name,
+             "the source does not show it, so it goes on from the highest row");
   if (source.generated) LeaveOut(plan, "the expression of " + source.name, "its values are copied instead");
   const Column* stored = plan.source.table.Find(source.name);
   if (!source.sql.empty() && stored != nullptr && (stored->default_value || stored->identity))
@@ -175,7 +198,7 @@ void NoteLostCollations(TablePlan& plan) {
   std::vector<std::string> names;
   for (const Column& column : plan.dest.table.columns) {
     const auto holds_it = [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); };
-    const Column* source = plan.source.table.Find(column.name);
+    const Column* source = plan.source.table.Find(plan.source.columns[*plan.dest.Position(column.name)].name);
     if (source != nullptr && !source->collation.empty() && column.collation.empty() &&
         std::ranges::any_of(plan.dest.table.indexes, holds_it))
       names.push_back(fmt::format("{} ({})", column.name, source->collation));
@@ -183,7 +206,7 @@ void NoteLostCollations(TablePlan& plan) {
   if (!names.empty()) LeaveOut(plan, "the collation of " + Join(names, ", "), "its key is now case-sensitive");
 }
 
-void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dialect& dialect,
+void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dialect& dialect, TypeRules& types,
                  const DefinitionRules& rules) {
   Table& table = plan.dest.table;
   std::vector<std::size_t> order = MissingColumns(plan);
@@ -192,7 +215,7 @@ void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dia
     return column == nullptr ? std::ssize(plan.source.table.columns) : column - plan.source.table.columns.data();
   };
   std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return place(a) < place(b); });
-  for (const std::size_t position : order) DefineColumn(plan, position, dialect.traits().family);
+  for (const std::size_t position : order) DefineColumn(plan, position, dialect.traits().family, types);
   if (plan.source.table.only)
     LeaveOut(plan, "the rows of the tables that inherit from it", "they are synced on their own, or excluded");
   DefineExtras(plan, dialect.traits().family);
@@ -209,7 +232,7 @@ void NoteDrift(TablePlan& plan) {
   for (const Column& column : plan.dest.columns) synced.insert(column.name);
   for (const Column& column : plan.dest.table.columns) {
     if (synced.contains(column.name) || column.generated) continue;
-    if (!FindColumn(plan.source.table.columns, column.name)) {
+    if (!plan.FindByDestName(plan.source.table.columns, column.name)) {
       plan.notices.push_back(
           fmt::format("{}: {} stays as it is, since the source has no such column that its user may read", plan.label,
                       column.name));
@@ -221,8 +244,9 @@ void NoteDrift(TablePlan& plan) {
   }
 }
 
-void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dialect) {
-  const Column arriving = Arriving(plan, position, dialect.traits().family);
+void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dialect, TypeRules& types) {
+  Column arriving = Arriving(plan, position, dialect.traits().family);
+  types.Apply(plan, position, arriving);
   // It takes NULLs and has no default, since rows outside of the scope get no value.
   Table table{.columns = {{.name = arriving.name,
                            .type = arriving.type,
@@ -235,8 +259,10 @@ void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dia
 
 }  // namespace
 
-void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest,
+void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, SessionPool& dest_pool,
                    const DefinitionRules& rules) {
+  const Dialect& dest = dest_pool.dialect();
+  TypeRules types(plans, dest_pool);
   for (TablePlan& plan : plans) {
     std::vector<std::size_t> doubtful = MissingColumns(plan);
     std::erase_if(doubtful, [&](std::size_t position) {
@@ -245,8 +271,9 @@ void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dia
              (type.kind != Kind::kNull && !rules.infer_all_types);
     });
     if (!doubtful.empty()) source.Labelled([&] { InferTypes(source.main(), source.dialect(), plan.source, doubtful); });
-    plan.create ? DefineTable(plan, plans, dest, rules) : NoteDrift(plan);
-    for (const std::size_t position : plan.added) DefineAddedColumn(plan, position, dest);
+    plan.create ? DefineTable(plan, plans, dest, types, rules) : NoteDrift(plan);
+    if (!plan.create) types.FollowLabels(plan);
+    for (const std::size_t position : plan.added) DefineAddedColumn(plan, position, dest, types);
   }
 }
 

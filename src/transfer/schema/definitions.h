@@ -14,7 +14,6 @@ struct DefinitionRules {
 
 /// Defines the tables and columns that the destination lacks, after the source's. Each plan's notices tell where the
 /// two sides' definitions will differ.
-void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, const Dialect& dest,
-                   const DefinitionRules& rules);
+void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, SessionPool& dest, const DefinitionRules& rules);
 
 }  // namespace dbsync::schema

@@ -83,6 +83,13 @@ class Applier {
         if (AddsColumns()) identity_ = IdentifyWritten(tables_);
       }
     }
+    for (const Target& table : tables_) {
+      for (const std::size_t i : LaggingCounters(table.plan))
+        dest_.Labelled([&] {
+          writer_->AdvanceCounter(table.plan.dest.table, table.plan.dest.columns[i],
+                                  *table.plan.source.columns[i].counter, notify_);
+        });
+    }
     return {std::move(writer_), std::move(reached_)};
   }
 
@@ -159,10 +166,14 @@ class Applier {
   }
 
   void Begin() {
-    std::vector<Prerequisite> types;
-    for (const Target& table : tables_) AddGrownTypes(table, types);
+    WriteRequest request{written_};
+    for (const Target& table : tables_) {
+      AddGrownTypes(table, request.types);
+      if (table.plan.spec->triggers == Triggers::kSkip && table.plan.dest.table.has_triggers && !table.changes.empty())
+        request.without_triggers.push_back(table.plan.dest.table.name);
+    }
     dest_.Labelled([&] {
-      writer_ = dest_.main().BeginWrite(written_, types);
+      writer_ = dest_.main().BeginWrite(request);
       for (const Table& now : dest_.main().catalog().DescribeTables(written_)) {
         const TablePlan& plan = by_name_.at(now.name)->plan;
         const auto is_kept = [&](const Column& column) {
@@ -332,6 +343,19 @@ class Applier {
 };
 
 }  // namespace
+
+std::vector<std::size_t> LaggingCounters(const TablePlan& plan) {
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < plan.masks.size() && !plan.create && plan.shard.index == 0; ++i) {
+    const std::optional<std::int64_t>& theirs = plan.source.columns[i].counter;
+    const Column& column = plan.dest.columns[i];
+    // A table with a filter may be shared with other sources, and so may not follow any one of them.
+    if (plan.masks[i] == nullptr && plan.dest.filter.empty() && theirs && column.counter && *column.counter < *theirs &&
+        *theirs < column.type.max)
+      positions.push_back(i);
+  }
+  return positions;
+}
 
 void CheckUpdatable(const Target& table) {
   for (const Column& column : table.plan.dest.columns) {

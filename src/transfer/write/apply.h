@@ -11,6 +11,9 @@ namespace dbsync::write {
 /// Throws if the table's changes include an update that the destination forbids.
 void CheckUpdatable(const Target& table);
 
+/// The columns of an existing table whose counters are behind the source's. `Apply` advances them.
+std::vector<std::size_t> LaggingCounters(const TablePlan& plan);
+
 /// Tells the tables that `Apply` will write from any that may take their names before then.
 std::string IdentifyWritten(std::span<const Target> tables);
 

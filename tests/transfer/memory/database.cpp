@@ -122,6 +122,8 @@ class Transaction final : public ChangeWriter {
     CheckForeignKeys(*link_.own);
   }
 
+  void AdvanceCounter(const Table& /*table*/, const Column& /*column*/, std::int64_t /*last*/,
+                      const Notify& /*notify*/) override {}
   SideEffects FindSideEffects() override { return effects_; }
   void Rollback() override { link_.own.reset(); }
 
@@ -171,8 +173,7 @@ class MemorySession final : public Session, Catalog, BulkLoader {
     return std::make_unique<Copy>(link_);
   }
 
-  std::unique_ptr<ChangeWriter> BeginWrite(const std::vector<TableName>& /*tables*/,
-                                           const std::vector<Prerequisite>& /*types*/) override {
+  std::unique_ptr<ChangeWriter> BeginWrite(const WriteRequest& /*request*/) override {
     return std::make_unique<Transaction>(link_, database_);
   }
 
@@ -205,6 +206,10 @@ class MemorySession final : public Session, Catalog, BulkLoader {
   }
 
   std::vector<Column> DescribeQuery(const std::string& /*sql*/) override { return {}; }
+  Column DescribeType(const TypeRequest& request) override {
+    return {.type = TypeOf(request.name == "integer" ? Kind::kInteger : Kind::kText)};
+  }
+  std::optional<Obstacle> WhyTriggersMustFire(const Table& /*table*/) override { return Obstacle{"it has only one"}; }
   std::string Identify(const std::vector<TableName>& /*tables*/) override { return {}; }
   std::vector<std::string> MissingGrants(const std::vector<TableUse>& /*uses*/) override { return {}; }
 

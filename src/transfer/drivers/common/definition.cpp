@@ -25,7 +25,9 @@ std::optional<std::string> PortableDefault(const Dialect& dialect, const Column&
   if (value.now && column.type.kind == Kind::kTimestamp) return now;
   if (value.now && column.type.kind == Kind::kDate) return "(current_date)";
   if (!value.literal || column.type.kind == Kind::kBytes) return std::nullopt;
-  return dialect.LiteralIfFits(Value::RawText(*value.literal), column.type);
+  Value constant = Value::RawText(*value.literal);
+  constant.is_list = column.is_set;
+  return dialect.LiteralIfFits(constant, column.type);
 }
 
 void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, const TryStatement& try_run,
@@ -35,6 +37,10 @@ void AddExtras(const Dialect& dialect, const Table& table, const TableName& on, 
     if (const auto refusal = try_run(extra.head + dialect.Name(on) + extra.tail))
       notify(LeftOut(table, extra.description, *refusal));
   }
+}
+
+std::string CounterLags(const Table& table, const Column& column, const std::string& why) {
+  return fmt::format("{}: the counter of {} stays behind the source's: {}", table.name.name, column.name, why);
 }
 
 }  // namespace dbsync::drivers

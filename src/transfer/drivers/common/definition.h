@@ -49,4 +49,7 @@ inline void InBriefWaits(const std::function<std::optional<std::string>()>& atte
   }
 }
 
+/// The notice for a counter that could not be advanced.
+std::string CounterLags(const Table& table, const Column& column, const std::string& why);
+
 }  // namespace dbsync::drivers

@@ -135,7 +135,8 @@ std::vector<Table> CatalogReader::Describe(const std::vector<TableName>& names) 
 
 void CatalogReader::AddStorage(const Group& group) {
   Visit(group,
-        "select table_name, engine, table_rows, data_length, update_time, table_type from information_schema.tables "
+        "select table_name, engine, table_rows, data_length, update_time, table_type, auto_increment from "
+        "information_schema.tables "
         "where " +
             group.Condition("table_schema", "table_name"),
         [&](Table& table, const TextRow& row) {
@@ -145,6 +146,9 @@ void CatalogReader::AddStorage(const Group& group) {
           table.storage = row[1];
           if (row[5] == "SYSTEM VERSIONED") table.all_versions = " for system_time all";
           table.clustered = row[1] == "InnoDB" && table.PrimaryKey() != nullptr;
+          for (Column& column : table.columns) {
+            if (column.identity && text::ToInteger(row[6])) column.counter = row.Number(6) - 1;
+          }
           table.last_write = row[4];
           table.rows = row.Number(2);
           table.bytes =
@@ -187,6 +191,8 @@ void CatalogReader::AddColumns(const Group& group) {
           Column& column = table.columns.emplace_back(
               Column{.name = row[1], .type = TypeOf(row[2], row[3], flavour_), .collation = row[4]});
           column.order = Order(column);
+          column.labels = LabelsOf(column.type);
+          column.is_set = column.type.name.starts_with("set(");
           column.nullable = row[5] == "YES";
           column.generated = HasSubstring(extra, "virtual generated") || HasSubstring(extra, "stored generated");
           column.identity = HasSubstring(extra, "auto_increment");

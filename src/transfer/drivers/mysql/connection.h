@@ -69,6 +69,7 @@ class Connection {
   std::uint64_t LoadData(const std::string& sql, const Fill& fill);
 
   Flavour flavour() const { return flavour_; }
+  const std::string& database() const { return endpoint_.database; }
   bool IsEncrypted() const;
   /// The server's number for the last failure.
   unsigned last_error() const { return last_error_; }

@@ -13,7 +13,7 @@ std::string QuoteText(std::string_view text);
 
 class MysqlDialect final : public Dialect, public SqlKeyHasher {
  public:
-  MysqlDialect() : Dialect({.family = kFamily, .codec = TextCodec()}) {}
+  MysqlDialect() : Dialect({.family = kFamily, .codec = TextCodec(), .name_limit = {.characters = 64}}) {}
 
   const SqlKeyHasher* key_hasher() const override { return this; }
   std::string Quote(std::string_view name) const override;

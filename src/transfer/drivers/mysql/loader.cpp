@@ -5,6 +5,7 @@
 
 #include "core/strings.h"
 #include "transfer/drivers/common/definition.h"
+#include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/legacy_text.h"
 #include "transfer/model/text.h"
@@ -122,6 +123,10 @@ void Loader::Create(const Table& table, bool /*shared*/, const Notify& notify) {
   });
   const Index* primary = table.PrimaryKey();
   std::string key = primary == nullptr ? "" : ", primary key (" + dialect_.IndexParts(*primary) + ")";
+  if (work.schema != connection_.database() &&
+      connection_.Run("select 1 from information_schema.schemata where schema_name = " + QuoteText(work.schema))
+          .empty())
+    connection_.Run("create database if not exists " + dialect_.Quote(work.schema));
   Discard(work);
   if (!connection_.TryRun(CreateTable(dialect_.Name(work), columns, key))) return;
   if (connection_.last_error() == kMysqlRequiresPrimaryKey || connection_.last_error() == ER_REQUIRES_PRIMARY_KEY) {
@@ -201,6 +206,10 @@ void Loader::Complete(const Table& table, const Notify& notify) {
   }
   AddExtras(
       dialect_, table, work, [&](const std::string& sql) { return connection_.TryRun(sql); }, notify);
+  for (const Column& column : table.columns) {
+    if (CountsUp(table, column) && column.counter > 0 && column.counter < column.type.max)
+      connection_.Run(fmt::format("{} auto_increment = {}", alter, *column.counter + 1));
+  }
   connection_.TryRun("analyze table " + dialect_.Name(work));
 }
 

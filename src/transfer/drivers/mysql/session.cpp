@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/strings.h"
 #include "transfer/drivers/mysql/side_effects.h"
 #include "transfer/drivers/mysql/snapshot.h"
 #include "transfer/drivers/mysql/transaction.h"
@@ -141,6 +142,25 @@ Cuts MysqlSession::Cut(const Scope& scope, const std::vector<double>& shares) {
   return CutAtKeys(*this, dialect_, scope, key, shares);
 }
 
+Column MysqlSession::DescribeType(const TypeRequest& request) {
+  const auto quote = [](const std::string& label) { return Enclose(text::ReplaceAll(label, "\\", "\\\\"), '\''); };
+  if (request.name == "enum" || request.name == "array") {
+    const std::string declared =
+        fmt::format("{}({})", request.name == "enum" ? "enum" : "set", Join(request.labels, ",", quote));
+    return {.type = TypeOf(declared, "utf8mb4", connection_.flavour())};
+  }
+  if (const auto type = TypeNamed(request.name, connection_.flavour())) return {.type = *type};
+  throw Error(ErrorKind::kData, "dbsync knows no such type of MySQL's",
+              "Write it with its size, as in varchar(40) or decimal(12,2).");
+}
+
+std::optional<Obstacle> MysqlSession::WhyTriggersMustFire(const Table& table) {
+  if (catalog_.grants().Has("TRIGGER", table.name))
+    return Obstacle{"MySQL and MariaDB have no way to", "Drop them until the rows are loaded, or set triggers: fire."};
+  return Obstacle{"MySQL and MariaDB have no way to, and the user may not see whether there are any",
+                  "Set triggers: fire, or run: " + catalog_.grants().Statement("TRIGGER", table.name)};
+}
+
 std::string MysqlSession::Identify(const std::vector<TableName>& tables) {
   return IdentifyTables(query_, catalog_.grants(), connection_.flavour(), tables);
 }
@@ -152,11 +172,10 @@ void MysqlSession::Lock(const LockRequest& request) {
   shares_tables_ = !request.part.empty();
 }
 
-std::unique_ptr<ChangeWriter> MysqlSession::BeginWrite(const std::vector<TableName>& tables,
-                                                       const std::vector<Prerequisite>& /*types*/) {
+std::unique_ptr<ChangeWriter> MysqlSession::BeginWrite(const WriteRequest& request) {
   if (access_.write_timeout && connection_.flavour() == Flavour::kMariaDb)
     connection_.Run(fmt::format("set max_statement_time = {}", access_.write_timeout->count()));
-  return std::make_unique<Transaction>(connection_, dialect_, catalog_, loader_, tables, shares_tables_);
+  return std::make_unique<Transaction>(connection_, dialect_, catalog_, loader_, request.tables, shares_tables_);
 }
 
 }  // namespace dbsync::drivers::mysql

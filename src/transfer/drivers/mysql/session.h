@@ -18,8 +18,7 @@ class MysqlSession final : public Session, Catalog {
   std::unique_ptr<Snapshot> BeginSnapshot(const std::vector<TableName>& tables,
                                           const std::vector<std::string>& queries) override;
   void Lock(const LockRequest& request) override;
-  std::unique_ptr<ChangeWriter> BeginWrite(const std::vector<TableName>& tables,
-                                           const std::vector<Prerequisite>& types) override;
+  std::unique_ptr<ChangeWriter> BeginWrite(const WriteRequest& request) override;
 
   Connection& connection() { return connection_; }
 
@@ -32,6 +31,8 @@ class MysqlSession final : public Session, Catalog {
   Listing List(const std::vector<std::string>& schemas) override;
   std::vector<Table> DescribeTables(const std::vector<TableName>& tables) override { return catalog_.Describe(tables); }
   std::vector<Column> DescribeQuery(const std::string& sql) override { return connection_.Describe(sql); }
+  Column DescribeType(const TypeRequest& request) override;
+  std::optional<Obstacle> WhyTriggersMustFire(const Table& table) override;
   std::string Identify(const std::vector<TableName>& tables) override;
   std::vector<std::string> MissingGrants(const std::vector<TableUse>& uses) override;
 

@@ -8,6 +8,7 @@
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/side_effects.h"
 #include "transfer/drivers/mysql/snapshot.h"
+#include "transfer/model/failures.h"
 #include "transfer/model/text.h"
 
 namespace dbsync::drivers::mysql {
@@ -223,6 +224,23 @@ void Transaction::Apply(std::span<const Change> changes, bool circular) {
   for (const Change& change : changes) ApplyOne(change);
 }
 
+// ALTER TABLE would commit, and readers would queue behind it. So it comes last, waits briefly, and is spared where the
+// inserts have done its work.
+void Transaction::AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) {
+  after_commit_.emplace_back([this, &table, &column, last, &notify] {
+    const std::string name = dialect_.Name(table.name);
+    const auto refusal = TryExecute([&] {
+      if (connection_.Run(fmt::format("select max({}) >= {} from {}", dialect_.Quote(column.name), last, name))
+              .at(0)
+              .Flag(0))
+        return;
+      connection_.Run(fmt::format("set lock_wait_timeout = {}", kBriefWait.count()));
+      connection_.Run(fmt::format("alter table {} auto_increment = {}", name, last + 1));
+    });
+    if (refusal) notify(CounterLags(table, column, *refusal));
+  });
+}
+
 SideEffects Transaction::FindSideEffects() {
   if (written_.empty()) return {};
   SideEffects effects = FindTriggersWrites(connection_, catalog_, written_);
@@ -241,6 +259,7 @@ TransactionIds Transaction::Commit(const std::vector<const Table*>& created, con
   undo_.clear();
   connection_.Run("commit");
   if (!created.empty()) loader_.Publish(created, notify);
+  for (const auto& step : after_commit_) step();
   return {};
 }
 

@@ -18,6 +18,7 @@ class Transaction final : public ChangeWriter {
 
   void AddColumn(const TableName& table, const Column& column) override;
   void Apply(std::span<const Change> changes, bool circular) override;
+  void AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) override;
   SideEffects FindSideEffects() override;
   void Rollback() override;
   TransactionIds Commit(const std::vector<const Table*>& created, const Notify& notify) override;
@@ -63,6 +64,7 @@ class Transaction final : public ChangeWriter {
   std::vector<TableName> written_;
   bool shares_tables_;
   std::map<TableName, std::string> unseen_cascades_;
+  std::vector<std::function<void()>> after_commit_;
   std::vector<std::string> undo_;  ///< Drops the columns that were added, since a rollback does not.
 };
 

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <regex>
+
 #include <array>
 #include <cstdlib>
 
@@ -173,6 +176,45 @@ bool IsEnumOrSet(const Type& type) { return type.name.starts_with("enum(") || ty
 bool RefusesBlank(const Type& type) {
   if (!type.name.starts_with("enum(")) return false;
   return std::ranges::none_of(SplitGroup(type.name), [](const Tokens& label) { return label.front() == "''"; });
+}
+
+std::vector<std::string> LabelsOf(const Type& type) {
+  std::vector<std::string> labels;
+  if (!IsEnumOrSet(type)) return labels;
+  const std::string_view list = type.name;
+  bool is_inside = false;
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    if (!is_inside) {
+      if ((is_inside = list[i] == '\'')) labels.emplace_back();
+    } else if (list[i] == '\\') {
+      const char letter = list[++i];
+      labels.back() += letter == 'n' ? '\n' : letter == 'r' ? '\r' : letter == '0' ? '\0' : letter;
+    } else if (list[i] != '\'' || list.substr(i, 2) == "''") {
+      labels.back() += list[list[i] == '\'' ? i++ : i];
+    } else {
+      is_inside = false;
+    }
+  }
+  return labels;
+}
+
+std::optional<Type> TypeNamed(const std::string& name, Flavour flavour) {
+  static const std::map<std::string, std::string> synonyms = {{"bool", "tinyint(1)"},
+                                                              {"boolean", "tinyint(1)"},
+                                                              {"integer", "int"},
+                                                              {"integer unsigned", "int unsigned"},
+                                                              {"double precision", "double"},
+                                                              {"char", "char(1)"}};
+  static const std::regex strings(R"((var)?char\(\d+\)|(tiny|medium|long)?text|json)");
+  static const std::regex other(
+      R"((tiny|small|medium|big)?int(\(\d+\))?( unsigned)?|decimal\(\d+(,\d+)?\)|float|double|date|year|)"
+      R"((time|datetime|timestamp)(\([0-6]\))?|(var)?binary\(\d+\)|(tiny|medium|long)?blob|bit\(\d+\))");
+  std::string declared = text::ReplaceAll(text::ReplaceAll(Lower(name), ", ", ","), "numeric", "decimal");
+  if (synonyms.contains(declared)) declared = synonyms.at(declared);
+  if (std::regex_match(declared, strings)) return TypeOf(declared, "utf8mb4", flavour);
+  if (std::regex_match(declared, other) || (declared == "uuid" && flavour == Flavour::kMariaDb))
+    return TypeOf(declared, "", flavour);
+  return std::nullopt;
 }
 
 }  // namespace dbsync::drivers::mysql

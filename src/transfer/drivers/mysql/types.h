@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "transfer/model/value.h"
 
@@ -38,5 +41,11 @@ Codec TextCodec();
 
 /// Appends what LOAD DATA reads as the float in this cell.
 void AppendFloatCell(std::string_view cell, Buffer& out);
+
+/// An enum's or a set's; else none.
+std::vector<std::string> LabelsOf(const Type& type);
+
+/// The type that a user means by `name`; nullopt unless dbsync knows what it holds.
+std::optional<Type> TypeNamed(const std::string& name, Flavour flavour);
 
 }  // namespace dbsync::drivers::mysql

@@ -27,7 +27,10 @@ Dialect::Traits TraitsOf(Connection& connection, const Types& types) {
   return {.family = types.family(),
           .codec = quirks.embedded ? sqlite::TaggedCodec() : TextCodec(),
           .has_schemas = !quirks.embedded && connection.Info<SQLUINTEGER>(SQL_SCHEMA_USAGE) != 0,
-          .locks_rows = quirks.engine && !quirks.embedded};  // Unknown products are serializable.
+          .locks_rows = quirks.engine && !quirks.embedded,  // Unknown products are serializable.
+          .name_limit = quirks.engine == Engine::kPostgres ? postgres::PostgresDialect().traits().name_limit
+                        : quirks.engine == Engine::kMysql  ? mysql::MysqlDialect().traits().name_limit
+                                                           : NameLimit()};
 }
 
 }  // namespace

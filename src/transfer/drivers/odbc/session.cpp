@@ -62,6 +62,15 @@ std::vector<Column> OdbcSession::DescribeQuery(const std::string& sql) {
   return columns;
 }
 
+Column OdbcSession::DescribeType(const TypeRequest& /*request*/) {
+  throw Error(ErrorKind::kData, "ODBC cannot tell what a type holds before a table has it",
+              "Create the table yourself, or use a native driver's URL.");
+}
+
+std::optional<Obstacle> OdbcSession::WhyTriggersMustFire(const Table& /*table*/) {
+  return Obstacle{"ODBC has no way to", "Use a native driver's URL, or set triggers: fire."};
+}
+
 void OdbcSession::Pin(const std::vector<TableName>& tables) {
   for (const TableName& table : tables) connection_->Run("select 1 from " + dialect_.Name(table) + " where 1 = 0");
 }
@@ -73,10 +82,9 @@ std::unique_ptr<Snapshot> OdbcSession::BeginSnapshot(const std::vector<TableName
   return snapshot;
 }
 
-std::unique_ptr<ChangeWriter> OdbcSession::BeginWrite(const std::vector<TableName>& tables,
-                                                      const std::vector<Prerequisite>& /*types*/) {
+std::unique_ptr<ChangeWriter> OdbcSession::BeginWrite(const WriteRequest& request) {
   std::unique_ptr<WriteWatch> watch = product_ ? product_->WatchWrites() : nullptr;
-  quirks_.embedded ? static_cast<void>(connection_->Run("savepoint dbsync_apply")) : Pin(tables);
+  quirks_.embedded ? static_cast<void>(connection_->Run("savepoint dbsync_apply")) : Pin(request.tables);
   return std::make_unique<Transaction>(*this, *connection_, dialect_, loader_, std::move(watch));
 }
 

@@ -21,13 +21,14 @@ class OdbcSession final : public Session, Catalog {
   std::unique_ptr<Snapshot> BeginSnapshot(const std::vector<TableName>& tables,
                                           const std::vector<std::string>& queries) override;
   void Lock(const LockRequest& request) override;
-  std::unique_ptr<ChangeWriter> BeginWrite(const std::vector<TableName>& tables,
-                                           const std::vector<Prerequisite>& types) override;
+  std::unique_ptr<ChangeWriter> BeginWrite(const WriteRequest& request) override;
 
  private:
   Listing List(const std::vector<std::string>& schemas) override;
   std::vector<Table> DescribeTables(const std::vector<TableName>& names) override;
   std::vector<Column> DescribeQuery(const std::string& sql) override;
+  Column DescribeType(const TypeRequest& request) override;
+  std::optional<Obstacle> WhyTriggersMustFire(const Table& table) override;
   std::string Identify(const std::vector<TableName>& tables) override {
     return product_ ? product_->Identify(tables) : "";
   }

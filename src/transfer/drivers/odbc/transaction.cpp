@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/common/staging.h"
 #include "transfer/drivers/odbc/commands.h"
 #include "transfer/model/spool.h"
@@ -90,6 +91,11 @@ void Transaction::Apply(std::span<const Change> changes, bool circular) {
     if (watch_) watch_->Note(change, affected);
     if (change.action == Action::kInsert) AdvanceSequences(scope);
   }
+}
+
+void Transaction::AdvanceCounter(const Table& table, const Column& column, std::int64_t /*last*/,
+                                 const Notify& notify) {
+  notify(CounterLags(table, column, "ODBC cannot set it"));
 }
 
 SideEffects Transaction::FindSideEffects() {

@@ -152,7 +152,7 @@ std::vector<Table> CatalogReader::Describe(const std::vector<TableName>& names) 
   }
   if (by_oid.empty()) return tables;
   const std::vector<TextRows> answers = connection_.Inspect(
-      fmt::format("{};{};{}", fmt::format(catalog_sql::kColumns, OidsOf(by_oid)),
+      fmt::format("{};{};{}", fmt::format(catalog_sql::kColumns, OidsOf(by_oid), catalog_sql::kSequences),
                   fmt::format(catalog_sql::kIndexes, OidsOf(by_oid)), Join(RelationQueries(by_oid, families), ";")));
   AddColumns(by_oid, answers.at(0));
   AddIndexes(by_oid, answers.at(1));
@@ -198,6 +198,10 @@ void CatalogReader::AddDefinition(const std::string& oid, Column& column) {
     column.prerequisites.push_back({row[0], row[1], row[2]});
     column.type.definition += row[3] + ";";
   }
+  if (column.type.kind != Kind::kText) return;
+  for (const TextRow& row :
+       Query(fmt::format("select enumlabel from pg_enum where enumtypid = {} order by enumsortorder", oid)))
+    column.labels.push_back(row[0]);
 }
 
 std::string CatalogReader::DefinitionOf(const std::string& type) {
@@ -230,6 +234,7 @@ void CatalogReader::AddColumns(const TablesByOid& tables, const TextRows& rows) 
     column.nullable = !row.Flag(4);
     column.generated = row.Flag(5);
     column.identity = !row[6].empty() || row[7].starts_with("nextval(");
+    if (row.cells[12]) column.counter = row.Number(12);
     column.immutable = row[6] == "a";
     if (row.cells[7] && !column.identity && !column.generated) column.default_value = ReadDefault(row[7]);
     column.collation = row[8];

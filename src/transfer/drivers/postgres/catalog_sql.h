@@ -39,9 +39,13 @@ select attrelid, attname, atttypid, atttypmod, attnotnull, attgenerated <> '', a
          and getdatabaseencoding() = 'UTF8',
        has_column_privilege(attrelid, attnum, 'select'),
        case when not has_column_privilege(attrelid, attnum, 'select') and has_any_column_privilege(attrelid, 'select')
-            then format('GRANT SELECT (%I) ON %s TO %I', attname, attrelid::regclass, current_user) end
+            then format('GRANT SELECT (%I) ON %s TO %I', attname, attrelid::regclass, current_user) end,
+       case when attidentity <> '' or starts_with(pg_get_expr(adbin, adrelid), 'nextval(') then (
+         select max(case when seqincrement > 0 and has_sequence_privilege(seqrelid, 'select, usage') and not (pg_is_in_recovery()
+                              and exists (select from pg_class where oid = seqrelid and relpersistence = 'u'))
+                         then coalesce(pg_sequence_last_value(seqrelid), seqstart - 1) end) from ({1}) q) end
 from pg_attribute left join pg_attrdef on (adrelid, adnum) = (attrelid, attnum) left join pg_collation o on o.oid = attcollation
-where attrelid = any({}::oid[]) and attnum > 0 and not attisdropped order by attrelid, attnum)";
+where attrelid = any({0}::oid[]) and attnum > 0 and not attisdropped order by attrelid, attnum)";
 
 /// Follows domains down to their base types.
 inline constexpr std::string_view kTypes = R"(

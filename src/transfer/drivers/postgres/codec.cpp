@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "core/error.h"
+#include "core/strings.h"
 #include "transfer/drivers/postgres/types.h"
 #include "transfer/model/decimal.h"
 #include "transfer/model/text.h"
@@ -86,6 +87,16 @@ bool EncodeNumeric(std::string_view text, Buffer& out) {
   return true;
 }
 
+/// Appends the labels of a set as the server prints an array of them.
+void AppendArray(std::string_view labels, Buffer& out) {
+  const auto element = [](std::string_view label) {
+    if (!label.empty() && Lower(label) != "null" && label.find_first_of("{}\"\\ \t\n\r\v\f") == std::string_view::npos)
+      return std::string(label);
+    return '"' + text::ReplaceAll(text::ReplaceAll(label, "\\", "\\\\"), "\"", "\\\"") + '"';
+  };
+  out.Append("{" + (labels.empty() ? "" : Join(text::Split(labels, ','), ",", element)) + "}");
+}
+
 Value Decode(std::string_view cell, const Type& type, Buffer& scratch) {
   switch (type.wire) {
     case kBoolOid:
@@ -152,6 +163,10 @@ bool Encode(const Value& value, const Type& type, Buffer& out) {
       out.Append('\1');
       [[fallthrough]];
     default:
+      if (value.is_list && type.name.ends_with("[]")) {
+        AppendArray(value.bytes, out);
+        break;
+      }
       out.Append(value.bytes);
       if (!type.padded) break;
       const std::size_t length = type.max_bytes > 0 ? value.bytes.size() : CountCharacters(value.bytes);

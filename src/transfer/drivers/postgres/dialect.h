@@ -23,7 +23,8 @@ void AppendInputText(const Value& value, Buffer& out);
 
 class PostgresDialect final : public Dialect, public SqlKeyHasher {
  public:
-  PostgresDialect() : Dialect({.family = kFamily, .codec = BinaryCodec(), .has_schemas = true}) {}
+  PostgresDialect()
+      : Dialect({.family = kFamily, .codec = BinaryCodec(), .has_schemas = true, .name_limit = {.bytes = 63}}) {}
 
   const SqlKeyHasher* key_hasher() const override { return this; }
   std::string Literal(const Value& value, const Type& type) const override;

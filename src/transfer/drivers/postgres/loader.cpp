@@ -91,7 +91,7 @@ std::string Loader::Definition(const Column& column) {
 
 /// A type of the same name that was there before may round the values, or read their bytes as something else.
 void Loader::CheckType(const Column& column) {
-  if (column.prerequisites.empty() || catalog_.DefinitionOf(column.type.name) == column.type.definition) return;
+  if (column.type.definition.empty() || catalog_.DefinitionOf(column.type.name) == column.type.definition) return;
   throw Error(
       ErrorKind::kData,
       fmt::format("column {}: the destination has another definition of the type {}", column.name, column.type.name),
@@ -216,7 +216,8 @@ void Loader::Publish(const std::vector<const Table*>& created, LockBudget& budge
     for (const Column& column : table->columns) {
       if (!column.identity) continue;
       const auto refusal = connection_.TryRun(AddSequence(dialect_, table->name, column));
-      refusal ? notify(LeftOut(*table, "the sequence of " + column.name, *refusal)) : AdvanceSequence(*table, column);
+      refusal ? notify(LeftOut(*table, "the sequence of " + column.name, *refusal))
+              : AdvanceSequence(*table, column, column.counter);
     }
     for (const ForeignKey& key : table->foreign_keys) {
       const auto refusal = connection_.TryRun(fmt::format("{} add {}{}", alter,
@@ -227,18 +228,20 @@ void Loader::Publish(const std::vector<const Table*>& created, LockBudget& budge
   }
 }
 
-void Loader::AdvanceSequence(const Table& table, const Column& column) {
+void Loader::AdvanceSequence(const Table& table, const Column& column, std::optional<std::int64_t> last) {
   if (column.type.kind != Kind::kInteger && column.type.kind != Kind::kDecimal) return;
   const TextRows sequences = connection_.Run(
       fmt::format("select seqrelid::regclass, seqincrement > 0, seqmin, seqmax from pg_attribute, lateral ({}) q"
                   " where attrelid = {}::regclass and attname = {}",
                   catalog_sql::kSequences, QuoteText(dialect_.Name(table.name)), QuoteText(column.name)));
   for (const TextRow& sequence : sequences) {
-    connection_.Run(
-        fmt::format("select setval({}, k::bigint) from {}, (select {}({}) k from {}) x where k {} last_value and k "
-                    "between {} and {}",
-                    QuoteText(sequence[0]), sequence[0], sequence.Flag(1) ? "max" : "min", dialect_.Quote(column.name),
-                    dialect_.RowsOf(table), sequence.Flag(1) ? ">=" : "<=", sequence[2], sequence[3]));
+    connection_.Run(fmt::format(
+        "select setval({}, k::bigint) from {}, (select {} k from {}) x where k {} last_value and k "
+        "between {} and {}",
+        QuoteText(sequence[0]), sequence[0],
+        fmt::format(fmt::runtime(sequence.Flag(1) ? "greatest(max({}), {})" : "min({})"), dialect_.Quote(column.name),
+                    last && *last < sequence.Number(3) ? std::to_string(*last) : "null"),
+        dialect_.RowsOf(table), sequence.Flag(1) ? ">=" : "<=", sequence[2], sequence[3]));
   }
 }
 

@@ -31,7 +31,8 @@ class Loader final : public BulkLoader {
   // These work inside the transaction that changes existing tables.
   void AddColumn(const TableName& table, const Column& column);
   void Publish(const std::vector<const Table*>& created, LockBudget& budget, const Notify& notify);
-  void AdvanceSequence(const Table& table, const Column& column);
+  /// Past the column's values, and past `last`.
+  void AdvanceSequence(const Table& table, const Column& column, std::optional<std::int64_t> last = {});
 
  private:
   void CheckType(const Column& column);

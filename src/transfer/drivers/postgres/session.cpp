@@ -9,6 +9,7 @@
 #include "transfer/drivers/postgres/grants.h"
 #include "transfer/drivers/postgres/snapshot.h"
 #include "transfer/drivers/postgres/transaction.h"
+#include "transfer/drivers/postgres/types.h"
 
 namespace dbsync::drivers::postgres {
 namespace {
@@ -102,6 +103,29 @@ Listing PostgresSession::List(const std::vector<std::string>& /*schemas*/) {
   return lister_.List(connection_);
 }
 
+Column PostgresSession::DescribeType(const TypeRequest& request) {
+  if (request.name != "enum")
+    return catalog_.Describe("select cast(null as " + (request.name == "array" ? "text[]" : request.name) + ")").at(0);
+  const std::string& name = request.enum_name;
+  std::string growth;
+  for (auto label = request.labels.begin(); label != request.labels.end(); ++label) {
+    growth += fmt::format("alter type {} add value if not exists {}{};", name, QuoteText(*label),
+                          label == request.labels.begin() ? "" : " after " + QuoteText(label[-1]));
+  }
+  return {.type = TypeOf(kTextOid, -1, name),
+          .prerequisites = {
+              {name, fmt::format("create type {} as enum ({})", name, Join(request.labels, ", ", QuoteText)), growth}}};
+}
+
+std::optional<Obstacle> PostgresSession::WhyTriggersMustFire(const Table& table) {
+  for (const TextRow& trigger : ListTriggers(connection_, {table.name})) {
+    if (!trigger.Flag(3))
+      return Obstacle{"only the owner of " + trigger[0] + " may disable them",
+                      "Connect as a member of that role, or set triggers: fire."};
+  }
+  return std::nullopt;
+}
+
 std::string PostgresSession::Identify(const std::vector<TableName>& tables) { return IdentifyTables(query_, tables); }
 
 std::vector<std::string> PostgresSession::MissingGrants(const std::vector<TableUse>& uses) {
@@ -165,15 +189,14 @@ void PostgresSession::Lock(const LockRequest& request) {
   run_lock_.Take(dialect_, request.tables, request.part);
 }
 
-std::unique_ptr<ChangeWriter> PostgresSession::BeginWrite(const std::vector<TableName>& tables,
-                                                          const std::vector<Prerequisite>& types) {
-  for (const Prerequisite& type : types) {
+std::unique_ptr<ChangeWriter> PostgresSession::BeginWrite(const WriteRequest& request) {
+  for (const Prerequisite& type : request.types) {
     // A user who may not alter the type still gets every row that has no new label.
     connection_.Begin("");
     connection_.TryRun(type.growth);
     connection_.Commit();
   }
-  return std::make_unique<Transaction>(connection_, access_, dialect_, loader_, run_lock_, budget_, tables);
+  return std::make_unique<Transaction>(connection_, access_, dialect_, loader_, run_lock_, budget_, request);
 }
 
 }  // namespace dbsync::drivers::postgres

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
+#include "transfer/drivers/common/definition.h"
 #include "transfer/drivers/common/staging.h"
+#include "transfer/drivers/postgres/dialect.h"
+#include "transfer/model/failures.h"
 
 namespace dbsync::drivers::postgres {
 namespace {
@@ -35,17 +38,37 @@ bool ShouldUseIndex(const Change& change) {
 
 }  // namespace
 
+TextRows ListTriggers(Connection& connection, const std::vector<TableName>& tables) {
+  return connection.Run(fmt::format(R"(
+with recursive tree(oid) as (
+  select pg_catalog.format('%I.%I', s, t)::regclass::oid from {} w(s, t)
+  union select inhrelid from tree join pg_catalog.pg_inherits on inhparent = oid)
+select tgrelid::regclass, quote_ident(tgname), case tgenabled when 'A' then 'always' end, pg_has_role(relowner, 'usage')
+from tree join pg_catalog.pg_class using (oid) join pg_catalog.pg_trigger on tgrelid = tree.oid
+where not tgisinternal and tgenabled in ('O', 'A'))",
+                                    NameRows(tables)));
+}
+
 Transaction::Transaction(Connection& connection, const Access& access, const Dialect& dialect, Loader& loader,
-                         RunLock& run_lock, LockBudget& budget, const std::vector<TableName>& tables)
+                         RunLock& run_lock, LockBudget& budget, const WriteRequest& request)
     : connection_(connection), dialect_(dialect), loader_(loader), run_lock_(run_lock), budget_(budget) {
-  const std::string locks = Join(tables, "", [&](const TableName& table) {
-    return "lock table " + dialect_.Name(table) + " in row exclusive mode;";
+  const std::string locks = Join(request.tables, "", [&](const TableName& table) {
+    return fmt::format("lock table {} in {} exclusive mode;", dialect_.Name(table),
+                       Contains(request.without_triggers, table) ? "share row" : "row");
   });
   TextRows counts;
   id_ =
       BeginWriting(connection, access,
                    locks + "set constraints all deferred; set local work_mem = '64MB';" + WriteAudit::Query(), &counts);
   audit_ = WriteAudit(counts);
+  if (request.without_triggers.empty()) return;
+  // No other session sees them disabled. Unlike session_replication_role, this leaves foreign keys enforced.
+  std::string disabling;
+  for (const TextRow& trigger : ListTriggers(connection, request.without_triggers)) {
+    disabling += fmt::format("alter table only {} disable trigger {};", trigger[0], trigger[1]);
+    enabling_ += fmt::format("alter table only {} enable {} trigger {};", trigger[0], trigger[2], trigger[1]);
+  }
+  if (!disabling.empty()) connection.Run(disabling);
 }
 
 std::string Transaction::Stage(const Change& change, std::size_t number) {
@@ -111,11 +134,19 @@ void Transaction::Apply(std::span<const Change> changes, bool /*circular*/) {
   }
 }
 
+void Transaction::AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) {
+  connection_.Run("savepoint dbsync_counter");
+  const auto refusal = TryExecute([&] { loader_.AdvanceSequence(table, column, last); });
+  connection_.Run(refusal ? "rollback to dbsync_counter" : "release dbsync_counter");
+  if (refusal) notify(CounterLags(table, column, *refusal));
+}
+
 SideEffects Transaction::FindSideEffects() {
   return audit_.Compare(connection_.Run("set constraints all immediate;" + WriteAudit::Query()));
 }
 
 TransactionIds Transaction::Commit(const std::vector<const Table*>& created, const Notify& notify) {
+  if (!enabling_.empty()) connection_.Run(enabling_);
   if (!created.empty()) loader_.Publish(created, budget_, notify);
   run_lock_.Confirm();
   connection_.Commit();

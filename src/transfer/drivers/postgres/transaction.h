@@ -29,13 +29,18 @@ class Stages {
   std::vector<Stage> stages_;
 };
 
+/// A row for each trigger that a write to these tables or their partitions would fire: its table, its name, what
+/// follows ENABLE for it, and whether the user may alter it.
+TextRows ListTriggers(Connection& connection, const std::vector<TableName>& tables);
+
 class Transaction final : public ChangeWriter {
  public:
   Transaction(Connection& connection, const Access& access, const Dialect& dialect, Loader& loader, RunLock& run_lock,
-              LockBudget& budget, const std::vector<TableName>& tables);
+              LockBudget& budget, const WriteRequest& request);
 
   void AddColumn(const TableName& table, const Column& column) override { loader_.AddColumn(table, column); }
   void Apply(std::span<const Change> changes, bool circular) override;
+  void AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) override;
   SideEffects FindSideEffects() override;
   void Rollback() override { connection_.Rollback(); }
   TransactionIds Commit(const std::vector<const Table*>& created, const Notify& notify) override;
@@ -50,6 +55,7 @@ class Transaction final : public ChangeWriter {
   RunLock& run_lock_;
   LockBudget& budget_;
   std::uint64_t id_;
+  std::string enabling_;  ///< Enables the triggers again that were skipped.
   WriteAudit audit_;
   Stages stages_;
 };

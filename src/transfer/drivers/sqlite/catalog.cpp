@@ -44,6 +44,11 @@ void AddColumns(Connection& connection, Table& table, bool strict, const std::st
                                       nullptr, &collation, nullptr, nullptr, &counts_up) != SQLITE_OK)
       continue;
     column.identity = counts_up != 0;
+    if (column.identity)
+      column.counter =
+          connection.Run("select max(seq) from sqlite_sequence where name = " + Enclose(table.name.name, '\''))
+              .at(0)
+              .Number(0);
     if (Lower(collation) != "binary") column.collation = collation;
     if (column.collation.empty())
       column.order = fmt::format("sqlite {} {}", column.type.wire, encoding);  // Text sorts by its stored bytes.
@@ -86,7 +91,12 @@ void AddIndexes(Connection& connection, Table& table) {
   if (table.PrimaryKey() != nullptr || key.size() != 1) return;
   table.indexes.push_back({.parts = {{key[0][0]}}, .unique = true, .primary = true});
   table.clustered = true;
-  for (Column& column : table.columns) column.nullable = column.nullable && column.name != key[0][0];
+  Column& address = table.columns[*FindColumn(table.columns, key[0][0])];
+  address.nullable = false;
+  // One that refers to another table takes that one's numbers.
+  const std::string refers =
+      fmt::format("select 1 from pragma_foreign_key_list({}) where \"from\" = {}", name, Enclose(address.name, '\''));
+  if (!address.identity && connection.Run(refers).empty()) address.identity = address.is_rowid = true;
 }
 
 Table Describe(Connection& connection, const TableName& name, const std::string& encoding) {

@@ -8,6 +8,17 @@
 
 namespace dbsync::drivers::sqlite {
 
+namespace {
+
+/// Only such a column can number the rows.
+bool IsRowid(const Table& table, const Column& column) {
+  const Index* key = table.PrimaryKey();
+  return column.identity && column.type.name == "integer" && key != nullptr &&
+         key->Columns() == std::vector{column.name};
+}
+
+}  // namespace
+
 std::string Loader::Definition(const Column& column) const {
   const std::string collation = Lower(column.collation);
   const bool plain =
@@ -24,9 +35,8 @@ void Loader::Create(const Table& table, bool /*shared*/, const Notify& notify) {
   std::vector<std::string> parts;
   for (const Column& column : table.columns) {
     parts.push_back(Definition(column));
-    if (column.identity && column.type.name == "integer" && key != nullptr &&
-        key->Columns() == std::vector{column.name}) {
-      parts.back() += " primary key autoincrement";
+    if (IsRowid(table, column)) {
+      parts.back() += column.is_rowid ? " primary key" : " primary key autoincrement";
       key_is_inline = true;
     } else if (column.identity) {
       notify(LeftOut(table, "the sequence of " + column.name, "it is not an integer primary key"));
@@ -57,7 +67,18 @@ TransactionIds Loader::Load(const Scope& work, RowReader& rows, const std::funct
   return {};
 }
 
+void Loader::AdvanceCounter(const TableName& table, std::int64_t last) {
+  const std::string name = Enclose(table.name, '\'');
+  connection_.Run(fmt::format(
+      "insert into sqlite_sequence select {0}, 0 where not exists (select 1 from sqlite_sequence where name = {0})",
+      name));
+  connection_.Run(fmt::format("update sqlite_sequence set seq = max(seq, {}) where name = {}", last, name));
+}
+
 void Loader::Complete(const Table& table, const Notify& notify) {
+  for (const Column& column : table.columns) {
+    if (column.counter > 0 && IsRowid(table, column)) AdvanceCounter(table.name, *column.counter);
+  }
   for (const Index& index : table.indexes) {
     if (index.primary) continue;
     std::string name = SharedIndexName(table, index);

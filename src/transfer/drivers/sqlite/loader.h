@@ -18,6 +18,7 @@ class Loader final : public BulkLoader {
   void Discard(const TableName& /*work*/) override {}
 
   std::string Definition(const Column& column) const;
+  void AdvanceCounter(const TableName& table, std::int64_t last);
 
  private:
   Connection& connection_;

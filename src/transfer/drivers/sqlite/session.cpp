@@ -39,6 +39,10 @@ std::vector<Table> SqliteSession::DescribeTables(const std::vector<TableName>& t
   return sqlite::DescribeTables(connection_, tables);
 }
 
+Column SqliteSession::DescribeType(const TypeRequest& request) {
+  return {.type = TypeOf(request.name == "enum" || request.name == "array" ? "text" : request.name)};
+}
+
 std::vector<Column> SqliteSession::DescribeQuery(const std::string& sql) {
   // SQLite takes a quoted name that is no column for a string. Views and triggers may rely on that; a contract may not.
   const auto allow_strings = [](sqlite3* handle) { sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 1, nullptr); };
@@ -80,9 +84,8 @@ void SqliteSession::Lock(const LockRequest& request) {
   locked_ = true;
 }
 
-std::unique_ptr<ChangeWriter> SqliteSession::BeginWrite(const std::vector<TableName>& /*tables*/,
-                                                        const std::vector<Prerequisite>& /*types*/) {
-  return std::make_unique<Transaction>(connection_, dialect_, loader_, checks_foreign_keys_);
+std::unique_ptr<ChangeWriter> SqliteSession::BeginWrite(const WriteRequest& request) {
+  return std::make_unique<Transaction>(connection_, dialect_, loader_, checks_foreign_keys_, request.without_triggers);
 }
 
 }  // namespace dbsync::drivers::sqlite

@@ -19,13 +19,14 @@ class SqliteSession final : public Session, Catalog {
   std::unique_ptr<Snapshot> BeginSnapshot(const std::vector<TableName>& tables,
                                           const std::vector<std::string>& queries) override;
   void Lock(const LockRequest& request) override;
-  std::unique_ptr<ChangeWriter> BeginWrite(const std::vector<TableName>& tables,
-                                           const std::vector<Prerequisite>& types) override;
+  std::unique_ptr<ChangeWriter> BeginWrite(const WriteRequest& request) override;
 
  private:
   Listing List(const std::vector<std::string>& schemas) override;
   std::vector<Table> DescribeTables(const std::vector<TableName>& tables) override;
   std::vector<Column> DescribeQuery(const std::string& sql) override;
+  Column DescribeType(const TypeRequest& request) override;
+  std::optional<Obstacle> WhyTriggersMustFire(const Table& /*table*/) override { return std::nullopt; }
   // A writer holds the whole file, and a file has no users.
   std::string Identify(const std::vector<TableName>& /*tables*/) override { return {}; }
   std::vector<std::string> MissingGrants(const std::vector<TableUse>& /*uses*/) override { return {}; }

@@ -46,6 +46,8 @@ std::uint64_t Transaction::DeleteCopies(const Change& change) {
 
 void Transaction::Apply(std::span<const Change> changes, bool /*circular*/) {
   for (const Change& change : changes) {
+    const int fires = Contains(without_triggers_, change.scope->table.name) ? 0 : 1;
+    sqlite3_db_config(connection_.handle(), SQLITE_DBCONFIG_ENABLE_TRIGGER, fires, nullptr);
     const bool insert = change.action == Change::Action::kInsert;
     const ConflictWatch conflicts(connection_, dialect_, change);
     const std::uint64_t affected = insert ? Insert(connection_, dialect_, *change.scope, *change.open())
@@ -55,6 +57,11 @@ void Transaction::Apply(std::span<const Change> changes, bool /*circular*/) {
     ExpectAffected(change, affected);
     audit_.Expect(change);
   }
+}
+
+void Transaction::AdvanceCounter(const Table& table, const Column& /*column*/, std::int64_t last,
+                                 const Notify& /*notify*/) {
+  loader_.AdvanceCounter(table.name, last);
 }
 
 TransactionIds Transaction::Commit(const std::vector<const Table*>& /*created*/, const Notify& /*notify*/) {

@@ -34,13 +34,19 @@ class WriteAudit {
 /// The rest of the run's one transaction, from the savepoint "apply" on.
 class Transaction final : public ChangeWriter {
  public:
-  Transaction(Connection& connection, const Dialect& dialect, const Loader& loader, bool checks_foreign_keys)
-      : connection_(connection), dialect_(dialect), loader_(loader), checks_foreign_keys_(checks_foreign_keys) {
+  Transaction(Connection& connection, const Dialect& dialect, Loader& loader, bool checks_foreign_keys,
+              std::vector<TableName> without_triggers)
+      : connection_(connection),
+        dialect_(dialect),
+        loader_(loader),
+        checks_foreign_keys_(checks_foreign_keys),
+        without_triggers_(std::move(without_triggers)) {
     connection.Run("savepoint apply");
   }
 
   void AddColumn(const TableName& table, const Column& column) override;
   void Apply(std::span<const Change> changes, bool circular) override;
+  void AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) override;
   SideEffects FindSideEffects() override { return audit_.Finish(); }
   void Rollback() override { connection_.Run("rollback to apply"); }
   TransactionIds Commit(const std::vector<const Table*>& created, const Notify& notify) override;
@@ -51,8 +57,9 @@ class Transaction final : public ChangeWriter {
 
   Connection& connection_;
   const Dialect& dialect_;
-  const Loader& loader_;
+  Loader& loader_;
   bool checks_foreign_keys_;
+  std::vector<TableName> without_triggers_;
   WriteAudit audit_{connection_};
 };
 

@@ -1,0 +1,184 @@
+- name: names are restyled and columns renamed, in keys and indexes too
+  contract: {names: snake, rename: {Qty: amount}}
+  equal: []
+  steps:
+    - source: |
+        create table "SalesOrder" ("OrderID" int primary key, "HTTPCode" int, constraint "OneCode" unique ("HTTPCode"));
+        create table "OrderLine" ("LineId" int primary key, "OrderID" int, "Qty" int, foreign key ("OrderID") references "SalesOrder" ("OrderID"));
+        insert into "SalesOrder" values (1, 200), (2, 404); insert into "OrderLine" values (7, 1, 3), (8, 2, 4)
+    - sync: [4, 0, 0]
+    - source: update "OrderLine" set "Qty" = 5 where "LineId" = 7; delete from "OrderLine" where "LineId" = 8
+    - sync: [0, 1, 1]
+    - finds: {"select line_id, order_id, amount from order_line": [[7, 1, 5]]}
+    - refuses: insert into sales_order (order_id, http_code) values (3, 200)
+
+- name: two columns may exchange their names
+  contract: {rename: {a: b, b: a}}
+  equal: []
+  steps:
+    - both: create table t (id int primary key, a int, b int)
+    - source: insert into t values (1, 10, 20)
+    - sync: [1, 0, 0]
+    - finds: {"select a, b from t": [[20, 10]]}
+    - contract: {where: a > 5}
+    - fails: [renamed, destWhere]
+
+- name: names that collide are refused
+  contract: {names: snake}
+  steps:
+    - source: create table t (id int primary key, "UnitPrice" int, unit_price int)
+    - fails: [UnitPrice, unit_price, rename]
+
+- name: a rule for a column that is not there is refused
+  contract: {columnTypes: {prize: text}}
+  steps:
+    - source: create table t (id int primary key, price int)
+    - fails: [columnTypes, prize]
+
+- name: a new name does not leave the old column behind
+  equal: []
+  steps:
+    - source: create table t (id int primary key, phone varchar(9)); insert into t values (1, '555')
+    - sync
+    - contract: {rename: {phone: mobile}, mask: {phone: hash}}
+    - fails: [phone, mobile, stale]
+
+- name: a renamed column that the source loses is noticed
+  contract: {rename: {phone: mobile}}
+  equal: []
+  steps:
+    - source: create table t (id int primary key, v int, phone varchar(9)); insert into t values (1, 1, '555')
+    - sync
+    - source: alter table t drop column phone
+    - contract: {rename: null}
+    - fails: [phone]
+
+- name: a name that is too long is cut
+  from: sqlite
+  to: postgres mysql
+  equal: []
+  steps:
+    - source: |
+        create table t (id int primary key, a int, b int, the_answer_to_a_question_that_is_so_long_that_it_fills_all_sixty_four_bytes int);
+        create unique index an_index_whose_name_is_so_long_that_only_its_very_end_tells_it_from_another_a on t (a);
+        create unique index an_index_whose_name_is_so_long_that_only_its_very_end_tells_it_from_another_b on t (b);
+        insert into t values (1, 1, 1, 9)
+    - sync: [1, 0, 0]
+    - refuses: insert into t (id, a, b) values (2, 1, 2)
+    - refuses: insert into t (id, a, b) values (2, 2, 1)
+
+- name: MySQL's types become PostgreSQL's own
+  from: mysql
+  to: postgres
+  contract: {types: {tinyint(1): boolean, bigint unsigned: bigint, enum: enum, set: array, INTEGER: bigint}, zeroDates: nullify}
+  equal: []
+  steps:
+    - source: |
+        create table t (id bigint unsigned auto_increment primary key, active tinyint(1) not null default 1, level tinyint, n int,
+          size enum('s', 'it''s') not null default 's', tags set('a', 'b c', 'null', 'q"') default 'a,b c', seen date not null default '0000-00-00');
+        insert into t (size, tags, seen) values ('it''s', 'b c,null,q"', '2020-00-01'), ('s', '', '2020-01-02')
+    - sync: [2, 0, 0]
+    - dest: insert into t (level) values (5)
+    - finds:
+        "select id, size::text, array_to_string(tags, '|'), seen::text from t where active":
+          [[1, "it's", 'b c|null|q"', null], [2, s, "", "2020-01-02"], [3, s, "a|b c", null]]
+        "select distinct pg_typeof(id)::text, pg_typeof(level)::text, pg_typeof(n)::text, pg_typeof(size)::text from t":
+          [[bigint, smallint, bigint, t_size]]
+    - refuses: insert into t (size) values ('xl')
+    - source: alter table t modify size enum('s', 'it''s', 'xl') not null; update t set size = 'xl' where id = 2
+    - sync: [0, 1, 1]
+    - source: update t set active = 7
+    - fails: [active, "7"]
+
+- name: PostgreSQL's enum becomes MySQL's
+  from: postgres
+  to: mysql
+  contract: {types: {enum: enum, varchar: text, numeric: "decimal(8, 2)"}}
+  steps:
+    - source: |
+        create type size as enum ('s', 'it''s'); create table t (id int primary key, s size, v varchar(5), n numeric);
+        insert into t values (1, 'it''s', 'a', 1.5)
+    - sync
+    - refuses: insert into t (id, s) values (2, 'xl')
+    - source: update t set n = 1.555
+    - fails: ["1.555", "decimal(8,2)"]
+
+- name: a column's type reaches the other end of its foreign key
+  to: postgres mysql
+  contract: {columnTypes: {team_no: bigint}}
+  steps:
+    - source: |
+        create table team (team_no int primary key); create table member (id int primary key, team int, foreign key (team) references team (team_no));
+        insert into team values (1); insert into member values (1, 1)
+    - sync
+    - refuses: insert into member values (2, 2)
+    - dest: insert into team values (5000000000); insert into member values (2, 5000000000)
+
+- name: an unknown type is refused by name
+  to: postgres mysql
+  contract: {columnTypes: {v: bigintt}}
+  steps:
+    - source: create table t (id int primary key, v int)
+    - fails: [t.v, bigintt]
+
+- name: zero dates become NULL within MySQL too
+  from: mysql
+  to: mysql
+  contract: {zeroDates: nullify}
+  equal: []
+  steps:
+    - source: create table t (id int primary key, at datetime not null); insert into t values (1, '0000-00-00 00:00:00'), (2, '2020-01-02 03:04:05')
+    - sync: [2, 0, 0]
+    - finds: {"select id from t where at is null": [[1]]}
+
+- name: triggers are skipped, and fire again afterwards
+  admin: true
+  to: postgres sqlite
+  contract: {table: t, triggers: skip}
+  equal: [select * from t]
+  steps:
+    - both: create table t (id int primary key, v int); insert into t values (1, 1)
+    - dest:
+        postgres: |
+          create function f() returns trigger language plpgsql as $$ begin new.v := 99; return new; end $$;
+          create trigger g before update on t for each row execute function f()
+        sqlite: create trigger g after update of id, v on t when new.v <> 99 begin update t set v = 99; end
+    - source: update t set v = 2
+    - sync: [0, 1, 0]
+    - dest: update t set v = 3
+    - finds: {select v from t: [[99]]}
+
+- name: triggers that cannot be skipped are refused
+  to: mysql
+  contract: {table: t, triggers: skip}
+  steps:
+    - both: create table t (id int primary key, v int)
+    - dest: create trigger g before insert on t for each row set new.v = 99
+    - fails: [cannot be skipped]
+
+- name: a counter passes the ids of deleted rows, also later
+  steps:
+    - source:
+        postgres: create table t (id serial primary key, v int); grant select on t_id_seq to public
+        mysql: create table t (id int auto_increment primary key, v int)
+        sqlite: create table t (id integer primary key autoincrement, v int)
+    - source: insert into t (v) values (1), (2), (3); delete from t where id > 1
+    - sync
+    - dest: insert into t (v) values (9)
+    - finds: {select count(*) from t where id > 3: [[1]]}
+    - dest: delete from t where v = 9
+    - source: insert into t (v) values (4), (5), (6); delete from t where id > 1
+    - sync: [0, 0, 0]
+    - dest: insert into t (v) values (9)
+    - finds: {select count(*) from t where id > 6: [[1]]}
+
+- name: SQLite's own numbering and clock go on
+  from: sqlite
+  steps:
+    - source: |
+        create table t (id integer primary key, v int, made datetime not null default (STRFTIME('%Y-%m-%d %H:%M:%f', 'NOW')),
+          seen datetime not null default (datetime('now')));
+        insert into t (v, made, seen) values (1, '2020-01-02 03:04:05', '2020-01-02 03:04:05')
+    - sync
+    - dest: insert into t (v) values (2)
+    - finds: {select id from t where v = 2 and made > '2021-01-01' and seen > '2021-01-01': [[2]]}
