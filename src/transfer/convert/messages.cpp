@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "transfer/model/calendar.h"
 #include "transfer/model/decimal.h"
+#include "transfer/model/lossless_cast.h"
 #include "transfer/model/text.h"
 
 namespace dbsync::convert {
@@ -68,6 +69,25 @@ Misfit ExplainMisfit(const Value& value, const Type& type, const std::string& sq
   }
   const bool takes_text = type.kind == Kind::kText || type.kind == Kind::kJson;
   return takes_text && value.kind == Kind::kText ? ExplainText(value.bytes, type, sql) : Misfit();
+}
+
+std::string SuggestAlter(const TablePlan& plan, std::size_t position, const Value& value, const Dialect& dest) {
+  Column column = plan.dest.columns[position];
+  const bool is_null = value.kind == Kind::kNull;
+  if (is_null) {
+    column.nullable = true;
+  } else {
+    Table fresh{.columns = {plan.source.columns[position]}};
+    dest.MapTypes(fresh);
+    column.type = fresh.columns.front().type;
+    if (Value copy = value; plan.masks[position] != nullptr || !LosslessCast().Fit(copy, column.type)) return {};
+  }
+  std::string rest = column.collation.empty() || column.type.kind != Kind::kText ? "" : " COLLATE " + column.collation;
+  if (!column.nullable) rest += " NOT NULL";
+  if (column.default_value) rest += " DEFAULT " + column.default_value->sql;
+  if (column.identity) rest += " AUTO_INCREMENT";
+  return fmt::format(fmt::runtime(is_null ? dest.traits().allow_null : dest.traits().retype),
+                     dest.Name(plan.dest.table.name), dest.Quote(column.name), column.type.name, rest);
 }
 
 }  // namespace dbsync::convert

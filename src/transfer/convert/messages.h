@@ -6,6 +6,7 @@
 
 #include "core/contract.h"
 #include "core/error.h"
+#include "transfer/model/table_plan.h"
 #include "transfer/model/value.h"
 #include "transfer/ports/dialect.h"
 
@@ -31,5 +32,8 @@ struct Misfit {
 
 /// `sql` is how the source's SQL names the value.
 Misfit ExplainMisfit(const Value& value, const Type& type, const std::string& sql);
+
+/// The statement after which the destination's column holds `value` as a new one would; empty if there is none.
+std::string SuggestAlter(const TablePlan& plan, std::size_t position, const Value& value, const Dialect& dest);
 
 }  // namespace dbsync::convert

@@ -108,12 +108,15 @@ void RowConverter::Refuse(Row row, std::size_t column) {
   const Column& source = plan_.source.columns[column];
   const bool is_bare = source.sql.empty() && text::IsWord(name) && Lower(name) == name;
   const Misfit misfit = ExplainMisfit(value, *step.to, is_bare ? name : table_.source.dialect().Sql(source));
+  const std::string alter = is_new ? "" : SuggestAlter(plan_, column, value, table_.dest.dialect());
+  const std::string remedy =
+      is_new ? "Choose a type that holds it in columnTypes" : "Give the column a type that holds it";
   Error error(
       ErrorKind::kData,
       fmt::format("{}: {} does not fit {} in {}", place, FormatValue(value), type, table_.dest.endpoint().Display()),
-      fmt::format("{}{}Nothing was changed. {}, or change the value: transform: {{{}: \"{}\"}}", misfit.reason,
+      fmt::format("{}{}Nothing was changed. {} change the value: transform: {{{}: \"{}\"}}", misfit.reason,
                   misfit.reason.empty() ? "" : " ",
-                  is_new ? "Choose a type that holds it in columnTypes" : "Give the column a type that holds it", name,
+                  alter.empty() ? remedy + ", or" : "To follow the source, run: " + alter + ";\n  Or", name,
                   text::ReplaceAll(misfit.transform, "\"", "\\\"")));
   throw NeedsPrecautions(error.Placed(), {.infer_types = is_new && step.from->dynamic});
 }

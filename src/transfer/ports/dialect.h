@@ -64,6 +64,10 @@ class Dialect {
     bool has_schemas = false;  ///< A source's schemas can be kept, as folders of tables inside one database.
     bool locks_rows = true;    ///< It has SELECT FOR UPDATE. Else a writer has the table to itself.
     NameLimit name_limit;
+    /// For advice: gives the column {1} of the table {0} the type {2}, or lets it be NULL. {3} is the rest of its
+    /// definition.
+    std::string_view retype;
+    std::string_view allow_null;
   };
 
   explicit Dialect(Traits traits) : traits_(std::move(traits)) {}

@@ -195,11 +195,14 @@ void DefineColumn(TablePlan& plan, std::size_t position, const std::string& fami
 
 /// Notes the keys that were case-insensitive in the source and no longer are.
 void NoteLostCollations(TablePlan& plan) {
+  const auto may_ignore_case = [](const std::string& collation) {
+    return !collation.ends_with("_bin") && !Contains(std::array{"", "C", "POSIX", "ucs_basic"}, collation);
+  };
   std::vector<std::string> names;
   for (const Column& column : plan.dest.table.columns) {
     const auto holds_it = [&](const Index& index) { return index.unique && Contains(index.Columns(), column.name); };
     const Column* source = plan.source.table.Find(plan.source.columns[*plan.dest.Position(column.name)].name);
-    if (source != nullptr && !source->collation.empty() && column.collation.empty() &&
+    if (source != nullptr && may_ignore_case(source->collation) && column.collation.empty() &&
         std::ranges::any_of(plan.dest.table.indexes, holds_it))
       names.push_back(fmt::format("{} ({})", column.name, source->collation));
   }

@@ -13,7 +13,12 @@ std::string QuoteText(std::string_view text);
 
 class MysqlDialect final : public Dialect, public SqlKeyHasher {
  public:
-  MysqlDialect() : Dialect({.family = kFamily, .codec = TextCodec(), .name_limit = {.characters = 64}}) {}
+  MysqlDialect()
+      : Dialect({.family = kFamily,
+                 .codec = TextCodec(),
+                 .name_limit = {.characters = 64},
+                 .retype = "ALTER TABLE {0} MODIFY {1} {2}{3}",
+                 .allow_null = "ALTER TABLE {0} MODIFY {1} {2}{3}"}) {}
 
   const SqlKeyHasher* key_hasher() const override { return this; }
   std::string Quote(std::string_view name) const override;

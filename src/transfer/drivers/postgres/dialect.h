@@ -24,7 +24,12 @@ void AppendInputText(const Value& value, Buffer& out);
 class PostgresDialect final : public Dialect, public SqlKeyHasher {
  public:
   PostgresDialect()
-      : Dialect({.family = kFamily, .codec = BinaryCodec(), .has_schemas = true, .name_limit = {.bytes = 63}}) {}
+      : Dialect({.family = kFamily,
+                 .codec = BinaryCodec(),
+                 .has_schemas = true,
+                 .name_limit = {.bytes = 63},
+                 .retype = "ALTER TABLE {0} ALTER {1} TYPE {2} USING {1}::{2}",
+                 .allow_null = "ALTER TABLE {0} ALTER {1} DROP NOT NULL"}) {}
 
   const SqlKeyHasher* key_hasher() const override { return this; }
   std::string Literal(const Value& value, const Type& type) const override;

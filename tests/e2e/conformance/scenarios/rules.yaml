@@ -182,3 +182,17 @@
     - sync
     - dest: insert into t (v) values (2)
     - finds: {select id from t where v = 2 and made > '2021-01-01' and seen > '2021-01-01': [[2]]}
+
+- name: an error that a migration caused names the ALTER
+  from: postgres mysql
+  to: postgres mysql
+  steps:
+    - source: create table t (id int primary key, v varchar(5) not null); insert into t values (1, 'a')
+    - sync
+    - source:
+        postgres: alter table t alter v type varchar(50), alter v drop not null
+        mysql: alter table t modify v varchar(50)
+    - source: update t set v = 'longer than five'
+    - fails: [ALTER TABLE, (50)]
+    - source: update t set v = null
+    - fails: [ALTER TABLE]
