@@ -99,6 +99,7 @@ struct ForeignKey {
   bool child_is_readable = true;  ///< The user may read `columns` in all of the child's rows.
   bool partial =
       false;  ///< It covers only some partitions of the child or of the parent, so a new table must not repeat it.
+  bool enforced = true;  ///< Else rows may break it, as SQLite allows.
 
   /// Does deleting a parent, or changing its `parent_columns`, write to the child's rows?
   bool ActsOnDelete() const { return on_delete != "no action" && on_delete != "restrict"; }

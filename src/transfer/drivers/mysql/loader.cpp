@@ -224,16 +224,31 @@ void Loader::Publish(const std::vector<const Table*>& created, const Notify& not
   for (const Table* table : created) {
     for (const ForeignKey& key : table->foreign_keys) {
       const bool is_new = std::ranges::any_of(created, [&](const Table* other) { return other->name == key.parent; });
-      const std::string clause =
-          dialect_.ForeignKeyClause(key, dialect_.Name(is_new ? database_.WorkName(key.parent) : key.parent));
-      const auto refusal = connection_.TryRun(
-          fmt::format("alter table {} add {}", dialect_.Name(database_.WorkName(table->name)), clause));
+      ForeignKey now = key;
+      now.child = database_.WorkName(table->name);
+      if (is_new) now.parent = database_.WorkName(key.parent);
+      const auto refusal =
+          !key.enforced && connection_.Run(CountOrphans(dialect_, now)).at(0).Flag(0)
+              ? "some of the source's rows have no parent"
+              : connection_.TryRun(fmt::format("alter table {} add {}", dialect_.Name(now.child),
+                                               dialect_.ForeignKeyClause(now, dialect_.Name(now.parent))));
       if (refusal) notify(LeftOut(*table, DescribeForeignKey(key), *refusal));
     }
   }
   connection_.Run("rename table " + Join(created, ", ", [&](const Table* table) {
                     return dialect_.Name(database_.WorkName(table->name)) + " to " + dialect_.Name(table->name);
                   }));
+}
+
+std::string CountOrphans(const Dialect& dialect, const ForeignKey& key) {
+  std::vector<std::string> present;
+  std::vector<std::string> matches;
+  for (std::size_t i = 0; i < key.columns.size(); ++i) {
+    present.push_back(fmt::format("c.{} is not null", dialect.Quote(key.columns[i])));
+    matches.push_back(fmt::format("p.{} = c.{}", dialect.Quote(key.parent_columns[i]), dialect.Quote(key.columns[i])));
+  }
+  return fmt::format("select count(*) from {} c where {} and not exists (select 1 from {} p where {})",
+                     dialect.Name(key.child), Join(present, " and "), dialect.Name(key.parent), Join(matches, " and "));
 }
 
 }  // namespace dbsync::drivers::mysql

@@ -34,4 +34,7 @@ class Loader final : public BulkLoader {
   Inserter inserter_{connection_, dialect_};
 };
 
+/// The query for how many of the key's child rows have no parent.
+std::string CountOrphans(const Dialect& dialect, const ForeignKey& key);
+
 }  // namespace dbsync::drivers::mysql

@@ -12,17 +12,6 @@ namespace {
 
 using Action = Change::Action;
 
-std::string CountOrphans(const Dialect& dialect, const ForeignKey& key) {
-  std::vector<std::string> present;
-  std::vector<std::string> matches;
-  for (std::size_t i = 0; i < key.columns.size(); ++i) {
-    present.push_back(fmt::format("c.{} is not null", dialect.Quote(key.columns[i])));
-    matches.push_back(fmt::format("p.{} = c.{}", dialect.Quote(key.parent_columns[i]), dialect.Quote(key.columns[i])));
-  }
-  return fmt::format("select count(*) from {} c where {} and not exists (select 1 from {} p where {})",
-                     dialect.Name(key.child), Join(present, " and "), dialect.Name(key.parent), Join(matches, " and "));
-}
-
 /// Runs `write`, and fails if a foreign key that the changes bear on then has more orphans than before.
 void ForbidNewOrphans(Connection& connection, const Dialect& dialect, const std::vector<Change>& changes,
                       const std::function<void()>& write) {

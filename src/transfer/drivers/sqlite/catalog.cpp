@@ -170,7 +170,8 @@ std::vector<ForeignKey> ListForeignKeys(const TextQuery& query) {
         cross join sqlite_master p on p.type = 'table' and p.name = f."table" collate nocase
       where c.type = 'table' order by c.name, f.id, f.seq)")) {
     if (row.Number(1) == 0)
-      keys.push_back({.child = {"", row[0]}, .parent = {"", row[2]}, .on_delete = row[4], .on_update = row[5]});
+      keys.push_back(
+          {.child = {"", row[0]}, .parent = {"", row[2]}, .on_delete = row[4], .on_update = row[5], .enforced = false});
     keys.back().columns.push_back(row[3]);
     keys.back().parent_columns.push_back(row[6]);
   }

@@ -56,7 +56,9 @@ void SqliteDialect::MapTypes(Table& table) const {
     std::optional<Default>& value = column.default_value;
     const bool number = column.type.kind == Kind::kDecimal || column.type.kind == Kind::kFloat;
     if (value && value->sql.empty() && value->literal && number) value->sql = Enclose(*value->literal, '\'');
-    column.type = InEncoding(HomeFor(column.type), encoding_);
+    // A counter that is still within 63 bits can number the rows.
+    const bool counts = column.counter && column.type.kind == Kind::kDecimal && column.type.scale == 0;
+    column.type = InEncoding(counts ? TypeOf("integer") : HomeFor(column.type), encoding_);
   }
   table.clustered = table.PrimaryKey() != nullptr;  // Or else its index is built as the rows arrive.
   for (Index& index : table.indexes) {

@@ -40,7 +40,8 @@ std::vector<Table> SqliteSession::DescribeTables(const std::vector<TableName>& t
 }
 
 Column SqliteSession::DescribeType(const TypeRequest& request) {
-  return {.type = TypeOf(request.name == "enum" || request.name == "array" ? "text" : request.name)};
+  const Type type = TypeOf(request.name == "enum" || request.name == "array" ? "text" : request.name);
+  return {.type = type.kind == Kind::kInteger ? TypeOf("integer") : type};  // Only by that name can it number the rows.
 }
 
 std::vector<Column> SqliteSession::DescribeQuery(const std::string& sql) {

@@ -196,3 +196,22 @@
     - fails: [ALTER TABLE, (50)]
     - source: update t set v = null
     - fails: [ALTER TABLE]
+
+- name: an unsigned counter goes on counting
+  from: mysql
+  steps:
+    - source: create table t (id bigint unsigned auto_increment primary key, v int); insert into t (v) values (1), (2)
+    - sync
+    - dest: insert into t (v) values (3)
+    - finds: {select count(*) from t where v = 3 and id > 2: [[1]]}
+
+- name: a foreign key that the source's rows break is left out
+  from: sqlite
+  to: postgres mysql
+  steps:
+    - source: |
+        create table p (id int primary key); create table c (id int primary key, p int references p (id));
+        insert into c values (1, 7)
+    - reports: [foreign key]
+    - source: insert into c values (2, 7)
+    - sync: [1, 0, 0]
