@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include <algorithm>
 
 #include "cli/console.h"
@@ -56,7 +58,27 @@ std::string Entry(const TableOutline& table) {
   std::string entry = fmt::format("  # About {} rows; {}.{}\n", Grouped(table.estimated_rows), Printable(key),
                                   table.created ? " It will be created." : "");
   for (const std::string& notice : table.notices) entry += fmt::format("  # {}\n", Printable(notice));
-  return entry + fmt::format("  - table: {}\n    # columns: [{}]\n", Scalar(table.source), fmt::join(columns, ", "));
+  entry += fmt::format("  - table: {}\n", Scalar(table.source));
+  if (table.has_zero_dates) entry += "    zeroDates: nullify  # the destination has no such dates\n";
+  return entry + fmt::format("    # columns: [{}]\n", fmt::join(columns, ", "));
+}
+
+/// A rule that some column's values do not fit is left as a comment.
+std::string TypeRules(const std::vector<TableOutline>& tables) {
+  std::map<std::string, std::vector<std::string>> misfits;
+  for (const TableOutline& table : tables) {
+    for (const TableOutline::Column& column : table.columns) {
+      if (column.rule_to.empty()) continue;
+      auto& names = misfits[column.rule_from + ": " + column.rule_to];
+      if (!column.fits_rule) names.push_back(Printable(table.source + "." + column.name));
+    }
+  }
+  std::string rules;
+  for (const auto& [rule, names] : misfits)
+    rules += names.empty() ? fmt::format("  {}\n", rule)
+                           : fmt::format("  # {} does not fit {}\n", rule, fmt::join(names, ", "));
+  return rules.empty() ? ""
+                       : "\n# For the columns that are created. The source's rows fit these today.\ntypes:\n" + rules;
 }
 
 }  // namespace
@@ -67,7 +89,7 @@ std::string DraftContract(const std::string& source_url, const std::string& dest
   draft += Side("source", "SOURCE_URL", source_url) + Side("dest", "DEST_URL", dest_url) + "\ntables:\n";
   for (const TableOutline& table : tables) draft += Entry(table);
   if (tables.empty()) draft += "  - \"*\"\n";
-  return draft.append(kOptionalKeys);
+  return draft.append(TypeRules(tables)).append(kOptionalKeys);
 }
 
 }  // namespace dbsync::cli

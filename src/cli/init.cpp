@@ -24,8 +24,8 @@ void WriteNewFile(const std::string& path, const std::string& text) {
 int InitCommand(const InitArguments& arguments) {
   const Contract contract = LoadContracts(arguments).front();
   const Interrupt interrupt;
-  const std::string draft =
-      DraftContract(*arguments.from, *arguments.to, Outline(contract, {.dry_run = true}, interrupt.token()));
+  const std::string draft = DraftContract(
+      *arguments.from, *arguments.to, Outline(contract, {.dry_run = true, .suggest_rules = true}, interrupt.token()));
   if (arguments.output.empty()) {
     Print(draft);
   } else {

@@ -172,6 +172,35 @@ def test_init_drafts_a_contract_that_runs_and_holds_no_password(dbsync, database
     assert dbsync("run", "--json", path, SOURCE_URL=url).expect(0).writes == (5, 0, 0)
 
 
+def test_init_drafts_the_rules_that_the_rows_call_for(dbsync, database):
+    source, dest = database("mysql"), database("postgres")
+    source.sql("create table t (id bigint unsigned auto_increment primary key, paid tinyint(1), size enum('s', 'l'),"
+               " seen date not null); insert into t values (1, 1, 'l', '0000-00-00');"
+               "create table u (id int primary key, level tinyint(1), at date not null);"
+               " insert into u values (1, 5, '2020-01-02')")
+    path = dbsync.folder / "draft.yaml"
+    dbsync("init", "--from", source.url(), "--to", dest.url(), "--output", path).expect(0)
+    assert "# tinyint(1): boolean does not fit u.level" in path.read_text()
+
+    assert dbsync("run", "--json", path).expect(0).writes == (2, 0, 0)
+    assert dest.rows("select pg_typeof(id)::text, pg_typeof(paid)::text, pg_typeof(size)::text, seen from t") == [
+        ("bigint", "smallint", "t_size", None)]
+    assert dest.rows("select is_nullable from information_schema.columns where column_name = 'at'") == [("NO",)]
+
+
+def test_dest_schema_is_created_and_keeps_tables_apart(dbsync, database):
+    source, dest = database("sqlite"), database("postgres")
+    source.sql('create table "OrderLine" (id int primary key); insert into "OrderLine" values (1)')
+    dest.sql("create table order_line (id int primary key); insert into order_line values (9)")
+    contract = dbsync.contract(source, dest, destSchema="shop", names="snake")
+    assert [dbsync.sync(contract).writes for _ in range(2)] == [(1, 0, 0), (0, 0, 0)]
+    assert dest.rows("select s.id, p.id from shop.order_line s, public.order_line p") == [(1, 9)]
+
+    moved = dbsync("run", dbsync.contract(source, dest, destSchema="store", names="snake")).expect(1)
+    assert "shop.order_line, which would go stale" in moved.stderr
+    assert "has no schemas" in dbsync("run", dbsync.contract(dest, source, destSchema="shop")).expect(1).stderr
+
+
 def test_demo_syncs_and_leaves_nothing(dbsync):
     output = dbsync("demo").expect(0).stdout
     assert re.findall(r"^replica: (.*) \(", output, re.MULTILINE) == [

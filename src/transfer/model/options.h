@@ -71,7 +71,8 @@ struct SyncOptions {
   /// Tells whether another owner's contract is still in use beside this one. If so, a run is refused that would delete
   /// that one's rows or have its own deleted by it. Any thread may call it.
   std::function<bool(const std::string& owner)> is_active;
-  Memory* claims = nullptr;  ///< Where owners note which rows are theirs; by default in `memory`.
+  Memory* claims = nullptr;    ///< Where owners note which rows are theirs; by default in `memory`.
+  bool suggest_rules = false;  ///< For `Outline`, which then reads the columns in question.
 };
 
 /// What a run would do with one table.
@@ -82,6 +83,10 @@ struct TableOutline {
     std::string dest_type;
     bool added = false;  ///< The destination's table exists and lacks it.
     std::string mask;    ///< "null", "hash", "email" or "value"; empty if it is copied in the clear.
+    /// With `suggest_rules`: an entry for `types` that suits the column better, and whether all its values fit that.
+    std::string rule_from;
+    std::string rule_to;
+    bool fits_rule = true;
   };
 
   std::string source;
@@ -92,6 +97,7 @@ struct TableOutline {
   std::vector<Column> columns;
   std::string method;  ///< How it finds the differences, and why.
   std::vector<std::string> notices;
+  bool has_zero_dates = false;  ///< With `suggest_rules`: in rows or defaults, where the destination has none.
 };
 
 }  // namespace dbsync

@@ -62,6 +62,7 @@ struct Column {
   std::vector<Prerequisite> prerequisites;
   std::string expression;           ///< What a generated column is computed by, if the engine tells.
   std::vector<std::string> labels;  ///< Of an enum or a set.
+  bool is_flag = false;             ///< An integer type that stands for a boolean.
   bool is_set = false;              ///< A value is any number of labels, with commas between them.
   bool is_rowid = false;            ///< Its `identity` is one past the highest row, and no counter.
   std::optional<std::int64_t>

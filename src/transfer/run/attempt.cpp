@@ -8,6 +8,7 @@
 #include "transfer/plan/masks.h"
 #include "transfer/run/receipt.h"
 #include "transfer/run/stall_watch.h"
+#include "transfer/schema/suggestions.h"
 #include "transfer/write/apply.h"
 
 namespace dbsync::run {
@@ -259,6 +260,8 @@ std::vector<TableOutline> Attempt::Outline() {
         outline.columns.push_back({column.name, column.type.name, plan.dest.columns[i].type.name,
                                    Contains(plan.added, i), MaskName(plan.masks[i])});
       }
+      if (options_.suggest_rules)
+        Labelled(plan.label, [&] { schema::SuggestRules(tables_[member].AsTarget(), outline); });
     }
   }
   return outlines;

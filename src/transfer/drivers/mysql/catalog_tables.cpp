@@ -192,6 +192,7 @@ void CatalogReader::AddColumns(const Group& group) {
               Column{.name = row[1], .type = TypeOf(row[2], row[3], flavour_), .collation = row[4]});
           column.order = Order(column);
           column.labels = LabelsOf(column.type);
+          column.is_flag = column.type.name == "tinyint(1)";
           column.is_set = column.type.name.starts_with("set(");
           column.nullable = row[5] == "YES";
           column.generated = HasSubstring(extra, "virtual generated") || HasSubstring(extra, "stored generated");
