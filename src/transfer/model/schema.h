@@ -149,6 +149,12 @@ struct Table {
   bool HasIndexOn(std::string_view first_column) const;
 };
 
+/// What columns that are added to a table get once they are filled.
+struct Additions {
+  Table table;  ///< As a new one would be, with only the indexes, foreign keys and extras that use those columns.
+  std::vector<Column> columns;  ///< Those that are to get a default or NOT NULL.
+};
+
 /// The rows and columns that a run syncs, on one side.
 struct Scope {
   Table table;

@@ -49,6 +49,7 @@ struct TablePlan {
   std::vector<const Mask*> masks;  ///< For each column; null for most.
   bool create = false;             ///< `dest.table` is a definition, and does not exist yet.
   std::vector<std::size_t> added;  ///< The columns that the destination lacks. They read as NULL until they are added.
+  Additions additions;
   bool allow_empty_source = false;
   bool is_named = true;  ///< It has an entry of its own, and not just a pattern.
   DestDescendants descendants;

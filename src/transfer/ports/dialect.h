@@ -61,8 +61,9 @@ class Dialect {
   struct Traits {
     std::string family;  ///< The `Type::family` of this engine's types.
     Codec codec;
-    bool has_schemas = false;  ///< A source's schemas can be kept, as folders of tables inside one database.
-    bool locks_rows = true;    ///< It has SELECT FOR UPDATE. Else a writer has the table to itself.
+    bool has_schemas = false;     ///< A source's schemas can be kept, as folders of tables inside one database.
+    bool locks_rows = true;       ///< It has SELECT FOR UPDATE. Else a writer has the table to itself.
+    bool alters_columns = false;  ///< A column can get a default, NOT NULL and a foreign key later.
     NameLimit name_limit;
     /// For advice: gives the column {1} of the table {0} the type {2}, or lets it be NULL. {3} is the rest of its
     /// definition.

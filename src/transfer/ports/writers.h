@@ -83,6 +83,9 @@ class ChangeWriter {
   /// Makes the changes in their order. If `circular`, their foreign keys need hold only at the end.
   virtual void Apply(std::span<const Change> changes, bool circular) = 0;
 
+  /// Takes effect with the commit, which `additions` must outlive. What the rows or the server refuse is only a notice.
+  virtual void CompleteColumns(const Additions& additions, const Notify& notify) = 0;
+
   /// Has the column's `identity` go on after `last`, unless it is past that. A refusal is only a notice.
   virtual void AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) = 0;
 

@@ -247,17 +247,74 @@ void NoteDrift(TablePlan& plan) {
   }
 }
 
-void DefineAddedColumn(TablePlan& plan, std::size_t position, const Dialect& dialect, TypeRules& types) {
-  Column arriving = Arriving(plan, position, dialect.traits().family);
-  types.Apply(plan, position, arriving);
-  // It takes NULLs and has no default, since rows outside of the scope get no value.
-  Table table{.columns = {{.name = arriving.name,
-                           .type = arriving.type,
-                           .collation = arriving.collation,
-                           .prerequisites = arriving.prerequisites}}};
-  dialect.MapTypes(table);
-  plan.dest.columns[position] = table.columns.front();
-  plan.dest.columns[position].sql = "NULL";
+/// The table as it would be created, with the notices on the added columns alone.
+Table DefineAnew(TablePlan& plan, const std::vector<TablePlan>& plans, const Dialect& dialect, TypeRules& types,
+                 const DefinitionRules& rules) {
+  const Scope existing = plan.dest;
+  const std::vector<std::string> earlier = std::exchange(plan.notices, {});
+  plan.dest.table = {.name = existing.table.name};
+  plan.create = true;
+  DefineTable(plan, plans, dialect, types, rules);
+  plan.create = false;
+  std::erase_if(plan.notices, [&](const std::string& notice) {
+    return std::ranges::none_of(plan.added, [&](std::size_t i) {
+      return RefersTo(notice.substr(notice.find(": ")), plan.source.columns[i].name);
+    });
+  });
+  plan.notices.insert(plan.notices.begin(), earlier.begin(), earlier.end());
+  return std::exchange(plan.dest, existing).table;
+}
+
+/// A column is added with no rules and filled, and gets them then. A table with a filter holds rows of others, who may
+/// not fill the column, so it gets none that could refuse a row.
+void DefineAddedColumns(TablePlan& plan, Table fresh, const Dialect& dialect) {
+  const bool is_shared = !plan.dest.filter.empty();
+  const bool alters = dialect.traits().alters_columns;
+  std::vector<std::string> names;
+  for (const std::size_t position : plan.added) {
+    Column wanted = *fresh.Find(plan.dest.columns[position].name);
+    names.push_back(wanted.name);
+    if (std::exchange(wanted.identity, false))
+      LeaveOut(plan, "the sequence of " + wanted.name, "the column is added later");
+    if (is_shared && !std::exchange(wanted.nullable, true))
+      LeaveOut(plan, "the NOT NULL of " + wanted.name, "the table has a filter");
+    Column& column = plan.dest.columns[position] = wanted;
+    column.sql = "NULL";
+    // Where the rules must come at once, every row gets the default, which will do if the run then updates each.
+    const auto constant = wanted.default_value && wanted.default_value->literal && wanted.type.kind != Kind::kBytes &&
+                                  wanted.type.kind != Kind::kFloat
+                              ? dialect.LiteralIfFits(Value::RawText(*wanted.default_value->literal), wanted.type)
+                              : std::nullopt;
+    if (!alters && constant && !wanted.nullable && plan.key_size() > 0 && plan.spec->mode != Mode::kAppend) {
+      column.default_value->sql = *constant;
+      continue;
+    }
+    column.nullable = true;
+    column.default_value.reset();
+    if (wanted.nullable && !wanted.default_value) continue;
+    alters ? plan.additions.columns.push_back(wanted)
+           : LeaveOut(plan, fmt::format("the {} of {}", wanted.default_value ? "default" : "NOT NULL", wanted.name),
+                      "the destination cannot alter a column");
+  }
+  const auto is_old = [&](const std::vector<std::string>& used) {
+    return std::ranges::find_first_of(used, names) == used.end();
+  };
+  const auto drop = [&](const std::string& what, const std::string& why) {
+    LeaveOut(plan, what, why);
+    return true;
+  };
+  std::erase_if(fresh.indexes, [&](const Index& index) {
+    return is_old(index.Columns()) ||
+           (is_shared && index.unique && drop(DescribeIndex(index), "the table has a filter"));
+  });
+  std::erase_if(fresh.foreign_keys, [&](const ForeignKey& key) {
+    return is_old(key.columns) || (!alters && drop(DescribeForeignKey(key), "the destination cannot alter a column"));
+  });
+  std::erase_if(fresh.extras, [&](const Extra& extra) {
+    if (std::ranges::none_of(names, [&](const std::string& name) { return RefersTo(extra.tail, name); })) return true;
+    return (is_shared || extra.head.empty()) && drop(extra.description, "the column is added later");
+  });
+  plan.additions.table = std::move(fresh);
 }
 
 }  // namespace
@@ -276,7 +333,7 @@ void DefineMissing(std::vector<TablePlan>& plans, SessionPool& source, SessionPo
     if (!doubtful.empty()) source.Labelled([&] { InferTypes(source.main(), source.dialect(), plan.source, doubtful); });
     plan.create ? DefineTable(plan, plans, dest, types, rules) : NoteDrift(plan);
     if (!plan.create) types.FollowLabels(plan);
-    for (const std::size_t position : plan.added) DefineAddedColumn(plan, position, dest, types);
+    if (!plan.added.empty()) DefineAddedColumns(plan, DefineAnew(plan, plans, dest, types, rules), dest);
   }
 }
 

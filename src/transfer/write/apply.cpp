@@ -84,6 +84,7 @@ class Applier {
       }
     }
     for (const Target& table : tables_) {
+      if (!table.plan.added.empty()) dest_.Labelled([&] { writer_->CompleteColumns(table.plan.additions, notify_); });
       for (const std::size_t i : LaggingCounters(table.plan))
         dest_.Labelled([&] {
           writer_->AdvanceCounter(table.plan.dest.table, table.plan.dest.columns[i],

@@ -122,6 +122,7 @@ class Transaction final : public ChangeWriter {
     CheckForeignKeys(*link_.own);
   }
 
+  void CompleteColumns(const Additions& /*additions*/, const Notify& /*notify*/) override {}
   void AdvanceCounter(const Table& /*table*/, const Column& /*column*/, std::int64_t /*last*/,
                       const Notify& /*notify*/) override {}
   SideEffects FindSideEffects() override { return effects_; }

@@ -16,6 +16,7 @@ class MysqlDialect final : public Dialect, public SqlKeyHasher {
   MysqlDialect()
       : Dialect({.family = kFamily,
                  .codec = TextCodec(),
+                 .alters_columns = true,
                  .name_limit = {.characters = 64},
                  .retype = "ALTER TABLE {0} MODIFY {1} {2}{3}",
                  .allow_null = "ALTER TABLE {0} MODIFY {1} {2}{3}"}) {}

@@ -8,6 +8,7 @@
 #include "transfer/drivers/mysql/dialect.h"
 #include "transfer/drivers/mysql/extras.h"
 #include "transfer/drivers/mysql/legacy_text.h"
+#include "transfer/model/failures.h"
 #include "transfer/model/text.h"
 
 namespace dbsync::drivers::mysql {
@@ -186,8 +187,7 @@ void Loader::AwaitWriters(const TableName& work) {
   connection_.Run("unlock tables");
 }
 
-void Loader::Complete(const Table& table, const Notify& notify) {
-  const TableName work = database_.WorkName(table.name);
+void Loader::AddIndexesAndExtras(const Table& table, const TableName& on, const Notify& notify) {
   std::vector<const Index*> indexes;
   for (const Index& index : table.indexes) {
     if (!index.primary) indexes.push_back(&index);
@@ -197,7 +197,7 @@ void Loader::Complete(const Table& table, const Notify& notify) {
                        index->name.empty() ? "" : dialect_.Quote(index->name),
                        IndexParts(dialect_, table, *index, connection_.flavour()));
   };
-  const std::string alter = "alter table " + dialect_.Name(work);
+  const std::string alter = "alter table " + dialect_.Name(on);
   if (!indexes.empty() && connection_.TryRun(alter + Join(indexes, ",", add))) {
     for (const Index* index : indexes) {
       if (const auto refusal = connection_.TryRun(alter + add(index)))
@@ -205,10 +205,46 @@ void Loader::Complete(const Table& table, const Notify& notify) {
     }
   }
   AddExtras(
-      dialect_, table, work, [&](const std::string& sql) { return connection_.TryRun(sql); }, notify);
+      dialect_, table, on, [&](const std::string& sql) { return connection_.TryRun(sql); }, notify);
+}
+
+void Loader::AddForeignKey(const Table& table, const ForeignKey& key, const ForeignKey& now, const Notify& notify) {
+  const auto refusal = !now.enforced && connection_.Run(CountOrphans(dialect_, now)).at(0).Flag(0)
+                           ? "some of its rows have no parent"
+                           : connection_.TryRun(fmt::format("alter table {} add {}", dialect_.Name(now.child),
+                                                            dialect_.ForeignKeyClause(now, dialect_.Name(now.parent))));
+  if (refusal) notify(LeftOut(table, DescribeForeignKey(key), *refusal));
+}
+
+void Loader::CompleteColumns(const Additions& additions, const Notify& notify) {
+  const Table& table = additions.table;
+  connection_.Run(fmt::format("set lock_wait_timeout = {}, foreign_key_checks = 0", kBriefWait.count()));
+  for (Column column : additions.columns) {
+    const auto modify = [&] {
+      const std::string sql = fmt::format("alter table {} modify {}{}", dialect_.Name(table.name), Definition(column),
+                                          OptionalClauses(dialect_, table, column));
+      return TryExecute([&] { InBriefWaits([&] { return connection_.TryRun(sql); }); });
+    };
+    auto refusal = modify();
+    if (refusal && !std::exchange(column.nullable, true)) {
+      notify(LeftOut(table, "the NOT NULL of " + column.name, *refusal));
+      refusal = column.default_value ? modify() : std::nullopt;
+    }
+    if (refusal) notify(LeftOut(table, "the default of " + column.name, *refusal));
+  }
+  AddIndexesAndExtras(table, table.name, notify);
+  for (ForeignKey key : table.foreign_keys) {
+    key.enforced = false;  // The table may have rows that are not the source's.
+    AddForeignKey(table, key, key, notify);
+  }
+}
+
+void Loader::Complete(const Table& table, const Notify& notify) {
+  const TableName work = database_.WorkName(table.name);
+  AddIndexesAndExtras(table, work, notify);
   for (const Column& column : table.columns) {
     if (CountsUp(table, column) && column.counter > 0 && column.counter < column.type.max)
-      connection_.Run(fmt::format("{} auto_increment = {}", alter, *column.counter + 1));
+      connection_.Run(fmt::format("alter table {} auto_increment = {}", dialect_.Name(work), *column.counter + 1));
   }
   connection_.TryRun("analyze table " + dialect_.Name(work));
 }
@@ -227,12 +263,7 @@ void Loader::Publish(const std::vector<const Table*>& created, const Notify& not
       ForeignKey now = key;
       now.child = database_.WorkName(table->name);
       if (is_new) now.parent = database_.WorkName(key.parent);
-      const auto refusal =
-          !key.enforced && connection_.Run(CountOrphans(dialect_, now)).at(0).Flag(0)
-              ? "some of the source's rows have no parent"
-              : connection_.TryRun(fmt::format("alter table {} add {}", dialect_.Name(now.child),
-                                               dialect_.ForeignKeyClause(now, dialect_.Name(now.parent))));
-      if (refusal) notify(LeftOut(*table, DescribeForeignKey(key), *refusal));
+      AddForeignKey(*table, key, now, notify);
     }
   }
   connection_.Run("rename table " + Join(created, ", ", [&](const Table* table) {

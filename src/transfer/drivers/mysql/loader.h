@@ -22,10 +22,14 @@ class Loader final : public BulkLoader {
 
   // These serve the transaction that changes existing tables.
   std::string Definition(const Column& column);
+  void CompleteColumns(const Additions& additions, const Notify& notify);
   void Publish(const std::vector<const Table*>& created, const Notify& notify);
   Inserter& inserter() { return inserter_; }
 
  private:
+  void AddIndexesAndExtras(const Table& table, const TableName& on, const Notify& notify);
+  /// `now` is `key` with the names that its tables have for now. Checks must be off.
+  void AddForeignKey(const Table& table, const ForeignKey& key, const ForeignKey& now, const Notify& notify);
   void CreateInSteps(const Table& table, const std::string& key, const Notify& notify);
 
   Connection& connection_;

@@ -224,6 +224,10 @@ void Transaction::Apply(std::span<const Change> changes, bool circular) {
   for (const Change& change : changes) ApplyOne(change);
 }
 
+void Transaction::CompleteColumns(const Additions& additions, const Notify& notify) {
+  after_commit_.emplace_back([this, &additions, &notify] { loader_.CompleteColumns(additions, notify); });
+}
+
 // ALTER TABLE would commit, and readers would queue behind it. So it comes last, waits briefly, and is spared where the
 // inserts have done its work.
 void Transaction::AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) {

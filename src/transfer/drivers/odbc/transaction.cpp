@@ -93,6 +93,13 @@ void Transaction::Apply(std::span<const Change> changes, bool circular) {
   }
 }
 
+void Transaction::CompleteColumns(const Additions& additions, const Notify& notify) {
+  constexpr const char* kWhy = "through ODBC, its statement might commit the run";
+  const Table& table = additions.table;
+  for (const Index& index : table.indexes) notify(LeftOut(table, DescribeIndex(index), kWhy));
+  for (const Extra& extra : table.extras) notify(LeftOut(table, extra.description, kWhy));
+}
+
 void Transaction::AdvanceCounter(const Table& table, const Column& column, std::int64_t /*last*/,
                                  const Notify& notify) {
   notify(CounterLags(table, column, "ODBC cannot set it"));

@@ -21,6 +21,7 @@ class Transaction final : public ChangeWriter {
 
   void AddColumn(const TableName& table, const Column& column) override;
   void Apply(std::span<const Change> changes, bool circular) override;
+  void CompleteColumns(const Additions& additions, const Notify& notify) override;
   void AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) override;
   SideEffects FindSideEffects() override;
   void Rollback() override;

@@ -133,8 +133,16 @@ void Loader::AwaitWriters(const TableName& work) {
   connection_.Run("lock table " + dialect_.Name(work) + " in share mode; select");
 }
 
-void Loader::CreateIndexes(const Table& table, const Notify& notify) {
-  const TableName work = database_.WorkName(table.name);
+void Loader::SetDefault(const Table& table, const TableName& on, const Column& column, const Notify& notify) {
+  if (!column.default_value) return;
+  const auto value = PortableDefault(dialect_, column, "current_timestamp");
+  const auto refusal = value ? connection_.TryRun(fmt::format("alter table {} alter {} set default {}",
+                                                              dialect_.Name(on), dialect_.Quote(column.name), *value))
+                             : "it is another engine's expression";
+  if (refusal) notify(LeftOut(table, "the default of " + column.name, *refusal));
+}
+
+void Loader::CreateIndexes(const Table& table, const TableName& work, const Notify& notify) {
   for (const Index& index : table.indexes) {
     const std::string wanted = QuoteText(SharedIndexName(table, index));
     const std::string name =
@@ -159,16 +167,8 @@ void Loader::Complete(const Table& table, const Notify& notify) {
       " where pg_size_bytes(current_setting('maintenance_work_mem')) < 256 << 20",
       kUnhurried);
   creating_ ? connection_.RunEach(settings) : connection_.Begin(settings);
-  CreateIndexes(table, notify);
-  for (const Column& column : table.columns) {
-    if (!column.default_value) continue;
-    const auto value = PortableDefault(dialect_, column, "current_timestamp");
-    const auto refusal = value
-                             ? connection_.TryRun(fmt::format("alter table {} alter {} set default {}",
-                                                              dialect_.Name(work), dialect_.Quote(column.name), *value))
-                             : "it is another engine's expression";
-    if (refusal) notify(LeftOut(table, "the default of " + column.name, *refusal));
-  }
+  CreateIndexes(table, work, notify);
+  for (const Column& column : table.columns) SetDefault(table, work, column, notify);
   AddExtras(
       dialect_, table, work, [&](const std::string& sql) { return connection_.TryRun(sql); }, notify);
   Commit();
@@ -212,20 +212,39 @@ void Loader::Publish(const std::vector<const Table*>& created, LockBudget& budge
   for (const Table* table : created) {
     budget.Step();
     if (!table->extras.empty() || connection_.version() >= 18'00'00) RenameParts(*table);
-    const std::string alter = "alter table " + dialect_.Name(table->name);
+
     for (const Column& column : table->columns) {
       if (!column.identity) continue;
       const auto refusal = connection_.TryRun(AddSequence(dialect_, table->name, column));
       refusal ? notify(LeftOut(*table, "the sequence of " + column.name, *refusal))
               : AdvanceSequence(*table, column, column.counter);
     }
-    for (const ForeignKey& key : table->foreign_keys) {
-      const auto refusal = connection_.TryRun(fmt::format("{} add {}{}", alter,
-                                                          dialect_.ForeignKeyClause(key, dialect_.Name(key.parent)),
-                                                          key.deferred ? " deferrable initially deferred" : ""));
-      if (refusal) notify(LeftOut(*table, DescribeForeignKey(key), *refusal));
-    }
+    AddForeignKeys(*table, notify);
   }
+}
+
+void Loader::AddForeignKeys(const Table& table, const Notify& notify) {
+  const std::string alter = "alter table " + dialect_.Name(table.name);
+  for (const ForeignKey& key : table.foreign_keys) {
+    const auto refusal =
+        connection_.TryRun(fmt::format("{} add {}{}", alter, dialect_.ForeignKeyClause(key, dialect_.Name(key.parent)),
+                                       key.deferred ? " deferrable initially deferred" : ""));
+    if (refusal) notify(LeftOut(table, DescribeForeignKey(key), *refusal));
+  }
+}
+
+void Loader::CompleteColumns(const Additions& additions, const Notify& notify) {
+  const Table& table = additions.table;
+  for (const Column& column : additions.columns) {
+    SetDefault(table, table.name, column, notify);
+    if (column.nullable) continue;
+    const auto refusal = connection_.TryRun(
+        fmt::format("alter table {} alter {} set not null", dialect_.Name(table.name), dialect_.Quote(column.name)));
+    if (refusal) notify(LeftOut(table, "the NOT NULL of " + column.name, *refusal));
+  }
+  CreateIndexes(table, table.name, notify);
+  AddExtras(dialect_, table, table.name, std::bind_front(&Connection::TryRun, &connection_), notify);
+  AddForeignKeys(table, notify);
 }
 
 void Loader::AdvanceSequence(const Table& table, const Column& column, std::optional<std::int64_t> last) {

@@ -30,6 +30,7 @@ class Loader final : public BulkLoader {
 
   // These work inside the transaction that changes existing tables.
   void AddColumn(const TableName& table, const Column& column);
+  void CompleteColumns(const Additions& additions, const Notify& notify);
   void Publish(const std::vector<const Table*>& created, LockBudget& budget, const Notify& notify);
   /// Past the column's values, and past `last`.
   void AdvanceSequence(const Table& table, const Column& column, std::optional<std::int64_t> last = {});
@@ -37,7 +38,9 @@ class Loader final : public BulkLoader {
  private:
   void CheckType(const Column& column);
   std::string Definition(const Column& column);
-  void CreateIndexes(const Table& table, const Notify& notify);
+  void SetDefault(const Table& table, const TableName& on, const Column& column, const Notify& notify);
+  void CreateIndexes(const Table& table, const TableName& work, const Notify& notify);
+  void AddForeignKeys(const Table& table, const Notify& notify);
   void RenameParts(const Table& table);
   void Commit();
 

@@ -148,6 +148,7 @@ SideEffects Transaction::FindSideEffects() {
 TransactionIds Transaction::Commit(const std::vector<const Table*>& created, const Notify& notify) {
   if (!enabling_.empty()) connection_.Run(enabling_);
   if (!created.empty()) loader_.Publish(created, budget_, notify);
+  for (const Additions* additions : additions_) loader_.CompleteColumns(*additions, notify);
   run_lock_.Confirm();
   connection_.Commit();
   return {id_};

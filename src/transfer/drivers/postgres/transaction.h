@@ -40,6 +40,9 @@ class Transaction final : public ChangeWriter {
 
   void AddColumn(const TableName& table, const Column& column) override { loader_.AddColumn(table, column); }
   void Apply(std::span<const Change> changes, bool circular) override;
+  void CompleteColumns(const Additions& additions, const Notify& /*notify*/) override {
+    additions_.push_back(&additions);
+  }
   void AdvanceCounter(const Table& table, const Column& column, std::int64_t last, const Notify& notify) override;
   SideEffects FindSideEffects() override;
   void Rollback() override { connection_.Rollback(); }
@@ -55,7 +58,8 @@ class Transaction final : public ChangeWriter {
   RunLock& run_lock_;
   LockBudget& budget_;
   std::uint64_t id_;
-  std::string enabling_;  ///< Enables the triggers again that were skipped.
+  std::vector<const Additions*> additions_;  ///< Their foreign keys may need the new tables' names.
+  std::string enabling_;                     ///< Enables the triggers again that were skipped.
   WriteAudit audit_;
   Stages stages_;
 };

@@ -11,7 +11,8 @@
 namespace dbsync::drivers::sqlite {
 
 void Transaction::AddColumn(const TableName& table, const Column& column) {
-  connection_.Run(fmt::format("alter table {} add {}", dialect_.Name(table), loader_.Definition(column)));
+  connection_.Run(fmt::format("alter table {} add {}{}", dialect_.Name(table), loader_.Definition(column),
+                              column.default_value ? " default " + column.default_value->sql : ""));
 }
 
 std::uint64_t Transaction::ChangeByKey(const Change& change) {
@@ -57,6 +58,12 @@ void Transaction::Apply(std::span<const Change> changes, bool /*circular*/) {
     ExpectAffected(change, affected);
     audit_.Expect(change);
   }
+}
+
+void Transaction::CompleteColumns(const Additions& additions, const Notify& notify) {
+  Table table = additions.table;
+  table.columns.clear();  // Its counter is not new.
+  loader_.Complete(table, notify);
 }
 
 void Transaction::AdvanceCounter(const Table& table, const Column& /*column*/, std::int64_t last,

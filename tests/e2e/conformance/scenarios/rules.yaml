@@ -215,3 +215,43 @@
     - reports: [foreign key]
     - source: insert into c values (2, 7)
     - sync: [1, 0, 0]
+
+- name: a column that is added later gets its default and NOT NULL
+  odbc: true
+  steps:
+    - source: create table t (id int primary key); insert into t values (1), (2)
+    - sync
+    - source: alter table t add status varchar(9) not null default 'new'; update t set status = 'old' where id = 2
+    - sync: [0, 2, 0]
+    - dest: insert into t (id) values (3)
+    - finds: {select status from t where id = 3: [[new]]}
+    - refuses: insert into t values (4, null)
+
+- name: a column that is added later gets its keys, also to a table that is new
+  to: postgres mysql
+  admin: true
+  steps:
+    - source: create table t (id int primary key); insert into t values (1), (2)
+    - sync
+    - source:
+        postgres mysql: |
+          create table p (id int primary key); alter table t add up int; alter table t add foreign key (up) references p (id)
+        sqlite: create table p (id int primary key); alter table t add up int references p (id)
+    - source: |
+        alter table t add code varchar(9) default 'x'; update t set code = null where id = 2; create unique index one_code on t (code);
+        insert into p values (7); update t set up = 7
+    - sync: [1, 2, 0]
+    - refuses: insert into t (id, up, code) values (3, 8, 'y')
+    - refuses: insert into t (id, up) values (3, 7)
+
+- name: rows that are not the source's keep an added column from NOT NULL
+  to: postgres mysql
+  contract: {mode: upsert}
+  equal: []
+  steps:
+    - source: create table t (id int primary key); insert into t values (1), (2)
+    - sync
+    - source: delete from t where id = 2; alter table t add status varchar(9) not null default 'new'
+    - reports: [NOT NULL of status]
+    - dest: insert into t (id) values (3)
+    - finds: {"select id, status from t": [[1, new], [2, null], [3, new]]}
