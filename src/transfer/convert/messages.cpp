@@ -12,6 +12,33 @@
 namespace dbsync::convert {
 namespace {
 
+/// True if `wide` holds every value of `narrow` as it is, so that an ALTER cannot round the rows that are there.
+bool IsWider(const Type& wide, const Type& narrow) {
+  const auto covers = [](std::int64_t limit, std::int64_t other) {
+    return limit == 0 || (other > 0 && limit >= other);
+  };
+  if (wide.kind != narrow.kind || wide.opaque || narrow.opaque || wide.padded != narrow.padded ||
+      wide.zoned != narrow.zoned)
+    return false;
+  switch (wide.kind) {
+    case Kind::kInteger:
+      return wide.min <= narrow.min && wide.max >= narrow.max;
+    case Kind::kDecimal:
+      return wide.precision == 0 || (narrow.precision > 0 && wide.scale >= narrow.scale &&
+                                     wide.precision - wide.scale >= narrow.precision - narrow.scale);
+    case Kind::kText:
+    case Kind::kBytes:
+      return covers(wide.max_chars, narrow.max_chars) &&
+             (covers(wide.max_bytes, narrow.max_bytes) ||
+              (narrow.max_chars > 0 && wide.max_bytes >= 4 * narrow.max_chars));
+    case Kind::kTime:
+    case Kind::kTimestamp:
+      return wide.scale >= narrow.scale;
+    default:
+      return false;
+  }
+}
+
 Misfit ExplainText(std::string_view text, const Type& type, const std::string& sql) {
   if (!text::IsUtf8(text)) return {"It is not UTF-8."};
   if (type.no_nul && text.find('\0') != std::string_view::npos)
@@ -79,6 +106,7 @@ std::string SuggestAlter(const TablePlan& plan, std::size_t position, const Valu
   } else {
     Table fresh{.columns = {plan.source.columns[position]}};
     dest.MapTypes(fresh);
+    if (!IsWider(fresh.columns.front().type, column.type)) return {};
     column.type = fresh.columns.front().type;
     if (Value copy = value; plan.masks[position] != nullptr || !LosslessCast().Fit(copy, column.type)) return {};
   }

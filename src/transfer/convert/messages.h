@@ -33,7 +33,8 @@ struct Misfit {
 /// `sql` is how the source's SQL names the value.
 Misfit ExplainMisfit(const Value& value, const Type& type, const std::string& sql);
 
-/// The statement after which the destination's column holds `value` as a new one would; empty if there is none.
+/// The statement after which the destination's column holds `value` as a new one would; empty if there is none
+/// that only widens it.
 std::string SuggestAlter(const TablePlan& plan, std::size_t position, const Value& value, const Dialect& dest);
 
 }  // namespace dbsync::convert

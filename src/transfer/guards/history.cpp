@@ -175,7 +175,7 @@ bool TableHistory::HasMirrored() const {
 void TableHistory::Check(const Listing& source, bool has_masks, const Notify& notify) const {
   IsKnown() ? CheckLostColumns(source, notify) : CheckUnrecordedColumns(notify);
   CheckLostDescendants();
-  CheckRenamedColumns();
+  CheckRenamedColumns(notify);
   CheckNewColumns(has_masks);
   CheckUnsyncedMasks();
 }
@@ -207,13 +207,18 @@ const Column* TableHistory::FormerCopy(const std::string& name) const {
   return position ? &plan_.dest.table.columns[*position] : nullptr;
 }
 
-// Another contract may fill a second column from the same one, so a column that is there already is no error.
-void TableHistory::CheckRenamedColumns() const {
-  for (const std::size_t position : plan_.added) {
+// Another contract may fill a second column from the same one, so a column that is there already gets a notice.
+void TableHistory::CheckRenamedColumns(const Notify& notify) const {
+  for (std::size_t position = 0; position < plan_.masks.size(); ++position) {
     const std::string& name = plan_.source.columns[position].name;
     const Column* former = record_.synced.contains(name) ? FormerCopy(name) : nullptr;
-    if (former == nullptr || FindColumn(plan_.dest.columns, former->name)) continue;
     const std::string& wanted = plan_.dest.columns[position].name;
+    if (former == nullptr || former->name == wanted || plan_.dest.Position(former->name)) continue;
+    if (!Contains(plan_.added, position)) {
+      notify(fmt::format("{}: {} goes to {} now, and the column {} stays as it is", plan_.label, name, wanted,
+                         former->name));
+      continue;
+    }
     throw Error(
         ErrorKind::kData,
         fmt::format("{} was synced to the column {}, which would go stale beside {}", name, former->name, wanted),
@@ -232,15 +237,22 @@ void TableHistory::CheckLostDescendants() const {
 
 void TableHistory::CheckUnsyncedMasks() const {
   SessionPool& dest = table_.dest;
-  for (const std::string& name : record_.synced) {
+  for (const std::string& name : IsKnown() ? record_.synced : Masked()) {
     const Column* there = FormerCopy(name);
     if (there == nullptr || there->generated || !plan::IsMasked(*plan_.spec, name) || record_.masked.contains(name) ||
-        plan_.source.Position(name))
+        plan_.dest.Position(there->name))
       continue;
     const Scope column{.table = plan_.dest.table, .alias = plan_.dest.alias, .columns = {*there}};
-    if (!HasRows(dest, column, dest.dialect().Sql(column.columns.front()) + " is not null")) continue;
+    // Without a record, only the source's own values prove that the column was a copy.
+    const bool has_them = IsKnown()
+                              ? HasRows(dest, column, dest.dialect().Sql(*there) + " is not null")
+                              : FindOverlap(KeyAnd(plan_.source.columns[*plan_.source.Position(name)], plan_.source),
+                                            KeyAnd(*there, plan_.dest), table_)
+                                        .shared > 0;
+    if (!has_them) continue;
     throw Error(ErrorKind::kData,
-                name + " has a mask but is not synced, so the destination would keep its unmasked values",
+                fmt::format("{} has a mask but is not synced to {}, so the destination would keep its unmasked values",
+                            name, there->name),
                 "Nothing was changed. Sync it, or drop it there or set it to NULL.");
   }
 }

@@ -54,7 +54,7 @@ class TableHistory {
   void CheckLostColumns(const Listing& source, const Notify& notify) const;
   void CheckUnrecordedColumns(const Notify& notify) const;
   void CheckLostDescendants() const;
-  void CheckRenamedColumns() const;
+  void CheckRenamedColumns(const Notify& notify) const;
 
   /// The destination's column that earlier runs filled from this one of the source; null if it is gone.
   const Column* FormerCopy(const std::string& name) const;

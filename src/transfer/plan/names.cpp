@@ -200,6 +200,7 @@ std::vector<std::string> SchemasNamed(const Contract& contract, bool dest) {
 std::vector<Pairing> PairTables(const Contract& contract, const Namespace& source, const Namespace& dest) {
   CheckExclusions(contract, source, dest);
   std::vector<Pairing> pairings = MatchEntries(contract, source);
+  const std::set<TableName> present = dest.Tables();
   for (Pairing& pairing : pairings) {
     const std::vector<const TableSpec*> patterns(pairing.entries.begin() + (pairing.is_named ? 1 : 0),
                                                  pairing.entries.end());
@@ -208,6 +209,13 @@ std::vector<Pairing> PairTables(const Contract& contract, const Namespace& sourc
     pairing.dest = name.empty() ? MatchingDest(pairing.source, pairing.spec, source, dest)
                                 : NamedDest(dest, name, pairing.spec.dest_schema);
     pairing.dest_label = Label(pairing.dest, dest);
+    if (!name.empty() || pairing.spec.names == NameStyle::kKeep || source.listing.identity == dest.listing.identity)
+      continue;
+    const TableName plain = MatchingDest(pairing.source, {.dest_schema = pairing.spec.dest_schema}, source, dest);
+    if (plain != pairing.dest && present.contains(plain)) {
+      pairing.notices.push_back(fmt::format("{}: it goes to {}, and the destination's {} is neither synced nor masked",
+                                            pairing.label, pairing.dest_label, Label(plain, dest)));
+    }
   }
   CheckDistinct(pairings, source.listing.identity == dest.listing.identity);
   return pairings;

@@ -38,6 +38,7 @@ struct TypeRequest {
   std::string name;                 ///< In the engine's words, or "enum" or "array" for its own kind of those.
   std::vector<std::string> labels;  ///< For an enum.
   std::string enum_name;            ///< Quoted, for an engine whose enums have names.
+  bool is_new = false;              ///< Then another type of that name is a duplicate error.
 };
 
 /// What a database says of its tables, inside whatever transaction its session has open.

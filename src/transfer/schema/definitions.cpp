@@ -180,7 +180,7 @@ void DefineColumn(TablePlan& plan, std::size_t position, const std::string& fami
   types.Apply(plan, position, column);
   if (column.identity && !column.is_rowid && !column.counter && plan.spec->where.empty())
     LeaveOut(plan, "the position of the counter of " + source.name,
-             "the source does not show it, so it goes on from the highest row");
+             "it descends or the source does not show it, so it goes on from the highest row");
   if (source.generated) LeaveOut(plan, "the expression of " + source.name, "its values are copied instead");
   const Column* stored = plan.source.table.Find(source.name);
   if (!source.sql.empty() && stored != nullptr && (stored->default_value || stored->identity))
@@ -226,7 +226,11 @@ void DefineTable(TablePlan& plan, const std::vector<TablePlan>& plans, const Dia
   NoteLostCollations(plan);
   DefineForeignKeys(plan, plans, rules.foreign_keys);
   dialect.MapTypes(table);
-  for (Column& column : plan.dest.columns) column = *table.Find(column.name);
+  for (Column& column : plan.dest.columns) {
+    column = *table.Find(column.name);
+    if (column.counter >= column.type.max)
+      LeaveOut(plan, "the position of the counter of " + column.name, "its type has no higher value");
+  }
 }
 
 /// Adds notices for the columns of an existing table that the run does not fill, as after a rename in the source.

@@ -58,6 +58,7 @@ TypeRules::TypeRules(const std::vector<TablePlan>& plans, SessionPool& dest) : d
   std::map<TableName, const TablePlan*> by_name;
   for (const TablePlan& plan : plans) {
     by_name[plan.source.table.name] = &plan;
+    taken_.insert(plan.dest.table.name);
     for (const Column& column : plan.source.columns) {
       if (const std::string* rule = FindRule(plan.spec->column_types, plan.source.columns, column.name))
         by_column_[{&plan, column.name}] = *rule;
@@ -82,6 +83,23 @@ std::string TypeRules::RuleFor(const TablePlan& plan, std::size_t position, cons
   return own != by_column_.end() ? own->second : FindTypeRule(plan.spec->types, column);
 }
 
+Column TypeRules::Describe(const TypeRequest& request) {
+  return dest_.Labelled([&] { return dest_.main().catalog().DescribeType(request); });
+}
+
+Column TypeRules::DescribeEnum(const TablePlan& plan, const Column& column) {
+  const TableName& table = plan.dest.table.name;
+  for (int number = 1;; ++number) {
+    const std::string end = number == 1 ? "" : fmt::format("_{}", number);
+    const TableName name{table.schema, Shorten(table.name + "_" + column.name + end, plan.name_limit)};
+    try {
+      if (taken_.insert(name).second) return Describe({"enum", column.labels, dest_.dialect().Name(name), true});
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kDuplicate) throw;
+    }
+  }
+}
+
 void TypeRules::Apply(const TablePlan& plan, std::size_t position, Column& column) {
   const std::string rule = RuleFor(plan, position, column);
   if (rule.empty()) return;
@@ -91,21 +109,19 @@ void TypeRules::Apply(const TablePlan& plan, std::size_t position, Column& colum
     throw Error(ErrorKind::kData, fmt::format("{} needs {} in the source", place, kind == "enum" ? "an enum" : "a set"),
                 "Name a type of the destination.");
 
-  const TableName& table = plan.dest.table.name;
-  const std::string enum_name =
-      dest_.dialect().Name({table.schema, Shorten(table.name + "_" + column.name, plan.name_limit)});
-  const auto [known, is_new] = described_.try_emplace(kind == "enum" ? enum_name : rule);
-  if (is_new) {
-    const TypeRequest request{kind == "enum" || kind == "array" ? kind : rule, column.labels, enum_name};
-    Labelled(place, [&, &chosen = known->second] {
-      chosen = dest_.Labelled([&] { return dest_.main().catalog().DescribeType(request); });
-    });
-  }
-  if (known->second.type.kind != Kind::kText || kind == "enum") column.collation.clear();
+  Column chosen;
+  Labelled(place, [&] {
+    if (kind == "enum" || kind == "array") {
+      chosen = kind == "enum" ? DescribeEnum(plan, column) : Describe({kind, column.labels});
+    } else {
+      chosen = described_.contains(rule) ? described_.at(rule) : described_[rule] = Describe({rule});
+    }
+  });
+  if (chosen.type.kind != Kind::kText || kind == "enum") column.collation.clear();
   if (column.default_value && (column.default_value->literal || column.default_value->now))
     column.default_value->sql.clear();
-  column.type = known->second.type;
-  column.prerequisites = known->second.prerequisites;
+  column.type = chosen.type;
+  column.prerequisites = chosen.prerequisites;
 }
 
 void TypeRules::FollowLabels(TablePlan& plan) {
@@ -116,11 +132,7 @@ void TypeRules::FollowLabels(TablePlan& plan) {
     if (to.labels.empty() || plan.masks[i] != nullptr || std::ranges::all_of(from.labels, is_there) ||
         Lower(RuleFor(plan, i, from)) != "enum")
       continue;
-    from.prerequisites =
-        dest_.Labelled([&] {
-               return dest_.main().catalog().DescribeType({"enum", from.labels, to.type.name});
-             })
-            .prerequisites;
+    from.prerequisites = Describe({"enum", from.labels, to.type.name}).prerequisites;
   }
 }
 

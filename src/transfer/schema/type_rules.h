@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include "transfer/ports/session_pool.h"
 
 namespace dbsync::schema {
@@ -21,7 +22,13 @@ class TypeRules {
   /// Empty if there is none.
   std::string RuleFor(const TablePlan& plan, std::size_t position, const Column& column) const;
 
+  Column Describe(const TypeRequest& request);
+
+  /// Named after its column, and numbered if a table or another type has that name.
+  Column DescribeEnum(const TablePlan& plan, const Column& column);
+
   SessionPool& dest_;
+  std::set<TableName> taken_;
   std::map<std::pair<const TablePlan*, std::string>, std::string> by_column_;
   std::map<std::string, Column> described_;
 };

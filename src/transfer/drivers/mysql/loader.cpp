@@ -115,7 +115,8 @@ void Loader::Create(const Table& table, bool /*shared*/, const Notify& notify) {
   const TableName work = database_.WorkName(table.name);
   for (const Column& column : table.columns) {
     if (column.identity && !CountsUp(table, column))
-      notify(LeftOut(table, "the sequence of " + column.name, "it is not first in the primary key"));
+      notify(LeftOut(table, "the sequence of " + column.name,
+                     "only an integer that is first in the primary key can have one"));
     if (column.default_value && !DefaultOf(dialect_, column))
       notify(LeftOut(table, "the default of " + column.name, "it is another engine's expression"));
   }

@@ -29,7 +29,7 @@ class PostgresDialect final : public Dialect, public SqlKeyHasher {
                  .has_schemas = true,
                  .alters_columns = true,
                  .name_limit = {.bytes = 63},
-                 .retype = "ALTER TABLE {0} ALTER {1} TYPE {2} USING {1}::{2}",
+                 .retype = "ALTER TABLE {0} ALTER {1} TYPE {2}",
                  .allow_null = "ALTER TABLE {0} ALTER {1} DROP NOT NULL"}) {}
 
   const SqlKeyHasher* key_hasher() const override { return this; }

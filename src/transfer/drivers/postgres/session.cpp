@@ -107,6 +107,17 @@ Column PostgresSession::DescribeType(const TypeRequest& request) {
   if (request.name != "enum")
     return catalog_.Describe("select cast(null as " + (request.name == "array" ? "text[]" : request.name) + ")").at(0);
   const std::string& name = request.enum_name;
+  if (std::ranges::any_of(request.labels,
+                          [&](const std::string& label) { return label.size() > dialect_.traits().name_limit.bytes; }))
+    throw Error(ErrorKind::kData, "a label is longer than PostgreSQL's 63 bytes",
+                "Give the column the type text in columnTypes.");
+  const std::string is_another = fmt::format(
+      "select array(select enumlabel::text from pg_catalog.pg_enum where enumtypid = t order by enumsortorder) <> "
+      "{}::text[]"
+      " and t is not null from to_regtype({}) t",
+      TextArray(request.labels), QuoteText(name));
+  if (request.is_new && connection_.Run(is_another).at(0).Flag(0))
+    throw Error(ErrorKind::kDuplicate, name + " is another type");
   std::string growth;
   for (auto label = request.labels.begin(); label != request.labels.end(); ++label) {
     growth += fmt::format("alter type {} add value if not exists {}{};", name, QuoteText(*label),

@@ -255,3 +255,37 @@
     - reports: [NOT NULL of status]
     - dest: insert into t (id) values (3)
     - finds: {"select id, status from t": [[1, new], [2, null], [3, new]]}
+
+- name: no ALTER is suggested that would round the destination's rows
+  to: postgres mysql
+  from: postgres mysql
+  steps:
+    - source: create table t (id int primary key, v decimal(12, 2)); insert into t values (1, 12345.5)
+    - dest: create table t (id int primary key, v decimal(6, 4))
+    - fails: [Give the column a type that holds it]
+
+- name: a mask and a new name do not leave unmasked values in the old column
+  equal: []
+  steps:
+    - source: create table t (id int primary key, email varchar(60)); insert into t values (1, 'secret')
+    - sync
+    - dest: alter table t add hidden varchar(60)
+    - contract: {rename: {email: hidden}, mask: {email: hash}}
+    - fails: [email, unmasked]
+    - dest: update t set email = null
+    - sync: [0, 1, 0]
+
+- name: an enum takes no name of another type or table
+  from: mysql
+  to: postgres
+  admin: true
+  contract: {types: {enum: enum}}
+  equal: []
+  steps:
+    - source: |
+        create table a_b (id int primary key, c enum('x', 'y')); create table a (id int primary key, b_c enum('q', 'r'), b enum('n'), d enum('z'));
+        insert into a_b values (1, 'y'); insert into a values (1, 'r', 'n', 'z')
+    - dest: create type a_d as enum ('other')
+    - sync: [2, 0, 0]
+    - refuses: insert into a (id, b_c) values (2, 'x')
+    - refuses: insert into a (id, d) values (2, 'other')
