@@ -47,8 +47,7 @@ std::optional<TableName> FindInAnyCase(const Namespace& side, const std::string&
 TableName InSchema(const Namespace& dest, const std::string& schema, const std::string& name) {
   if (!dest.has_schemas && Contains(dest.listing.path, ""))
     throw Error(ErrorKind::kData, "destSchema is set, and the destination has no schemas", "Remove that key.");
-  const auto found = Find(dest, schema + "." + name, false);
-  const auto alike = found ? found : Find(dest, schema + "." + name, true);
+  const auto alike = FindInAnyCase(dest, schema + "." + name);
   return alike && alike->schema == schema ? *alike : TableName{schema, name};
 }
 

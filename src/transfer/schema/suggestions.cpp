@@ -38,8 +38,11 @@ void SuggestRules(const TableSides& table, TableOutline& outline) {
     const auto [from, to] = BetterType(column);
     Candidate candidate{outline.columns[i]};
     const TypeRequest request{to, column.labels, "enum"};
-    if (!to.empty() && TryExecute([&] { candidate.type = table.dest.main().catalog().DescribeType(request).type; }))
-      candidate.outline = {column.name, column.type.name, plan.dest.columns[i].type.name, false, "", from, to, false};
+    if (!to.empty() && TryExecute([&] { candidate.type = table.dest.main().catalog().DescribeType(request).type; })) {
+      candidate.outline.rule_from = from;
+      candidate.outline.rule_to = to;
+      candidate.outline.fits_rule = false;
+    }
     const bool loses_zeros =
         column.type.has_zero_dates && !plan.dest.columns[i].type.has_zero_dates && !plan.dest.columns[i].type.dynamic;
     if (candidate.type && candidate.type->name != plan.dest.columns[i].type.name) {

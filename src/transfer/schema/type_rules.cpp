@@ -44,10 +44,10 @@ std::string FindTypeRule(const std::map<std::string, std::string>& rules, const 
   if (rules.empty()) return {};
   const std::string kind = column.labels.empty() ? "" : column.is_set ? "set" : "enum";
   const std::string name = column.type.name.starts_with(kind + "(") ? kind : Canonical(column.type.name);
+  std::map<std::string, std::string> by_canonical_name;
+  for (const auto& [from, to] : rules) by_canonical_name.emplace(Canonical(from), to);
   for (const std::string& wanted : {name, WithoutSize(name), kind}) {
-    for (const auto& [from, to] : rules) {
-      if (!wanted.empty() && Canonical(from) == wanted) return to;
-    }
+    if (!wanted.empty() && by_canonical_name.contains(wanted)) return by_canonical_name.at(wanted);
   }
   return {};
 }
